@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [c-plusplus]
+  - name: checks
+    patterns: [c-plusplus]

@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [c-sharp]
+  - name: checks
+    patterns: [c-sharp]

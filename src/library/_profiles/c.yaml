@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [c]
+  - name: checks
+    patterns: [c]

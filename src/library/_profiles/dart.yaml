@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [dart]
+  - name: checks
+    patterns: [dart]

@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [elixir]
+  - name: checks
+    patterns: [elixir]

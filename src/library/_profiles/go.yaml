@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [go]
+  - name: checks
+    patterns: [go]

@@ -1,0 +1,3 @@
+categories:
+  - name: lang
+    patterns: [ios]

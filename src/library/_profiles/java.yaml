@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [java]
+  - name: checks
+    patterns: [java]

@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [javascript]
+  - name: checks
+    patterns: [javascript]

@@ -1,0 +1,3 @@
+categories:
+  - name: context
+    patterns: [jira]

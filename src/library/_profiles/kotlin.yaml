@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [kotlin]
+  - name: checks
+    patterns: [kotlin]

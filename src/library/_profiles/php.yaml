@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [php]
+  - name: checks
+    patterns: [php]

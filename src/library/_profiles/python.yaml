@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [python]
+  - name: checks
+    patterns: [python]

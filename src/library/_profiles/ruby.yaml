@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [ruby]
+  - name: checks
+    patterns: [ruby]

@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [rust]
+  - name: checks
+    patterns: [rust]

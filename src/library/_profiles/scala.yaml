@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [scala]
+  - name: checks
+    patterns: [scala]

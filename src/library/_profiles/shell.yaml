@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [shell]
+  - name: checks
+    patterns: [shell]

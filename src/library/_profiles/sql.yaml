@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [sql]
+  - name: checks
+    patterns: [sql]

@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [swift]
+  - name: checks
+    patterns: [swift]

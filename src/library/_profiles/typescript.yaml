@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [typescript]
+  - name: checks
+    patterns: [typescript]

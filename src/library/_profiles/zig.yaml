@@ -1,0 +1,5 @@
+categories:
+  - name: lang
+    patterns: [zig]
+  - name: checks
+    patterns: [zig]
