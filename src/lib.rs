@@ -1,1 +1,16 @@
+//! An MCP server that gives coding agents the right guidelines for the project they are in.
+//!
+//! Imports point one way: `cli → mcp → guide → runtime, content → store → machine, root`.
+//! Without the `server` feature only the last two remain, built as `no_std`: the compiler then
+//! shows that the rules have no clock, disk or thread.
+//!
+//! A name in square brackets, in a comment, cites a line of `spec/requirements.md`.
 
+#![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "server"), no_std)]
+#![allow(rustdoc::broken_intra_doc_links, reason = "citations look like links")]
+
+extern crate alloc;
+
+pub mod machine;
+pub mod root;

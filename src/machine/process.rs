@@ -1,0 +1,274 @@
+//! The whole process: routes each event to its interaction, and news between them and the probe.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
+
+use serde::Serialize;
+
+use super::interaction::{self, Interaction, Output};
+use super::probe::{self, Probe};
+use super::tasks::Topic;
+use super::{
+    Answer, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Named, Refusal, RequestId, Rules, Step,
+    Transport, delivery,
+};
+use crate::root::Form;
+
+/// A restart begins from [`Process::new`]: interactions are not kept. [LIFE-9]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Process {
+    pub rules: Rules,
+    pub probe: Probe,
+    pub stopping: bool,
+    pub interactions: BTreeMap<InteractionId, Interaction>,
+    pub index: Index,
+}
+
+/// Derived from the interactions, so that no event has to look at all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Index {
+    pub requests: BTreeMap<RequestId, InteractionId>,
+    pub connections: BTreeMap<ConnectionId, InteractionId>,
+    pub idle: BTreeSet<(Millis, InteractionId)>,
+    pub stalled: BTreeSet<InteractionId>,
+}
+
+impl Process {
+    pub fn new(rules: Rules) -> Self {
+        Self { rules, probe: Probe::Unstarted, stopping: false, interactions: BTreeMap::new(), index: Index::default() }
+    }
+
+    pub fn interaction_of(&self, request: RequestId) -> Option<&Interaction> {
+        self.interactions.get(self.index.requests.get(&request)?)
+    }
+}
+
+/// The one function that the interpreter calls.
+///
+/// The interpreter's duties, which are also the assumptions of the models:
+///
+/// 1. Call it for one event at a time, with a `now` that never decreases.
+/// 2. Give request ids, interaction ids and generations that are not in use.
+/// 3. Raise `Sweep` before each `Arrive`, and `Finish` for each request, however it ends.
+/// 4. Run every effect, and answer `Dispose` and `CreateProbe` with their event, once.
+/// 5. Do as each [`Answer`] says: work and save only on the Session that it names, resolve a path
+///    on this machine only if `shared`, and write an instruction only between `Deliver` and `Sent`.
+/// 6. Say that a probe reply `matches` only for the exact secret.
+#[must_use = "the interpreter must run every effect"]
+pub fn transition(process: Process, event: Event) -> (Process, Vec<Effect>) {
+    let mut turn = Turn { process, now: event.now, effects: Vec::new() };
+    match event.input {
+        Input::Sweep => turn.sweep(),
+        Input::Arrive { request, era, named, connection, needs_project } => {
+            turn.arrive(request, era, named, connection, needs_project)
+        }
+        Input::BeginBind { request, era, connection, form, fresh } => {
+            turn.begin_bind(request, era, connection, form, fresh)
+        }
+        Input::Request { request, step } => turn.step(request, step),
+        Input::ProbeReply { request, matches } => turn.probe_reply(request, matches),
+        // [ERA-3]
+        Input::Closed { connection } => {
+            if let Some(&id) = turn.process.index.connections.get(&connection) {
+                turn.route(id, interaction::Input::End);
+            }
+        }
+        Input::DisposalEnded { session, ok } => {
+            turn.route(session.interaction, interaction::Input::DisposalEnded { generation: session.generation, ok });
+        }
+        Input::ProbeCreated { ok } => turn.probe(probe::Event::Created { ok }),
+        Input::ProbeTimer => turn.probe(probe::Event::Woke { now: event.now }),
+        // Ending the probe's owner ends the probe. [PROBE-6]
+        Input::Shutdown => {
+            turn.process.stopping = true;
+            for id in turn.process.interactions.keys().copied().collect::<Vec<_>>() {
+                turn.route(id, interaction::Input::End);
+            }
+        }
+    }
+    (turn.process, turn.effects)
+}
+
+/// One transition in progress.
+struct Turn {
+    process: Process,
+    now: Millis,
+    effects: Vec<Effect>,
+}
+
+impl Turn {
+    fn answer(&mut self, answer: Answer) {
+        self.effects.push(Effect::Answer(answer));
+    }
+
+    fn shared(&self) -> bool {
+        self.process.probe == Probe::Shared
+    }
+
+    /// [LIFE-5] [LIFE-6] [MCP-8]
+    fn sweep(&mut self) {
+        let Process { rules, index, .. } = &self.process;
+        let idle = index.idle.iter().take_while(|(since, _)| self.now.saturating_sub(*since) >= rules.idle_timeout);
+        let mut due: BTreeSet<_> = idle.map(|(_, id)| *id).take(rules.sweep_batch).collect();
+        due.extend(index.stalled.iter().take(rules.sweep_batch));
+        for id in due {
+            self.route(id, interaction::Input::Sweep);
+        }
+    }
+
+    fn arrive(
+        &mut self,
+        request: RequestId,
+        era: Era,
+        named: Named,
+        connection: Option<ConnectionId>,
+        needs_project: bool,
+    ) {
+        let rules = self.process.rules;
+        // [BIND-6]
+        let by_pwd = era == Era::Modern
+            && needs_project
+            && rules.use_pwd
+            && rules.transport == Transport::Stdio
+            && self.shared();
+        let connection = match era {
+            Era::Handshake => connection,
+            // A modern client is known by its id alone. [ERA-4]
+            Era::Modern => by_pwd.then_some(ConnectionId::PWD),
+        };
+        let (id, otherwise) = match named {
+            // A passed id wins over the connection, with no fallback. [ERA-3] [ERA-6]
+            Named::Id(id) => (Some(id), Answer::Refused(Refusal::InvalidSession)),
+            Named::Unknown => (None, Answer::Refused(Refusal::InvalidSession)),
+            Named::Nothing => (
+                connection.and_then(|connection| self.process.index.connections.get(&connection).copied()),
+                if by_pwd { Answer::BindPwd } else { Answer::Unbound },
+            ),
+        };
+        match id.and_then(|id| self.route(id, interaction::Input::Admit { request, era })) {
+            Some(Answer::Admitted(key)) => {
+                self.process.index.requests.insert(request, key.interaction);
+                self.answer(Answer::Admitted(key));
+            }
+            _ => self.answer(otherwise),
+        }
+    }
+
+    fn begin_bind(
+        &mut self,
+        request: RequestId,
+        era: Era,
+        connection: Option<ConnectionId>,
+        form: Form,
+        fresh: InteractionId,
+    ) {
+        let connection = connection.filter(|connection| era == Era::Handshake || *connection == ConnectionId::PWD);
+        if let Some(refusal) = self.bind_refusal(request, connection, form) {
+            return self.answer(Answer::Refused(refusal));
+        }
+        self.process.index.requests.insert(request, fresh);
+        self.process.index.connections.extend(connection.map(|connection| (connection, fresh)));
+        self.process.interactions.insert(fresh, Interaction::new(fresh, era, connection, request, self.now));
+        self.answer(Answer::Granted { shared: self.shared() });
+    }
+
+    fn bind_refusal(&self, request: RequestId, connection: Option<ConnectionId>, form: Form) -> Option<Refusal> {
+        let process = &self.process;
+        let on_connection = || process.interactions.get(process.index.connections.get(&connection?)?);
+        match (process.interaction_of(request).or_else(on_connection), form) {
+            _ if process.stopping => Some(Refusal::ShuttingDown),
+            // [LIFE-7]
+            (Some(existing), _) if existing.ended => Some(Refusal::SessionExpiring),
+            // Also the loser of two racing first binds. [BIND-1]
+            (Some(_), _) => Some(Refusal::AlreadyBound),
+            // [BIND-2]
+            (None, Form::Relative) => Some(Refusal::RelativeBind),
+            // [PATH-1]
+            (None, Form::Shorthand) if !self.shared() => Some(Refusal::NotShared),
+            (None, Form::Absolute | Form::Shorthand) => {
+                (process.interactions.len() >= process.rules.max_interactions).then_some(Refusal::TooManyInteractions)
+            }
+        }
+    }
+
+    fn step(&mut self, request: RequestId, step: Step) {
+        let without_interaction = match step {
+            Step::BeginSwitch { .. } | Step::Commit { .. } => Some(Answer::Refused(Refusal::InvalidSession)),
+            Step::Reply { .. } => Some(Answer::Unasked),
+            Step::Collect { .. } => Some(Answer::NothingQueued),
+            Step::Abort | Step::Sent | Step::SendFailed | Step::Blank | Step::Finish => None,
+        };
+        let requests = &mut self.process.index.requests;
+        let id = if step == Step::Finish { requests.remove(&request) } else { requests.get(&request).copied() };
+        let shared = self.shared();
+        let answer = id.and_then(|id| self.route(id, interaction::Input::Request { request, step, shared }));
+        self.effects.extend(answer.or(without_interaction).map(Effect::Answer));
+    }
+
+    fn probe_reply(&mut self, request: RequestId, matches: bool) {
+        let before = self.process.probe;
+        let interaction = self.process.interaction_of(request);
+        // Only a request on the owner's current Session can answer. [PROBE-4]
+        let session =
+            interaction.and_then(|it| it.key(it.current.as_ref().filter(|session| session.is_leased_by(request))?));
+        if let Some(session) = session {
+            self.probe(probe::Event::Replied { session, matches, now: self.now });
+        }
+        self.answer(if self.process.probe == before { Answer::Unasked } else { Answer::Expected });
+    }
+
+    /// Runs one interaction's transition, keeps the index in step, and returns its answer.
+    fn route(&mut self, id: InteractionId, input: interaction::Input) -> Option<Answer> {
+        let Process { rules, interactions, index, .. } = &mut self.process;
+        let before = interactions.remove(&id)?;
+        if let Some(since) = before.idle_since() {
+            index.idle.remove(&(since, id));
+        }
+        index.stalled.remove(&id);
+        let (after, outputs) = interaction::transition(before, interaction::Event { now: self.now, rules, input });
+        let gone = after.is_gone();
+        if gone {
+            if let Some(connection) = after.connection {
+                index.connections.remove(&connection);
+            }
+        } else {
+            index.idle.extend(after.idle_since().map(|since| (since, id)));
+            index.stalled.extend(after.is_stalled().then_some(id));
+            interactions.insert(id, after);
+        }
+        let Rules { transport, probe_timeout, .. } = *rules;
+        let mut answer = None;
+        for output in outputs {
+            match output {
+                Output::Effect(Effect::Answer(given)) => answer = Some(given),
+                Output::Effect(effect) => self.effects.push(effect),
+                Output::Bound(session) => self.probe(probe::Event::Bound { session, transport }),
+                Output::ProbeDispatched => {
+                    self.probe(probe::Event::Dispatched { now: self.now, timeout: probe_timeout })
+                }
+                Output::ProbeAbandoned(session) => self.probe(probe::Event::Abandoned { session }),
+            }
+        }
+        self.effects.extend(gone.then_some(Effect::Forget(id)));
+        answer
+    }
+
+    fn probe(&mut self, event: probe::Event) {
+        let (probe, effects) = probe::transition(self.process.probe, event);
+        self.process.probe = probe;
+        for effect in effects {
+            match effect {
+                probe::Effect::CreateFile(owner) => self.effects.push(Effect::CreateProbe(owner)),
+                probe::Effect::RemoveFile => self.effects.push(Effect::RemoveProbe),
+                probe::Effect::StartTimer(deadline) => self.effects.push(Effect::StartProbeTimer(deadline)),
+                probe::Effect::StopTimer => self.effects.push(Effect::StopProbeTimer),
+                probe::Effect::Enqueue(owner) => {
+                    self.route(owner.interaction, interaction::Input::Probe(delivery::Event::Enqueue(Topic::Probe)));
+                }
+                probe::Effect::Withdraw(owner) => {
+                    self.route(owner.interaction, interaction::Input::Probe(delivery::Event::Withdraw(Topic::Probe)));
+                }
+            }
+        }
+    }
+}
