@@ -14,3 +14,18 @@ extern crate alloc;
 
 pub mod machine;
 pub mod root;
+
+#[cfg(feature = "server")]
+pub mod cli;
+#[cfg(feature = "server")]
+pub mod content;
+#[cfg(feature = "server")]
+pub mod guide;
+#[cfg(feature = "server")]
+pub mod mcp;
+#[cfg(feature = "server")]
+pub mod os;
+#[cfg(feature = "server")]
+pub mod runtime;
+#[cfg(feature = "server")]
+pub mod store;

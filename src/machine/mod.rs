@@ -13,6 +13,7 @@ pub mod probe;
 pub mod process;
 pub mod protocol;
 pub mod schedule;
+pub mod story;
 pub mod switch;
 pub mod tasks;
 

@@ -1,0 +1,57 @@
+//! What kind of agent a client is, going by its name.
+
+use serde_json::{Value, json};
+
+use crate::store::flags::Flags;
+
+/// A class, the words that give it away, its prompt prefix and its folder for exports. The first
+/// row that matches wins.
+const CLASSES: [(&str, &[&str], Option<&str>, &str); 9] = [
+    ("codex", &["codex"], None, ".codex/knowledge/"),
+    ("q-dev", &["q dev", "kiro"], Some("@"), ".kiro/knowledge/"),
+    ("claude", &["claude"], Some("/"), ".claude/knowledge/"),
+    ("cursor", &["cursor"], None, ".cursor/knowledge/"),
+    ("pi", &[], None, DEFAULT_EXPORT_FOLDER),
+    ("copilot", &["copilot"], Some("/"), ".github/instructions/knowledge/"),
+    ("gemini", &["gemini"], Some("/"), ".gemini/knowledge/"),
+    ("opencode", &["opencode"], Some("/"), DEFAULT_EXPORT_FOLDER),
+    ("windsurf", &["cascade", "windsurf"], Some("/"), DEFAULT_EXPORT_FOLDER),
+];
+const DEFAULT_EXPORT_FOLDER: &str = ".knowledge/";
+
+pub struct Agent {
+    pub class: String,
+}
+
+impl Agent {
+    pub fn named(client: &str) -> Self {
+        let client = client.to_lowercase();
+        let class = match CLASSES.iter().find(|(_, words, ..)| words.iter().any(|word| client.contains(word))) {
+            Some((class, ..)) => (*class).into(),
+            None if client == "pi-mcp-guide" => "pi".into(),
+            None => client.replace(' ', "-").replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', ""),
+        };
+        Self { class: if class.is_empty() { "unknown".into() } else { class } }
+    }
+
+    pub fn prefix(&self) -> Option<&'static str> {
+        CLASSES.iter().find(|(class, ..)| *class == self.class)?.2
+    }
+
+    /// Where an export with a bare file name goes.
+    pub fn export_folder<'a>(&self, flags: &'a Flags) -> &'a str {
+        let other = if self.class == "goose" { ".goose/skills/" } else { DEFAULT_EXPORT_FOLDER };
+        let own = CLASSES.iter().find(|(class, ..)| *class == self.class).map_or(other, |row| row.3);
+        flags.get("path-export").as_str().unwrap_or(own)
+    }
+
+    pub fn template_view(&self, (name, version): (&str, &str)) -> Value {
+        let has_handoff = matches!(self.class.as_str(), "codex" | "q-dev" | "claude");
+        let mut view = json!({"name": name, "version": version, "class": self.class, "prefix": self.prefix().unwrap_or_default(), "has_handoff": has_handoff});
+        for class in CLASSES.iter().map(|row| row.0).chain(["unknown"]) {
+            view[format!("is_{}", class.replace('-', "_"))] = (class == self.class).into();
+        }
+        view["is_kiro"] = view["is_q_dev"].clone();
+        view
+    }
+}

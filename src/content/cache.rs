@@ -1,0 +1,57 @@
+//! How long a client may keep a document.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Private,
+    Public,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct CachePolicy {
+    pub ttl_ms: u64,
+    pub scope: Scope,
+}
+
+const LONG: u64 = 86_400_000;
+const MEDIUM: u64 = 900_000;
+const SHORT: u64 = 120_000;
+
+impl CachePolicy {
+    pub const STATIC: Self = Self { ttl_ms: LONG, scope: Scope::Public };
+
+    /// The front matter's `cache`. `none`, and anything not understood, is no policy.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (mut ttl_ms, mut scope) = (None, None);
+        for word in text.split(',') {
+            let repeated = match word.trim().to_ascii_lowercase().as_str() {
+                "long" => ttl_ms.replace(LONG).is_some(),
+                "medium" => ttl_ms.replace(MEDIUM).is_some(),
+                "short" => ttl_ms.replace(SHORT).is_some(),
+                "public" | "shared" => scope.replace(Scope::Public).is_some(),
+                "private" => scope.replace(Scope::Private).is_some(),
+                _ => return None,
+            };
+            if repeated {
+                return None;
+            }
+        }
+        Some(Self { ttl_ms: ttl_ms.unwrap_or(MEDIUM), scope: scope.unwrap_or(Scope::Public) })
+    }
+
+    /// The shorter life and the more private scope; no policy if either has none. [CACHE-2]
+    pub fn combine(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        let (a, b) = (a?, b?);
+        Some(Self { ttl_ms: a.ttl_ms.min(b.ttl_ms), scope: a.scope.min(b.scope) })
+    }
+
+    pub fn header(policy: Option<Self>) -> String {
+        match policy {
+            Some(Self { ttl_ms, scope: Scope::Public }) => format!("public, max-age={}", ttl_ms / 1000),
+            Some(Self { ttl_ms, scope: Scope::Private }) => format!("private, max-age={}", ttl_ms / 1000),
+            None => "no-cache".into(),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Commands: the templates under `_commands/`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::document::{Document, is_template, without_template_suffix};
+use super::forms::{self, Dialogue, Filled, Question};
+use super::instruction::Disposition;
+use super::library::Entry;
+use super::matching::all_files;
+use super::options::{self, Words};
+use super::render::{Page, Role, Variables, render, variables};
+use super::scene::Scene;
+use super::select::{Content, is_served};
+use super::{ContentError, suggest, uri};
+use crate::store::flags::is_truthy;
+
+pub const FOLDER: &str = "_commands";
+
+#[derive(Clone)]
+pub struct Command {
+    pub name: String,
+    pub entry: Entry,
+    pub document: Arc<Document>,
+}
+
+impl Command {
+    /// Each alias, and the query of the options that it implies.
+    pub fn aliases(&self) -> Vec<(String, String)> {
+        let split = |alias: &String| alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()));
+        self.document.list("aliases").iter().map(split).collect()
+    }
+
+    fn category(&self) -> &str {
+        self.document.get("category").as_str().unwrap_or("general")
+    }
+
+    pub fn template_view(&self) -> Value {
+        let aliases = self.document.list("aliases");
+        json!({
+            "name": self.name,
+            "path": &*self.entry.path,
+            "description": self.document.text("description"),
+            "usage": self.document.text("usage"),
+            "examples": self.document.list("examples"),
+            "category": self.category(),
+            "aliases_csv": aliases.join(","),
+            "aliases": aliases,
+        })
+    }
+}
+
+/// Every command that the project's flags allow, in path order. Those that can't be read are noted.
+fn all(scene: &Scene<'_>) -> Vec<Command> {
+    let found = all_files(scene.library, FOLDER);
+    found.problems.iter().for_each(|problem| scene.notes.left_out(problem));
+    let command = |file: super::matching::Match| {
+        let name = without_template_suffix(file.file());
+        let name = match name.rsplit_once('.') {
+            Some((bare, ending)) if !ending.contains('/') && (ending == "md" || !is_template(file.file())) => bare,
+            _ => name,
+        };
+        let document = scene.library.read(&file.entry).inspect_err(|problem| scene.notes.left_out(problem)).ok()?;
+        document.is_allowed_by(scene.flags()).then(|| Command { name: name.into(), entry: file.entry.clone(), document })
+    };
+    found.files.into_iter().filter_map(command).collect()
+}
+
+pub fn listed(scene: &Scene<'_>) -> Vec<Command> {
+    all(scene).into_iter().filter(|command| is_served(&command.name)).collect()
+}
+
+pub fn by_category(scene: &Scene<'_>) -> Value {
+    let (commands, mut groups) = (listed(scene), BTreeMap::<&str, Vec<Value>>::new());
+    commands.iter().for_each(|command| groups.entry(command.category()).or_default().push(command.template_view()));
+    let capital = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>() + " ";
+    let title = |name: &str| name.split(['_', ' ']).map(capital).collect::<String>() + "Commands";
+    groups.into_iter().map(|(name, commands)| json!({"name": name, "title": title(name), "commands": commands})).collect()
+}
+
+/// The command of that name or alias, and the options that the alias implies.
+fn find<'a>(commands: &'a [Command], name: &str) -> Option<(&'a Command, Variables)> {
+    let by_name = commands.iter().find(|command| command.name == name).map(|command| (command, Variables::new()));
+    by_name.or_else(|| {
+        let implied = |command: &Command| command.aliases().into_iter().find(|(alias, _)| alias == name);
+        commands.iter().find_map(|command| Some((command, uri::parse_query(&implied(command)?.1).unwrap_or_default().1)))
+    })
+}
+
+/// The longest run of leading segments that is a command, and how many segments that takes.
+fn find_longest<'a>(commands: &'a [Command], segments: &[String]) -> Option<(usize, &'a Command, Variables)> {
+    let lengths = (1..=segments.len().min(super::matching::MAX_FOLDER_DEPTH)).rev();
+    lengths.into_iter().find_map(|length| find(commands, &segments[..length].join("/")).map(|(command, implied)| (length, command, implied)))
+}
+
+pub fn exists(scene: &Scene<'_>, name: &str) -> bool {
+    find(&listed(scene), name).is_some()
+}
+
+/// How a command was called.
+pub enum Invocation<'a> {
+    Uri { segments: &'a [String], options: &'a Variables },
+    Prompt { name: &'a str, words: &'a [String] },
+}
+
+/// A command with its arguments, ready to run.
+pub struct Prepared {
+    pub command: Command,
+    pub options: Variables,
+    call: Variables,
+    has_arguments: bool,
+}
+
+pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepared, ContentError> {
+    // Names with a `_` part are unlisted, and run only from the prompt.
+    let commands = if matches!(invocation, Invocation::Uri { .. }) { listed(scene) } else { all(scene) };
+    let unknown = |name: &str| {
+        let names = commands.iter().map(|command| command.name.as_str());
+        ContentError::NotFound(format!("There is no command `{name}`, or a flag hides it.{} guide://_help lists them.", suggest(name, names)))
+    };
+    let (mut typed, mut command, mut options, mut words) = match *invocation {
+        Invocation::Uri { segments, options } => {
+            let (length, command, implied) = find_longest(&commands, segments).ok_or_else(|| unknown(&segments.join("/")))?;
+            (segments[..length].join("/"), command, implied, Words { options: options.clone(), positional: segments[length..].into() })
+        }
+        Invocation::Prompt { name, words } => {
+            let (name, query) = name.split_once('?').unwrap_or((name, ""));
+            let (command, mut implied) = find(&commands, name).ok_or_else(|| unknown(name))?;
+            implied.extend(uri::parse_query(query).map_err(ContentError::Invalid)?.1);
+            (name.to_owned(), command, implied, options::parse(words, &command.document.list("argrequired")).map_err(ContentError::Invalid)?)
+        }
+    };
+    options.extend(words.options.clone());
+    if ["help", "_help"].iter().any(|key| options.get(*key).is_some_and(is_truthy)) {
+        words.positional = vec![std::mem::replace(&mut typed, "help".into())];
+        command = find(&commands, "help").ok_or_else(|| unknown("help"))?.0;
+    }
+    let (arguments, least) = (&words.positional, command.document.get("minargs").as_u64().unwrap_or(0));
+    if (arguments.len() as u64) < least {
+        return Err(ContentError::Invalid(format!("`{typed}` needs at least {least} arguments. Usage: {}", command.document.text("usage"))));
+    }
+    let quoted = |word: &String| if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() };
+    let mut call = variables(json!({
+        "args": arguments,
+        "args_str": arguments.iter().map(quoted).collect::<Vec<_>>().join(" "),
+        "executed_command": typed,
+        "raw_kwargs": options,
+    }));
+    if let Some((_, about, _)) = find_longest(&commands, arguments) {
+        call.insert("command_help".into(), about.template_view());
+    }
+    Ok(Prepared { command: command.clone(), options, call, has_arguments: !arguments.is_empty() })
+}
+
+/// A command or skill either gives its text, or has questions for the user first.
+pub enum Acted {
+    Done(Content),
+    Ask(Vec<Question>),
+}
+
+impl Prepared {
+    pub fn run(self, scene: &Scene<'_>, dialogue: &Dialogue) -> Result<Acted, ContentError> {
+        let Command { entry, document, .. } = &self.command;
+        let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
+        let (mut acted, errors) = act(scene, &page, self.call, &self.options, self.has_arguments, dialogue)?;
+        if let Acted::Done(content) = &mut acted {
+            // [CACHE-1]
+            content.cache = None;
+        }
+        if errors.is_empty() { Ok(acted) } else { Err(ContentError::Rejected(errors)) }
+    }
+}
+
+/// Fills in a page's forms, and renders it. Also gives the messages of its `_error` sections.
+pub(super) fn act(
+    scene: &Scene<'_>,
+    page: &Page<'_>,
+    mut call: Variables,
+    options: &Variables,
+    has_arguments: bool,
+    dialogue: &Dialogue,
+) -> Result<(Acted, Vec<String>), ContentError> {
+    call.insert("kwargs".into(), options.clone().into());
+    match forms::fill(&forms::of_page(scene, page, &call, has_arguments)?, options, dialogue)? {
+        Filled::Ask(questions) => Ok((Acted::Ask(questions), Vec::new())),
+        Filled::Ready { options, defaulted } => {
+            call.insert("kwargs".into(), options.into());
+            call.insert("elicitation".into(), json!({"defaulted_forms": defaulted}));
+            let mut rendered = render(scene, page, &call)?.unwrap_or_default();
+            let errors = std::mem::take(&mut rendered.errors);
+            Ok((Acted::Done(Content::of(rendered, Disposition::AgentInstruction)), errors))
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The docroot, with the built-in library under it, as one tree of files.
+//!
+//! Folders and files are cached by their stamps: when nothing changed, a read costs one `stat` of
+//! each and no parsing. Nothing here writes. [DOC-1]
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::document::{Document, Origin, with_plain_extensions};
+use super::{Problem, ProblemKind};
+use crate::os::{self, Stamp};
+
+pub static BUILTIN: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/src/library");
+
+pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+pub const MAX_FOLDER_ENTRIES: usize = 100_000;
+/// Past this, the cache is emptied and fills again.
+const MAX_CACHED_BYTES: usize = 128 << 20;
+const CACHE_ENTRY_OVERHEAD: usize = 512;
+
+/// Built-in folders that the server itself depends on, and that fill in under any docroot. [DOC-2]
+const ALWAYS_BUILTIN: [&str; 2] = ["_system", "_profiles"];
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// From the docroot, with known extensions in lower case.
+    pub path: Arc<str>,
+    pub is_folder: bool,
+    source: Source,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    Disk(Arc<Path>),
+    Link(Arc<Path>),
+    Builtin(&'static [u8], Arc<OnceLock<Arc<Document>>>),
+}
+
+impl Entry {
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub fn builtin_bytes(&self) -> Option<&'static [u8]> {
+        if let Source::Builtin(bytes, _) = self.source { Some(bytes) } else { None }
+    }
+
+    pub fn disk_path(&self) -> Option<&Path> {
+        if let Source::Disk(path) | Source::Link(path) = &self.source { Some(path) } else { None }
+    }
+
+    /// Whether following it would walk in a circle.
+    pub fn links_to_an_ancestor(&self) -> bool {
+        matches!(&self.source, Source::Link(path) if os::resolve_links(&path.with_file_name("")).starts_with(os::resolve_links(path)))
+    }
+
+    /// The name up to its first dot.
+    pub fn stem(&self) -> &str {
+        self.name().split('.').next().unwrap_or_default()
+    }
+
+    /// Whether this file takes the place of `other`, which is in the same folder of a lower layer.
+    pub fn shadows(&self, other: &Self) -> bool {
+        self.is_folder == other.is_folder && if self.is_folder { self.path == other.path } else { self.stem() == other.stem() }
+    }
+}
+
+#[derive(Default)]
+struct Cache {
+    folders: HashMap<PathBuf, (Stamp, Arc<[Entry]>)>,
+    files: HashMap<Arc<Path>, (Stamp, Arc<Document>)>,
+    bytes: usize,
+}
+
+impl Cache {
+    fn make_room(&mut self, bytes: usize) {
+        self.bytes += bytes + CACHE_ENTRY_OVERHEAD;
+        if self.bytes > MAX_CACHED_BYTES {
+            *self = Self::default();
+        }
+    }
+}
+
+pub struct Library {
+    /// Docroots, the topmost first.
+    layers: Vec<PathBuf>,
+    allowed: Vec<PathBuf>,
+    use_builtin: bool,
+    cache: Mutex<Cache>,
+    builtin: OnceLock<HashMap<&'static str, Arc<[Entry]>>>,
+}
+
+impl Library {
+    pub fn new(layers: Vec<PathBuf>, allowed: Vec<PathBuf>, use_builtin: bool) -> Self {
+        Self { layers, allowed, use_builtin, cache: Mutex::default(), builtin: OnceLock::new() }
+    }
+
+    pub fn layers(&self) -> &[PathBuf] {
+        &self.layers
+    }
+
+    /// A docroot that the Python program installed is complete in itself. [DOC-2]
+    pub fn serves_builtin(&self) -> bool {
+        self.use_builtin && !self.layers.iter().any(|layer| layer.join(".version").exists())
+    }
+
+    /// The entries of a folder whose names start with `prefix`, sorted by name. A folder that does
+    /// not exist is empty. Hidden files and `.orig` backups are not listed.
+    pub fn entries(&self, folder: &str, prefix: &str) -> Result<Vec<Entry>, Problem> {
+        let folder = normalise(folder);
+        // Shadowing goes by the name up to its first dot, so the whole family is looked at.
+        let family = prefix.split('.').next().unwrap_or_default();
+        let mut found: Vec<Entry> = Vec::new();
+        let mut add = |listing: &[Entry]| {
+            let first = listing.partition_point(|entry| entry.name() < family);
+            let above = found.len();
+            for entry in listing[first..].iter().take_while(|entry| entry.name().starts_with(family)) {
+                let mut entry = entry.clone();
+                if let Source::Link(path) = &entry.source {
+                    entry.is_folder = path.is_dir();
+                }
+                if !found[..above].iter().any(|upper| upper.shadows(&entry)) {
+                    found.push(entry);
+                }
+            }
+        };
+        for layer in &self.layers {
+            add(&self.list(layer, &folder)?);
+        }
+        if let Some(listing) = self.builtin_folder(&folder)
+            && (ALWAYS_BUILTIN.contains(&folder.split('/').next().unwrap_or_default()) || self.serves_builtin())
+        {
+            add(listing);
+        }
+        found.retain(|entry| entry.name().starts_with(prefix));
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+
+    /// The file at `path` plus the first of `endings` that exists.
+    pub fn find<'a>(&self, path: &str, endings: impl IntoIterator<Item = &'a str>) -> Result<Option<Entry>, Problem> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let name = with_plain_extensions(name);
+        let entries = self.entries(folder, &name)?;
+        let with = |ending| entries.iter().find(|entry| !entry.is_folder && entry.name().strip_prefix(&name) == Some(ending));
+        Ok(endings.into_iter().find_map(with).cloned())
+    }
+
+    pub fn builtin_folder(&self, folder: &str) -> Option<&[Entry]> {
+        // The index is built on first need; most requests are turned away by the top folder alone.
+        let top = folder.split('/').next().unwrap_or_default();
+        if !top.is_empty() && !BUILTIN.dirs().any(|dir| dir.path().as_os_str() == top) {
+            return None;
+        }
+        let index = self.builtin.get_or_init(|| {
+            let mut index = HashMap::new();
+            index_builtin(&BUILTIN, &mut index);
+            index
+        });
+        index.get(folder).map(|listing| &**listing)
+    }
+
+    pub fn read(&self, entry: &Entry) -> Result<Arc<Document>, Problem> {
+        let path = match &entry.source {
+            Source::Builtin(bytes, parsed) => {
+                return Ok(parsed.get_or_init(|| Arc::new(Document::parse(&String::from_utf8_lossy(bytes), Origin::Builtin))).clone());
+            }
+            Source::Disk(path) | Source::Link(path) => path,
+        };
+        let unreadable = |error: io::Error| Problem::io(&entry.path, &error);
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        let stamp = Stamp::of(&metadata);
+        if let Some((_, document)) = os::lock(&self.cache).files.get(path).filter(|(known, _)| *known == stamp) {
+            return Ok(document.clone());
+        }
+        let settled = stamp.is_settled();
+        let real = self.confine(path, &entry.path)?;
+        let text = os::read_text(&real, MAX_DOCUMENT_BYTES).map_err(unreadable)?;
+        let document = Arc::new(Document::parse(&text, Origin::File(real, metadata.modified().map_or(0.0, os::unix_seconds))));
+        if settled {
+            let mut cache = os::lock(&self.cache);
+            cache.make_room(text.len());
+            cache.files.insert(path.clone(), (stamp, document.clone()));
+        }
+        Ok(document)
+    }
+
+    /// The path without symlinks, if that is inside a docroot or an allowed folder. [DOC-3]
+    pub fn confine(&self, path: &Path, shown: &str) -> Result<PathBuf, Problem> {
+        let real = os::resolve_links(path);
+        let inside = self.layers.iter().chain(&self.allowed).any(|folder| real.starts_with(os::resolve_links(folder)));
+        if inside && !real.components().any(|part| part == std::path::Component::ParentDir) {
+            Ok(real)
+        } else {
+            Err(Problem::new(ProblemKind::Outside, shown, "it leads outside the docroot; start the server with --allow-docs FOLDER to serve from there"))
+        }
+    }
+
+    fn list(&self, layer: &Path, folder: &str) -> Result<Arc<[Entry]>, Problem> {
+        let path = layer.join(folder);
+        let metadata = match fs::metadata(&path) {
+            Ok(metadata) if metadata.is_dir() => metadata,
+            Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Err(Problem::io(folder, &error)),
+            // The same refusal whether or not it exists, so that it tells nothing about the disk.
+            _ if folder.starts_with(['/', '.']) => return self.confine(&path, folder).map(|_| Arc::default()),
+            _ => return Ok(Arc::default()),
+        };
+        let stamp = Stamp::of(&metadata);
+        if let Some((_, listing)) = os::lock(&self.cache).folders.get(&path).filter(|(known, _)| *known == stamp) {
+            return Ok(listing.clone());
+        }
+        let settled = stamp.is_settled();
+        self.confine(&path, folder)?;
+        let listing: Arc<[Entry]> = read_folder(&path, folder).map_err(|error| Problem::io(folder, &error))?.into();
+        if settled {
+            let mut cache = os::lock(&self.cache);
+            cache.make_room(listing.len() * CACHE_ENTRY_OVERHEAD);
+            cache.folders.insert(path, (stamp, listing.clone()));
+        }
+        Ok(listing)
+    }
+}
+
+fn read_folder(path: &Path, folder: &str) -> io::Result<Vec<Entry>> {
+    let mut listing = Vec::new();
+    for item in fs::read_dir(path)? {
+        let item = item?;
+        let (kind, name) = (item.file_type()?, item.file_name());
+        let name = name.to_string_lossy();
+        if !kind.is_dir() && (name.starts_with('.') || name.ends_with(".orig")) {
+            continue;
+        }
+        if listing.len() == MAX_FOLDER_ENTRIES {
+            return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it has more than {MAX_FOLDER_ENTRIES} entries; split it")));
+        }
+        let name = if kind.is_dir() { name.into_owned() } else { with_plain_extensions(&name) };
+        let source = if kind.is_symlink() { Source::Link(item.path().into()) } else { Source::Disk(item.path().into()) };
+        listing.push(Entry { path: join(folder, &name).into(), is_folder: kind.is_dir(), source });
+    }
+    listing.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(listing)
+}
+
+fn index_builtin(dir: &'static Dir<'static>, index: &mut HashMap<&'static str, Arc<[Entry]>>) {
+    let entry = |item: &'static DirEntry<'static>| Entry {
+        path: item.path().to_string_lossy().into(),
+        is_folder: item.as_dir().is_some(),
+        source: Source::Builtin(item.as_file().map_or(&[], |file| file.contents()), Arc::default()),
+    };
+    let mut listing: Vec<Entry> = dir.entries().iter().map(entry).collect();
+    listing.sort_by(|a, b| a.path.cmp(&b.path));
+    index.insert(dir.path().to_str().unwrap_or_default(), listing.into());
+    dir.dirs().for_each(|below| index_builtin(below, index));
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{}/{name}", folder.trim_end_matches('/')) }
+}
+
+/// Without empty or `.` parts, and with `..` only where it climbs above the start.
+pub fn normalise(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    if path.starts_with('/') { format!("/{}", parts.join("/")) } else { parts.join("/") }
+}

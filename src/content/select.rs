@@ -1,0 +1,190 @@
+//! From an expression to the text that an agent gets.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::cache::CachePolicy;
+use super::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
+use super::expression::{Search, resolve};
+use super::format::{self, Part};
+use super::instruction::{self, Declared, Disposition};
+use super::library::{join, normalise};
+use super::matching::{Matcher, Underscores, search};
+use super::render::{Page, Rendered, Role, Variables, render};
+use super::scene::Scene;
+use super::{ContentError, Problem, ProblemKind};
+use crate::store::project::{Category, Project};
+
+const DEFAULT_DOCUMENT_LIMIT: usize = 100;
+/// Whatever `max-content-limit` allows: a reply is held in memory several times over.
+pub const MAX_RESULT_BYTES: u64 = 64 << 20;
+
+/// A file or stored document that a search found.
+pub struct Selected<'a> {
+    pub category: &'a Category,
+    /// From the category's folder, with any template suffix.
+    pub file: String,
+    /// From the docroot.
+    pub path: Arc<str>,
+    pub document: Arc<Document>,
+}
+
+impl Selected<'_> {
+    pub fn name(&self) -> &str {
+        without_template_suffix(&self.file)
+    }
+}
+
+#[derive(Default)]
+pub struct Selection<'a> {
+    pub documents: Vec<Selected<'a>>,
+    pub problems: Vec<Problem>,
+    /// The names of matches past the limit, which were not read.
+    pub beyond_limit: Vec<String>,
+}
+
+/// Reads what the searches find: each once, grouped by category, and at most `limit`.
+pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> Selection<'a> {
+    let mut selection = Selection::default();
+    let (mut paths, mut real_files) = (HashSet::new(), HashSet::new());
+    for Search { category, patterns } in searches {
+        let found = search(scene.library, &category.dir, patterns, Underscores::Skip);
+        selection.problems.extend(found.problems);
+        for file in found.files.iter().filter(|file| paths.insert(file.entry.path.clone())) {
+            if selection.documents.len() >= limit {
+                selection.beyond_limit.push(format!("{}/{}", category.name, file.name()));
+                continue;
+            }
+            match scene.library.read(&file.entry) {
+                Ok(document) if matches!(&document.origin, Origin::File(real, _) if !real_files.insert(real.as_os_str().to_owned())) => {}
+                Ok(document) => selection.documents.push(Selected { category, file: file.file().into(), path: file.entry.path.clone(), document }),
+                Err(problem) => selection.problems.push(problem),
+            }
+        }
+        let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
+            selection.problems.push(Problem::new(ProblemKind::Unreadable, &format!("the stored documents of {}", category.name), error));
+            Arc::default()
+        });
+        let matchers: Vec<Matcher> = if stored.is_empty() { Vec::new() } else { patterns.iter().map(|pattern| Matcher::new(pattern)).collect() };
+        for stored in stored.iter().filter(|stored| is_served(&stored.name) && matchers.iter().any(|matcher| matcher.matches(&stored.name))) {
+            if !paths.insert(format!("stored:{}/{}", category.name, stored.name).into()) {
+                continue;
+            }
+            if selection.documents.len() >= limit {
+                selection.beyond_limit.push(format!("{}/{}", category.name, stored.name));
+                continue;
+            }
+            let file = with_plain_extensions(&stored.name);
+            let path = join(&normalise(&category.dir), &file).into();
+            selection.documents.push(Selected { category, file, path, document: Arc::new(Document::stored(stored)) });
+        }
+    }
+    selection.documents.sort_by_key(|selected| searches.iter().position(|search| search.category.name == selected.category.name));
+    selection
+}
+
+pub fn is_served(name: &str) -> bool {
+    !name.split('/').any(|part| part.starts_with('_'))
+}
+
+/// What content, a command or a skill comes to.
+#[derive(Clone, Debug, Default)]
+pub struct Content {
+    pub text: String,
+    pub disposition: Option<Disposition>,
+    pub instruction: Option<String>,
+    pub cache: Option<CachePolicy>,
+    /// Changes whenever the content does. Made only when asked for.
+    pub fingerprint: String,
+    /// Where each document after the first starts in `text`; paging breaks there.
+    pub breaks: Vec<usize>,
+}
+
+impl Content {
+    pub fn of(rendered: Rendered, default: Disposition) -> Self {
+        let instruction = instruction::merge(&rendered.instructions);
+        Self { text: rendered.text, disposition: rendered.declared.or(default), instruction, cache: rendered.cache, ..Self::default() }
+    }
+}
+
+pub fn render_selected(scene: &Scene<'_>, selected: &Selected<'_>, call: &mut Variables) -> Result<Option<Rendered>, Problem> {
+    let Selected { category, path, document, .. } = selected;
+    let limit = scene.config.content_limit();
+    let too_large = || Problem::new(ProblemKind::TooLarge, path, format!("it is larger than max-content-limit ({limit} bytes)"));
+    if document.size as u64 > limit {
+        return Err(too_large());
+    }
+    let has_tags = is_template(path) || document.text("instruction").contains("{{");
+    if has_tags && call.get("category").is_none_or(|shown| shown["name"] != category.name) {
+        call.insert("category".into(), json!(category));
+    }
+    let rendered = render(scene, &Page { path, document, base: &category.dir, role: Role::Content }, call)?;
+    if rendered.as_ref().is_some_and(|rendered| rendered.text.len() as u64 > limit) { Err(too_large()) } else { Ok(rendered) }
+}
+
+/// `None` if nothing matches. One bad document never fails the others. [HOST-5]
+pub fn content(scene: &Scene<'_>, project: &Project, expression: &str, with_fingerprint: bool) -> Result<Option<Content>, ContentError> {
+    let searches = resolve(project, expression)?;
+    let set_limit = scene.config.limit("max-document-limit").map(|limit| usize::try_from(limit).unwrap_or(usize::MAX));
+    let limit = set_limit.unwrap_or(DEFAULT_DOCUMENT_LIMIT);
+    let Selection { documents, mut problems, beyond_limit } = select(scene, &searches, limit);
+    if let Some(first) = beyond_limit.first() {
+        let count = beyond_limit.len();
+        let advice = "Ask with a narrower pattern, or raise max-document-limit in config.yaml";
+        match set_limit {
+            Some(_) => return Err(ContentError::TooLarge(format!("{} documents match, and the limit is {limit}. {advice}.", limit + count))),
+            None => scene.notes.left_out(format_args!("{count} more documents, from {first} on: a result has at most {limit}. {advice}")),
+        }
+    }
+    let byte_limit = scene.config.content_limit().min(MAX_RESULT_BYTES);
+    let too_large = || ContentError::TooLarge(format!("The result would pass {byte_limit} bytes (max-content-limit). Ask with a narrower pattern."));
+    let mut all = Rendered { declared: Declared::Nothing, cache: Some(CachePolicy::STATIC), ..Rendered::default() };
+    let (mut parts, mut versions, mut call, mut bytes) = (Vec::new(), Vec::new(), Variables::new(), 0);
+    for selected in &documents {
+        let rendered = render_selected(scene, selected, &mut call).map_err(|problem| problems.push(problem)).ok().flatten();
+        versions.extend(with_fingerprint.then(|| version(selected, rendered.as_ref())));
+        let Some(rendered) = rendered.filter(|rendered| !rendered.text.is_empty()) else { continue };
+        bytes += rendered.text.len() as u64;
+        if bytes > byte_limit {
+            return Err(too_large());
+        }
+        all.declared = all.declared.max(rendered.declared);
+        all.cache = CachePolicy::combine(all.cache, rendered.cache);
+        all.instructions.extend(rendered.instructions);
+        parts.push(Part { category: selected.category.name.clone(), name: selected.name().into(), text: rendered.text, cache: rendered.cache });
+    }
+    // What is left out now may be mended in a moment, so a partial result is not to be kept.
+    all.cache = all.cache.filter(|_| !parts.is_empty() && problems.is_empty());
+    let first_problem = (parts.is_empty() && !problems.is_empty()).then(|| problems.remove(0));
+    problems.iter().for_each(|problem| scene.notes.left_out(problem));
+    if let Some(problem) = first_problem {
+        return Err(problem.into());
+    }
+    if documents.is_empty() {
+        return Ok(None);
+    }
+    let breaks;
+    (all.text, breaks) = format::join(scene.flags().text("content-format"), parts);
+    if all.text.len() as u64 > byte_limit {
+        return Err(too_large());
+    }
+    versions.sort();
+    let fingerprint = if with_fingerprint { format!("{:08x}", crc32fast::hash(versions.join("|").as_bytes())) } else { String::new() };
+    Ok(Some(Content { fingerprint, breaks, ..Content::of(all, Disposition::UserInformation) }))
+}
+
+/// For a plain file or stored document this is what the Python program records for an export. What
+/// a template gives also depends on flags and partials, so there its text counts too.
+fn version(selected: &Selected<'_>, rendered: Option<&Rendered>) -> String {
+    let changed = match &selected.document.origin {
+        Origin::File(_, mtime) => format!("{:?}", format!("{mtime:.6}").parse::<f64>().unwrap_or(*mtime)),
+        Origin::Stored(updated_at) => updated_at.clone(),
+        Origin::Builtin => String::new(),
+    };
+    match rendered {
+        Some(_) if !is_template(&selected.file) && !changed.is_empty() => format!("{}:{changed}", selected.file),
+        _ => format!("{}:{changed}:{}", selected.file, crc32fast::hash(rendered.map_or("", |rendered| &rendered.text).as_bytes())),
+    }
+}

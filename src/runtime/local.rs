@@ -1,0 +1,231 @@
+//! Interactions kept in this process's memory, and the effects that they have on the real world.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use uuid::Uuid;
+
+use super::journal::Journal;
+use super::probe_file::ProbeFile;
+use super::shell::{Core, Shell, World};
+use super::{Interactions, Ledger, Session, Visitor};
+use crate::machine::{Answer, Binding, ConnectionId, Effect, Event, Input, InteractionId, Millis, Named, Process, Rules, SessionKey};
+use crate::os::lock;
+
+/// The two things that a test must control and a client can't: time, and how a disposal ends.
+pub trait Machinery: Send + Sync {
+    fn now(&self) -> Millis;
+
+    fn dispose(&self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+pub struct SystemMachinery(Instant);
+
+impl Default for SystemMachinery {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Machinery for SystemMachinery {
+    fn now(&self) -> Millis {
+        self.0.elapsed().as_millis().try_into().unwrap_or(Millis::MAX)
+    }
+}
+
+pub struct Local {
+    shell: Shell<Effects>,
+    counter: AtomicU64,
+    /// Makes the hashes of roots and names useless to a reader of the journal.
+    salt: RandomState,
+}
+
+struct Effects {
+    this: Weak<Local>,
+    machinery: Arc<dyn Machinery>,
+    journal: Option<Journal>,
+    tables: Mutex<Tables>,
+    probe: Mutex<Option<ProbeFile>>,
+    /// Dropping the sender ends the timer's thread.
+    probe_timer: Mutex<Option<Sender<()>>>,
+}
+
+#[derive(Default)]
+struct Tables {
+    handles: HashMap<Uuid, InteractionId>,
+    ids: HashMap<InteractionId, Uuid>,
+    sessions: HashMap<SessionKey, Arc<Session>>,
+    /// Who is binding, until that is logged.
+    newcomers: HashMap<SessionKey, Visitor>,
+}
+
+impl Local {
+    pub fn new(rules: Rules, machinery: Arc<dyn Machinery>, journal: Option<Journal>) -> Arc<Self> {
+        Arc::new_cyclic(|this| {
+            let effects = Effects { this: this.clone(), machinery, journal, tables: Mutex::default(), probe: Mutex::default(), probe_timer: Mutex::default() };
+            Self { shell: Shell::new(rules, effects), counter: AtomicU64::new(1), salt: RandomState::new() }
+        })
+    }
+
+    pub fn inspect<T>(&self, look: impl FnOnce(&Process) -> T) -> T {
+        self.shell.inspect(look)
+    }
+
+    fn tables(&self) -> std::sync::MutexGuard<'_, Tables> {
+        lock(&self.shell.world.tables)
+    }
+}
+
+impl World for Effects {
+    fn now(&self) -> Millis {
+        self.machinery.now()
+    }
+
+    fn record(&self, event: &Event, effects: &[Effect]) {
+        if let Some(journal) = &self.journal {
+            journal.append(event, effects);
+        }
+    }
+
+    fn perform(&self, effect: Effect) -> Option<Input> {
+        let session = |key| lock(&self.tables).sessions.get(&key).cloned();
+        match effect {
+            Effect::Answer(_) => {}
+            Effect::LogEstablished(key) => {
+                let visitor = lock(&self.tables).newcomers.remove(&key)?;
+                visitor.log_established();
+            }
+            Effect::Dispose(key) => {
+                let outcome = self.machinery.dispose();
+                match &outcome {
+                    Ok(()) => drop(lock(&self.tables).sessions.remove(&key)),
+                    // [LIFE-5]
+                    Err(reason) => tracing::warn!(reason, "an expiring Session was not disposed of, and will be tried again"),
+                }
+                return Some(Input::DisposalEnded { session: key, ok: outcome.is_ok() });
+            }
+            Effect::Forget(interaction) => {
+                let mut tables = lock(&self.tables);
+                let id = tables.ids.remove(&interaction)?;
+                tables.handles.remove(&id);
+            }
+            Effect::DiscardTaskData(key, task) => session(key)?.discard_task_data(task),
+            Effect::CreateProbe(key) => {
+                let probe = session(key).and_then(|session| ProbeFile::create(&session.root).ok());
+                let ok = probe.is_some();
+                *lock(&self.probe) = probe;
+                return Some(Input::ProbeCreated { ok });
+            }
+            Effect::RemoveProbe => *lock(&self.probe) = None,
+            Effect::StartProbeTimer(deadline) => self.start_probe_timer(deadline),
+            Effect::StopProbeTimer => *lock(&self.probe_timer) = None,
+        }
+        None
+    }
+}
+
+impl Effects {
+    fn start_probe_timer(&self, deadline: Millis) {
+        let (stop, stopped) = mpsc::channel();
+        *lock(&self.probe_timer) = Some(stop);
+        let (this, machinery) = (self.this.clone(), self.machinery.clone());
+        let timer = std::thread::Builder::new().name("probe timer".into()).spawn(move || {
+            while let Some(left) = deadline.checked_sub(machinery.now()).filter(|left| *left > 0) {
+                if stopped.recv_timeout(Duration::from_millis(left)) != Err(RecvTimeoutError::Timeout) {
+                    return;
+                }
+            }
+            if let Some(local) = this.upgrade() {
+                local.submit(Input::ProbeTimer);
+            }
+        });
+        // The deadline holds without the timer; only the file then stays until its owner goes.
+        if let Err(error) = timer {
+            tracing::warn!(%error, "the probe's timer did not start");
+        }
+    }
+}
+
+impl Visitor {
+    /// The client's own words are written as quoted values, so they can't forge a line. [DOC-5]
+    pub(super) fn log_established(&self) {
+        tracing::info!(revision = ?self.revision, client = ?self.client_name, version = ?self.client_version, "interaction established");
+    }
+}
+
+impl Core for Local {
+    fn submit(&self, input: Input) -> Option<Answer> {
+        // An answer that the journal lacks must not be acted on.
+        self.shell.submit(input).filter(|_| self.outage().is_none())
+    }
+}
+
+impl Interactions for Local {
+    fn visit(&self, visit: &mut dyn FnMut(&dyn Ledger)) {
+        visit(self);
+    }
+
+    fn fresh(&self) -> u64 {
+        self.counter.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn close(&self, connection: ConnectionId) {
+        self.submit(Input::Closed { connection });
+    }
+
+    fn shutdown(&self) {
+        self.submit(Input::Shutdown);
+    }
+}
+
+impl Ledger for Local {
+    fn fresh(&self) -> u64 {
+        Interactions::fresh(self)
+    }
+
+    fn find(&self, session_id: &str) -> Named {
+        let handle = Uuid::try_parse(session_id).ok().and_then(|id| self.tables().handles.get(&id).copied());
+        handle.map_or(Named::Unknown, Named::Id)
+    }
+
+    fn session(&self, key: SessionKey) -> Option<Arc<Session>> {
+        self.tables().sessions.get(&key).cloned()
+    }
+
+    fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding {
+        let binding = Binding { generation: key.generation, root: self.salt.hash_one(&session.root), name: self.salt.hash_one(&session.identity.name) };
+        let mut tables = self.tables();
+        if let (Some(visitor), Ok(id)) = (visitor, Uuid::try_parse(&session.id)) {
+            tables.handles.insert(id, key.interaction);
+            tables.ids.insert(key.interaction, id);
+            tables.newcomers.insert(key, visitor.clone());
+        }
+        tables.sessions.insert(key, session);
+        binding
+    }
+
+    fn unstage(&self, key: SessionKey) {
+        let mut tables = self.tables();
+        tables.sessions.remove(&key);
+        tables.newcomers.remove(&key);
+    }
+
+    fn probe_path(&self) -> Option<PathBuf> {
+        lock(&self.shell.world.probe).as_ref().map(|probe| probe.path.clone())
+    }
+
+    fn probe_holds(&self, content: &str) -> bool {
+        lock(&self.shell.world.probe).as_ref().is_some_and(|probe| probe.holds(content))
+    }
+
+    fn outage(&self) -> Option<String> {
+        self.shell.world.journal.as_ref()?.failure()
+    }
+}

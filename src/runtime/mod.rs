@@ -1,0 +1,20 @@
+//! The interpreter: feeds events to the core and runs its effects. It decides nothing.
+
+pub mod journal;
+mod local;
+mod probe_file;
+pub mod replay;
+mod request;
+mod session;
+pub mod shell;
+
+/// What `shell` locks with. The loom tests put their own in its place.
+mod sync {
+    pub use std::sync::Mutex;
+
+    pub use crate::os::lock;
+}
+
+pub use local::{Local, Machinery, SystemMachinery};
+pub use request::{Instruction, Interactions, Ledger, Request, RequestError, Target, Visitor};
+pub use session::Session;

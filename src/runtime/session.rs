@@ -1,0 +1,39 @@
+//! The text behind a Session's handles. The core never sees it.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use serde_json::Value;
+
+use crate::machine::tasks::Task;
+use crate::os;
+use crate::root::{Identity, Root};
+
+#[derive(Debug)]
+pub struct Session {
+    /// The public `session_id`. Never logged. [LIFE-10]
+    pub id: String,
+    pub root: Root,
+    pub identity: Identity,
+    pub key: String,
+    task_data: Mutex<BTreeMap<Task, Value>>,
+}
+
+impl Session {
+    pub fn new(id: String, root: Root, identity: Identity) -> Self {
+        Self { id, root, key: identity.key(), identity, task_data: Mutex::default() }
+    }
+
+    /// What the agent has told this task so far; null if nothing.
+    pub fn task_data(&self, task: Task) -> Value {
+        os::lock(&self.task_data).get(&task).cloned().unwrap_or_default()
+    }
+
+    pub fn change_task_data<T>(&self, task: Task, change: impl FnOnce(&mut Value) -> T) -> T {
+        change(os::lock(&self.task_data).entry(task).or_default())
+    }
+
+    pub(super) fn discard_task_data(&self, task: Task) {
+        os::lock(&self.task_data).remove(&task);
+    }
+}

@@ -1,0 +1,107 @@
+//! The lock around `transition`, and the guards that release what a request holds.
+//!
+//! This file has no tokio and no rule in it. The loom tests include it as it is, with their own
+//! `super::sync`.
+
+use std::mem;
+
+use super::sync::{Mutex, lock};
+use crate::machine::{Answer, Effect, Event, Input, Millis, Process, RequestId, Rules, Step, transition};
+
+/// Everything outside the rules.
+pub trait World {
+    fn now(&self) -> Millis;
+
+    /// Sees each step, in order, while the lock is held.
+    fn record(&self, _event: &Event, _effects: &[Effect]) {}
+
+    /// Runs an effect, outside the lock. Its outcome, if it has one, is the next input.
+    fn perform(&self, effect: Effect) -> Option<Input>;
+}
+
+/// Where a request sends its inputs.
+pub trait Core {
+    fn submit(&self, input: Input) -> Option<Answer>;
+}
+
+pub struct Shell<W> {
+    process: Mutex<Process>,
+    pub world: W,
+}
+
+impl<W: World> Shell<W> {
+    pub fn new(rules: Rules, world: W) -> Self {
+        Self { process: Mutex::new(Process::new(rules)), world }
+    }
+
+    pub fn inspect<T>(&self, look: impl FnOnce(&Process) -> T) -> T {
+        look(&lock(&self.process))
+    }
+}
+
+impl<W: World> Core for Shell<W> {
+    /// Returns once every effect, and every effect of their outcomes, has run.
+    fn submit(&self, input: Input) -> Option<Answer> {
+        let effects = {
+            let mut process = lock(&self.process);
+            // Read under the lock, so that time never runs backwards between events.
+            let event = Event { now: self.world.now(), input };
+            let placeholder = Process::new(process.rules);
+            let (next, effects) = transition(mem::replace(&mut *process, placeholder), event.clone());
+            *process = next;
+            self.world.record(&event, &effects);
+            effects
+        };
+        let mut answer = None;
+        for effect in effects {
+            if let Effect::Answer(given) = effect {
+                answer = Some(given);
+            } else if let Some(outcome) = self.world.perform(effect) {
+                self.submit(outcome);
+            }
+        }
+        answer
+    }
+}
+
+/// Raises a step when dropped, so that a cancelled or panicking request releases what it held.
+pub struct Guard<'a, C: Core + ?Sized> {
+    core: &'a C,
+    request: RequestId,
+    on_drop: Option<Step>,
+}
+
+impl<'a, C: Core + ?Sized> Guard<'a, C> {
+    /// Covers a whole request, and with it the lease on its Session.
+    pub fn lease(core: &'a C, request: RequestId) -> Self {
+        Self { core, request, on_drop: Some(Step::Finish) }
+    }
+
+    /// Covers a bind or switch that was granted.
+    pub fn claim(&self) -> Self {
+        Self { core: self.core, request: self.request, on_drop: Some(Step::Abort) }
+    }
+
+    /// Covers an instruction that the request was told to deliver.
+    pub fn reservation(&self) -> Self {
+        Self { core: self.core, request: self.request, on_drop: Some(Step::SendFailed) }
+    }
+
+    pub fn step(&self, step: Step) -> Option<Answer> {
+        self.core.submit(Input::Request { request: self.request, step })
+    }
+
+    /// Ends the guard with `step`, in place of the one it would raise when dropped.
+    pub fn settle(mut self, step: Step) -> Option<Answer> {
+        self.on_drop = None;
+        self.step(step)
+    }
+}
+
+impl<C: Core + ?Sized> Drop for Guard<'_, C> {
+    fn drop(&mut self) {
+        if let Some(step) = self.on_drop.take() {
+            self.step(step);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! One version of the configuration: the text, and what it means.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Map, Value};
+
+use super::flags::Flags;
+use super::project::Project;
+use super::yaml::{self, Parsed};
+
+pub const MAX_CONFIG_BYTES: u64 = 32 << 20;
+const DEFAULT_CONTENT_LIMIT: u64 = 500_000_000;
+
+#[derive(Debug, Default)]
+pub struct Config {
+    text: String,
+    parsed: Parsed,
+    pub global_flags: Arc<Flags>,
+    /// Entries are understood on first use, so that a request costs the same with any number.
+    projects: HashMap<String, OnceLock<Result<Arc<Project>, String>>>,
+}
+
+impl Config {
+    /// The error starts with the line. [CONF-4]
+    pub fn parse(text: String) -> Result<Self, String> {
+        let parsed = yaml::parse(&text).map_err(|error| error.to_string())?;
+        for (path, value) in [(&[][..], &parsed.value), (&["projects"], &parsed.value["projects"]), (&["feature_flags"], &parsed.value["feature_flags"])] {
+            if !(value.is_object() || value.is_null()) {
+                let what = path.first().unwrap_or(&"the file");
+                return Err(format!("line {}: {what} must be a map of `key: value` lines", parsed.layout.line_of(path)));
+            }
+        }
+        for key in ["max-content-limit", "max-document-limit", "http-session-rate-limit", "http-service-rate-limit"] {
+            if !parsed.value[key].is_null() && quantity(&parsed.value[key]).is_none() {
+                return Err(format!("line {}: {key} must be a whole number above 0", parsed.layout.line_of(&[key])));
+            }
+        }
+        Ok(Self::of(text, parsed))
+    }
+
+    fn of(text: String, parsed: Parsed) -> Self {
+        let global_flags = Arc::new(Flags::stored(&parsed.value["feature_flags"]));
+        let keys = parsed.value["projects"].as_object().into_iter().flat_map(Map::keys);
+        let projects = keys.map(|key| (key.clone(), OnceLock::new())).collect();
+        Self { text, parsed, global_flags, projects }
+    }
+
+    /// This configuration with the least change to its text that makes it hold `wanted`.
+    pub fn edited(&self, wanted: &Value) -> Result<Self, String> {
+        let (text, parsed) = yaml::edit(&self.text, &self.parsed, wanted)
+            .ok_or("the change can't be made without altering something else; remove repeated keys and `<<` merges from that entry")?;
+        if text.len() as u64 > MAX_CONFIG_BYTES {
+            return Err(format!("it would pass {MAX_CONFIG_BYTES} bytes; remove projects that are no longer used"));
+        }
+        Ok(Self::of(text, parsed))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.parsed.value
+    }
+
+    pub fn line_of(&self, path: &[&str]) -> usize {
+        self.parsed.layout.line_of(path)
+    }
+
+    pub fn docroot(&self) -> Option<&str> {
+        self.value()["docroot"].as_str().filter(|docroot| !docroot.trim().is_empty())
+    }
+
+    /// A top-level limit, if the file sets it.
+    pub fn limit(&self, key: &str) -> Option<u64> {
+        quantity(&self.value()[key])
+    }
+
+    pub fn content_limit(&self) -> u64 {
+        self.limit("max-content-limit").unwrap_or(DEFAULT_CONTENT_LIMIT)
+    }
+
+    /// The entry under this key, or why it is ignored. [CONF-1]
+    pub fn entry(&self, key: &str) -> Option<&Result<Arc<Project>, String>> {
+        let read = || Project::stored(key, &self.value()["projects"][key], &self.global_flags).map(Arc::new);
+        Some(self.projects.get(key)?.get_or_init(read))
+    }
+
+    /// Every entry's key, in file order.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.value()["projects"].as_object().into_iter().flat_map(Map::keys)
+    }
+
+    /// The usable entries, in file order.
+    pub fn projects(&self) -> impl Iterator<Item = &Arc<Project>> {
+        self.keys().filter_map(|key| self.entry(key)?.as_ref().ok())
+    }
+}
+
+/// A number above 0, or digits with `b`, `kb`, `mb` or `gb` in powers of 1,000.
+fn quantity(value: &Value) -> Option<u64> {
+    let from_text = |text: &str| {
+        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let power = ["b", "kb", "mb", "gb"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known));
+        digits.parse::<u64>().ok()?.checked_mul(1000_u64.pow(power.or(unit.is_empty().then_some(0))? as u32))
+    };
+    value.as_u64().or_else(|| from_text(value.as_str()?.trim())).filter(|number| *number > 0)
+}

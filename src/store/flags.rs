@@ -1,0 +1,203 @@
+//! Flags: which ones the server knows, what they may hold, and what they mean.
+
+use serde_json::{Map, Value};
+
+use super::paths;
+use super::project::with_slash;
+use crate::root::is_name;
+
+pub const PHASES: [&str; 6] = ["discussion", "exploration", "planning", "implementation", "check", "review"];
+const MAX_NAME_CHARS: usize = 100;
+const MAX_VALUE_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Project,
+    Global,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Switch,
+    Choice(&'static [&'static str]),
+    Folder,
+    Text,
+    Phases,
+    Consent,
+    Handoff,
+    Record,
+}
+
+pub struct Flag {
+    pub name: &'static str,
+    /// `None` if it can be set in both.
+    pub only: Option<Scope>,
+    kind: Kind,
+    pub default: &'static str,
+    pub meaning: &'static str,
+}
+
+const fn flag(name: &'static str, only: Option<Scope>, kind: Kind, default: &'static str, meaning: &'static str) -> Flag {
+    Flag { name, only, kind, default, meaning }
+}
+
+pub const KNOWN: [Flag; 17] = [
+    flag("content-format", None, Kind::Choice(&["none", "plain", "mime"]), "none", "How documents are joined: none, plain (a heading each) or mime."),
+    flag("content-style", None, Kind::Choice(&["plain", "headings", "full"]), "plain", "Markdown marks in templates: plain, headings, or full."),
+    flag("format-resource", None, Kind::Switch, "false", "Templates refer to content by get_content calls, not URIs."),
+    flag("format-command", None, Kind::Switch, "false", "Templates refer to commands in prompt form, not by URIs."),
+    flag("workflow", None, Kind::Phases, "false", "Follow a workflow: true, or a list of phases with discussion and implementation."),
+    flag("workflow-file", None, Kind::Text, ".guide.yaml", "The workflow state file; may hold {project-name}, {project-key}, {project-hash}."),
+    flag("workflow-consent", None, Kind::Consent, "true", "Where the user must agree: true, false, or a map of phase to entry and exit."),
+    flag("path-documents", None, Kind::Folder, ".todo/", "The folder for working documents."),
+    flag("path-export", None, Kind::Folder, "by agent", "The folder for exports that are given a bare file name."),
+    flag("handoff-context", None, Kind::Handoff, "false", "Keep a hand-off file: true (context.json), or a relative file name."),
+    flag("guide-development", None, Kind::Switch, "false", "Accepted for the Python program; edits always show at once here."),
+    flag("onboarded", Some(Scope::Project), Kind::Switch, "false", "Silences the onboarding hint."),
+    flag("openspec", Some(Scope::Project), Kind::Switch, "false", "Turns on the OpenSpec commands and checks."),
+    flag("openspec-state", Some(Scope::Global), Kind::Record, "unset", "The last check of the OpenSpec program; the server keeps it."),
+    flag("autoupdate", Some(Scope::Global), Kind::Switch, "true", "Accepted for the Python program; the built-in library needs no update."),
+    flag("allow-client-info", Some(Scope::Global), Kind::Switch, "false", "Asks the agent about its system, user and git remotes."),
+    flag("mcp-skills", Some(Scope::Global), Kind::Switch, "false", "Advertises the skills extensions."),
+];
+
+pub fn known(name: &str) -> Option<&'static Flag> {
+    KNOWN.iter().find(|flag| flag.name == name)
+}
+
+/// The known flag that `name` is probably a slip for.
+pub fn near_miss(name: &str) -> Option<&'static str> {
+    let names = KNOWN.iter().map(|flag| flag.name).collect();
+    let closest = difflib::get_close_matches(&name.to_lowercase().replace('_', "-"), names, 1, 0.8);
+    closest.first().copied().filter(|closest| *closest != name)
+}
+
+/// Every spelling of a boolean that a flag or an argument takes. [HOST-1]
+pub fn boolean(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "on" | "enabled" | "yes" | "1" => Some(true),
+        "false" | "off" | "disabled" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+pub fn is_truthy(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Bool(value) => *value,
+        Value::Number(number) => number.as_f64() != Some(0.0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(map) => !map.is_empty(),
+    }
+}
+
+fn normalise(kind: Option<Kind>, value: &Value) -> Value {
+    let text = match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        _ => return value.clone(),
+    };
+    match kind {
+        Some(Kind::Folder) if !text.trim().is_empty() => with_slash(&text.trim().replace('\\', "/")).into(),
+        Some(Kind::Folder | Kind::Text | Kind::Choice(_)) => text.into(),
+        _ => boolean(&text).map_or(text.into(), Value::Bool),
+    }
+}
+
+/// The value to store, or what is wrong with it.
+pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String> {
+    if !is_name(name, MAX_NAME_CHARS) {
+        return Err(format!("a flag's name is 1 to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));
+    }
+    if value.to_string().len() > MAX_VALUE_BYTES {
+        return Err(format!("a flag's value is at most {MAX_VALUE_BYTES} bytes"));
+    }
+    let flag = known(name);
+    match flag.and_then(|flag| flag.only).filter(|only| *only != scope) {
+        Some(Scope::Project) => return Err(format!("{name} belongs to one project; use set_project_flag")),
+        Some(Scope::Global) => return Err(format!("{name} belongs to all projects; use set_feature_flag")),
+        None => {}
+    }
+    let kind = flag.map(|flag| flag.kind);
+    let value = normalise(kind, value);
+    let is_moment = |value: &Value| *value == "entry" || *value == "exit";
+    let is_texts = |value: &Value| value.is_string() || value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
+    let (fits, expected) = match (kind, &value) {
+        (None, Value::Object(map)) => (map.values().all(is_texts), "a map of texts or lists of text".into()),
+        (None, _) => (value.is_boolean() || is_texts(&value), "true, false, text, or a list or map of text".into()),
+        (Some(Kind::Switch), _) => (value.is_boolean(), "true or false".into()),
+        (Some(Kind::Choice(choices)), _) => (choices.iter().any(|choice| value == *choice), format!("one of {}", choices.join(", "))),
+        (Some(Kind::Folder), _) => (value.as_str().is_some_and(|path| paths::check(path).is_ok()), "a folder without `..`, outside system folders".into()),
+        (Some(Kind::Text), _) => (value.as_str().is_some_and(|text| !text.trim().is_empty()), "a file name".into()),
+        (Some(Kind::Phases), _) => {
+            let fits = |phases: &Vec<Value>| {
+                phases.iter().all(|phase| PHASES.iter().any(|known| phase == known))
+                    && ["discussion", "implementation"].iter().all(|needed| phases.iter().any(|phase| phase == needed))
+            };
+            let expected = format!("true, false, or a list from {} that has discussion and implementation", PHASES.join(", "));
+            (value.is_boolean() || value.as_array().is_some_and(fits), expected)
+        }
+        (Some(Kind::Consent), _) => {
+            let fits = |(phase, when): (&String, &Value)| {
+                PHASES.contains(&phase.as_str()) && (is_moment(when) || when.as_array().is_some_and(|when| when.iter().all(is_moment)))
+            };
+            (value.is_boolean() || value.as_object().is_some_and(|map| map.iter().all(fits)), "true, false, or a map of phase to entry, exit or both".into())
+        }
+        (Some(Kind::Handoff), _) => {
+            let fits = |path: &str| paths::check(path).is_ok() && !paths::is_absolute(path) && !path.starts_with('~') && !path.ends_with('/');
+            (value.is_boolean() || value.as_str().is_some_and(fits), "true, false, or a relative file name without `..` or `~`".into())
+        }
+        (Some(Kind::Record), _) => (value.as_object().is_some_and(|map| map.values().all(Value::is_string)), "a map of texts".into()),
+    };
+    if fits { Ok(value) } else { Err(format!("{name} takes {expected}")) }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Flags(pub Map<String, Value>);
+
+impl Flags {
+    /// Flags as a person may have typed them into the file.
+    pub fn stored(map: &Value) -> Self {
+        let set = map.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        Self(set.map(|(name, value)| (name.clone(), normalise(known(name).map(|flag| flag.kind), value))).collect())
+    }
+
+    pub fn overlaid(&self, over: &Self) -> Self {
+        Self(self.0.iter().chain(&over.0).map(|(name, value)| (name.clone(), value.clone())).collect())
+    }
+
+    pub fn get(&self, name: &str) -> &Value {
+        self.0.get(name).unwrap_or(&Value::Null)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        is_truthy(self.get(name))
+    }
+
+    /// A text flag's value, or its default.
+    pub fn text(&self, name: &str) -> &str {
+        self.get(name).as_str().or_else(|| Some(known(name)?.default)).unwrap_or_default()
+    }
+
+    /// The enabled workflow phases; none when the workflow is off.
+    pub fn phases(&self) -> Vec<&str> {
+        match self.get("workflow") {
+            Value::Bool(true) => PHASES.into(),
+            Value::Array(phases) => phases.iter().filter_map(Value::as_str).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether `requires-<name>: <wanted>` holds.
+    pub fn meets(&self, name: &str, wanted: &Value) -> bool {
+        match (wanted, self.get(name)) {
+            (Value::Bool(wanted), _) => *wanted == self.is_on(name),
+            (Value::Array(wanted), _) if name == "workflow" => self.phases().iter().any(|phase| wanted.iter().any(|item| item == phase)),
+            (Value::Array(wanted), Value::Array(held)) => held.iter().any(|item| wanted.contains(item)),
+            (Value::Array(wanted), Value::Object(held)) => held.keys().any(|key| wanted.iter().any(|item| item == key)),
+            (Value::Array(wanted), held) => wanted.iter().any(|item| normalise(None, item) == *held),
+            (wanted, held) => wanted == held || normalise(None, wanted) == *held,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What lasts: the configuration and the stored documents.
+
+pub mod config;
+pub mod config_file;
+pub mod documents;
+pub mod flags;
+mod lock_file;
+pub mod paths;
+pub mod project;
+pub mod sqlite;
+pub mod yaml;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use config::Config;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StoreError {
+    Read(String),
+    Write(String),
+    /// Nothing is wrong with the request: the store is busy or out of reach.
+    Unavailable(String),
+}
+
+impl fmt::Display for StoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Read(message) | Self::Write(message) | Self::Unavailable(message)) = self;
+        f.write_str(message)
+    }
+}
+
+/// Gives the whole configuration as it should be, or `None` to leave it as it is.
+pub type Change<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
+
+pub trait ConfigStore: Send + Sync {
+    /// The configuration, if it is known to be current without waiting for anything.
+    fn cached(&self) -> Option<Arc<Config>>;
+
+    fn load(&self) -> Result<Arc<Config>, StoreError>;
+
+    /// Reads, changes and writes with no other writer in between. Success means that it is
+    /// durable. `change` may run more than once.
+    fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError>;
+}

@@ -1,0 +1,51 @@
+//! The rules for paths that a project stores. They are advice to the agent: the server itself
+//! writes no project file but the probe.
+
+use crate::root::Root;
+
+const SYSTEM_FOLDERS: [&str; 17] = [
+    "/etc", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/boot", "/dev", "/proc", "/sys", "/root", "/var/log", "/var/run", "/var/lib",
+    "c:/windows", "c:/system32", "c:/program files", "c:/program files (x86)",
+];
+
+pub fn climbs(path: &str) -> bool {
+    path.split(['/', '\\']).any(|part| part == "..")
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || Root::parse(path).is_ok()
+}
+
+pub fn is_below(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn is_system(path: &str) -> bool {
+    let Ok(root) = Root::parse(path) else { return is_absolute(path) };
+    let path = if root.as_str().starts_with('/') { root.as_str().into() } else { root.as_str().replace('\\', "/").to_lowercase() };
+    SYSTEM_FOLDERS.iter().any(|folder| is_below(&path, folder))
+        || ((is_below(&path, "/home") || is_below(&path, "/Users")) && path.split('/').any(|part| part == ".ssh"))
+}
+
+/// What every stored path must meet.
+pub fn check(path: &str) -> Result<(), &'static str> {
+    if path.trim().is_empty() {
+        Err("it is blank")
+    } else if path.len() > crate::root::MAX_PATH_BYTES || path.contains(char::is_control) {
+        Err("it is too long, or holds a control character")
+    } else if climbs(path) {
+        Err("it holds `..`")
+    } else if is_system(path) {
+        Err("it is in a system folder")
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether `allowed` lets the agent write there. Temporary folders need no entry.
+pub fn may_write(path: &str, allowed: &[String]) -> bool {
+    let path = path.replace('\\', "/");
+    let path = path.trim_start_matches("./");
+    let is_temporary = path.split('/').rev().skip(1).any(|part| matches!(part, "tmp" | "temp" | ".cache"));
+    check(path).is_ok() && (is_temporary || allowed.iter().any(|entry| entry == path || (entry.ends_with('/') && is_below(path, entry))))
+}
