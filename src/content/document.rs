@@ -107,7 +107,12 @@ impl Document {
         let lines = |text: &str| text.matches('\n').count();
         let (parsed, front_error) = match parse_front_matter(front) {
             Ok(parsed) => (parsed, None),
-            Err(error) => (Default::default(), Some(YamlError { line: error.line + lines(head), ..error })),
+            Err(error) => {
+                // `globs: *.rs` is not YAML, but it is how globs are written for other tools.
+                let globs = front.len() <= MAX_FRONT_MATTER_BYTES && front.lines().any(|line| line.starts_with("globs:"));
+                let keys = if globs { super::rules::front::loosely(front) } else { Map::new() };
+                ((keys, Layout::default()), (!globs).then(|| YamlError { line: error.line + lines(head), ..error }))
+            }
         };
         Self {
             origin,

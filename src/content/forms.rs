@@ -149,7 +149,7 @@ impl Form {
     /// Whether no condition is known to fail. A field that is still missing may yet satisfy one.
     fn may_apply(&self, options: &Variables) -> bool {
         self.when.iter().all(|(field, wanted)| {
-            options.get(field).is_none_or(|value| wanted.as_array().map_or(std::slice::from_ref(wanted), Vec::as_slice).contains(value))
+            options.get(field).is_none_or(|value| wanted.as_array().map_or(std::slice::from_ref(wanted), Vec::as_slice).iter().any(|choice| is_same(choice, value)))
         })
     }
 
@@ -173,6 +173,11 @@ impl Form {
     }
 }
 
+/// 1 and 1.0 are the same.
+fn is_same(a: &Value, b: &Value) -> bool {
+    a == b || (a.is_number() && a.as_f64() == b.as_f64())
+}
+
 fn full_match(pattern: &str) -> Result<regex_lite::Regex, regex_lite::Error> {
     regex_lite::RegexBuilder::new(&format!("^(?:{pattern})$")).size_limit(MAX_PATTERN_SIZE).build()
 }
@@ -186,7 +191,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
         Some("boolean") => value.as_bool().or_else(|| flags::boolean(&print(value))).ok_or("true or false")?.into(),
         _ => crate::store::project::text(value).ok_or("text")?.into(),
     };
-    let is = |choice: &Value| *choice == value || (choice.is_number() && choice.as_f64() == value.as_f64());
+    let is = |choice: &Value| is_same(choice, &value);
     let breaks = |key: &str, order| value.as_f64().zip(property[key].as_f64()).is_some_and(|(value, bound)| value.total_cmp(&bound) == order);
     if property["enum"].as_array().is_some_and(|choices| !choices.iter().any(is)) {
         Err(format!("one of {}", print(&property["enum"])))
@@ -210,7 +215,9 @@ pub enum Filled {
 pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Filled, ContentError> {
     let mut options = Variables::new();
     forms.iter().try_for_each(|form| form.take(given, &mut options))?;
-    given.iter().for_each(|(name, value)| drop(options.entry(name).or_insert_with(|| value.clone())));
+    for (name, value) in given {
+ options.entry(name).or_insert_with(|| value.clone());
+}
     let (mut defaulted, mut questions, mut unsettled) = (Variables::new(), Vec::new(), Vec::<&Form>::new());
     for form in in_order(forms) {
         let is_wanted = |form: &Form| !form.missing(&options).is_empty() && form.may_apply(&options);

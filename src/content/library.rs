@@ -146,6 +146,10 @@ impl Library {
         Ok(found)
     }
 
+    pub fn folders(&self, folder: &str) -> Vec<Entry> {
+        self.entries(folder, "").unwrap_or_default().into_iter().filter(|entry| entry.is_folder).collect()
+    }
+
     /// The file at `path` plus the first of `endings` that exists.
     pub fn find<'a>(&self, path: &str, endings: impl IntoIterator<Item = &'a str>) -> Result<Option<Entry>, Problem> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));

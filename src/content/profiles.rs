@@ -6,6 +6,7 @@ use super::expression::check_pattern;
 use super::library::{Entry, Library};
 use super::{ContentError, Problem, ProblemKind, suggest};
 use crate::root::{Identity, is_name};
+use crate::store::flags::Flags;
 use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project, text, texts, with_slash};
 use crate::store::yaml;
 
@@ -38,6 +39,12 @@ pub fn new_project(library: &Library, identity: &Identity) -> Result<Value, Cont
     let mut entry = Project::empty_entry(identity);
     find(library, DEFAULT)?.apply(&mut entry);
     Ok(entry)
+}
+
+/// What any new project is like, for a caller that has bound none.
+pub fn default_project(library: &Library, global_flags: &Flags) -> Result<Project, ContentError> {
+    let identity = Identity { name: String::new(), hash: String::new() };
+    Project::read(identity.clone(), &new_project(library, &identity)?, global_flags).map_err(ContentError::Invalid)
 }
 
 impl Profile {

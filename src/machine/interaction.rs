@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::delivery::{self, Queue};
 use super::lifecycle::{self, Lifecycle, Phase};
@@ -18,7 +18,7 @@ use super::{
 use crate::root::Form;
 
 /// The queue and the tasks belong to one Session, and go with it. [LIFE-8]
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Session {
     pub binding: Option<Binding>,
     pub life: Lifecycle,
@@ -49,7 +49,7 @@ impl Session {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Interaction {
     pub id: InteractionId,
     pub era: Era,
@@ -91,6 +91,10 @@ impl Interaction {
     pub fn idle_since(&self) -> Option<Millis> {
         let at_rest = !self.ended && self.sessions().all(|session| session.life.leases.is_empty());
         at_rest.then_some(self.last_active)
+    }
+
+    pub fn is_overdue(&self, now: Millis, rules: &Rules) -> bool {
+        self.idle_since().is_some_and(|since| now.saturating_sub(since) >= rules.idle_timeout)
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -205,7 +209,7 @@ impl Turn<'_> {
     }
 
     fn end_if_idle(&mut self) {
-        if self.it.idle_since().is_some_and(|since| self.now.saturating_sub(since) >= self.rules.idle_timeout) {
+        if self.it.is_overdue(self.now, self.rules) {
             self.it.ended = true;
         }
     }

@@ -301,6 +301,10 @@ fn interactions_are_apart(seen: &Observed<'_>) -> bool {
         && seen.after.interactions.keys().all(|id| seen.before.interactions.contains_key(id) || born_here(*id))
 }
 
+fn is_settled(probe: Probe) -> bool {
+    matches!(probe, Probe::Shared | Probe::NotShared | Probe::Denied)
+}
+
 fn one_probe(seen: &Observed<'_>) -> bool {
     let (old, new) = (seen.before.probe, seen.after.probe);
     let starts = old == Probe::Unstarted && new != Probe::Unstarted;
@@ -309,7 +313,7 @@ fn one_probe(seen: &Observed<'_>) -> bool {
         && seen.effects.iter().any(|effect| matches!(effect, Effect::LogEstablished(_)));
     starts == first_stdio_bind
         && seen.effects.iter().filter(|effect| matches!(effect, Effect::CreateProbe(_))).count() == usize::from(starts)
-        && (!matches!(old, Probe::Shared | Probe::NotShared) || new == old)
+        && (!is_settled(old) || new == old)
         && (old == Probe::Unstarted
             || (new != Probe::Unstarted && new.owner().is_none_or(|owner| old.owner() == Some(owner))))
 }
@@ -342,7 +346,7 @@ fn deadline_follows_dispatch(seen: &Observed<'_>) -> bool {
     let right = match (dispatched, new) {
         (true, _) => new == Some(due),
         (false, Some(_)) => new == old,
-        (false, None) => old.is_none() || matches!(seen.after.probe, Probe::Shared | Probe::NotShared),
+        (false, None) => old.is_none() || is_settled(seen.after.probe),
     };
     right
         && seen.effects.contains(&Effect::StartProbeTimer(due)) == dispatched

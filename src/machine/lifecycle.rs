@@ -2,12 +2,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::RequestId;
 
 /// `Draining`, `Disposing` and `Stalled` are the three ways of being expiring. [LIFE-1]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Phase {
     Unbound,
     Bound,
@@ -17,7 +17,7 @@ pub enum Phase {
     Disposed,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lifecycle {
     pub phase: Phase,
     /// The requests at work on this Session, sorted.

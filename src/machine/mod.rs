@@ -5,6 +5,7 @@
 //! interpreter calls. State holds handles, never text or paths, so it is safe to journal. Its
 //! fields are public so that the checkers can read them, and plant bugs in them.
 
+pub mod access;
 pub mod delivery;
 pub mod interaction;
 pub mod invariants;
@@ -12,6 +13,7 @@ pub mod lifecycle;
 pub mod probe;
 pub mod process;
 pub mod protocol;
+pub mod replica;
 pub mod schedule;
 pub mod story;
 pub mod switch;

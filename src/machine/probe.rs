@@ -13,14 +13,17 @@ pub enum Probe {
     Queued { owner: SessionKey },
     Awaiting { owner: SessionKey, deadline: Millis },
     Shared,
+    /// It ended without an answer in time.
     NotShared,
+    /// The agent answered, and does not see the file.
+    Denied,
 }
 
 impl Probe {
     pub fn owner(self) -> Option<SessionKey> {
         match self {
             Self::Creating { owner } | Self::Queued { owner } | Self::Awaiting { owner, .. } => Some(owner),
-            Self::Unstarted | Self::Shared | Self::NotShared => None,
+            Self::Unstarted | Self::Shared | Self::NotShared | Self::Denied => None,
         }
     }
 }
@@ -82,12 +85,12 @@ pub fn transition(probe: Probe, event: Event) -> (Probe, Vec<Effect>) {
         }
         // A notification can be answered before its send is reported, so this reply counts.
         (Queued { owner }, Replied { session, matches, .. }) if session == owner => {
-            (verdict(matches), vec![Withdraw(owner), RemoveFile])
+            (verdict(matches, true), vec![Withdraw(owner), RemoveFile])
         }
         (Queued { owner }, Abandoned { session }) if session == owner => (NotShared, vec![Withdraw(owner), RemoveFile]),
         // Timers run late, so a reply is judged by the deadline, not by which came first. [PROBE-4]
         (Awaiting { owner, deadline }, Replied { session, matches, now }) if session == owner => {
-            (verdict(matches && now < deadline), vec![StopTimer, Withdraw(owner), RemoveFile])
+            (verdict(matches, now < deadline), vec![StopTimer, Withdraw(owner), RemoveFile])
         }
         // [PROBE-5]
         (Awaiting { owner, deadline }, Woke { now }) if now >= deadline => {
@@ -102,6 +105,10 @@ pub fn transition(probe: Probe, event: Event) -> (Probe, Vec<Effect>) {
     }
 }
 
-fn verdict(verified: bool) -> Probe {
-    if verified { Probe::Shared } else { Probe::NotShared }
+fn verdict(matches: bool, in_time: bool) -> Probe {
+    match (matches, in_time) {
+        (true, true) => Probe::Shared,
+        (true, false) => Probe::NotShared,
+        (false, _) => Probe::Denied,
+    }
 }

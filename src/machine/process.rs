@@ -10,7 +10,7 @@ use super::probe::{self, Probe};
 use super::tasks::Topic;
 use super::{
     Answer, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Named, Refusal, RequestId, Rules, Step,
-    Transport, delivery,
+    SessionKey, Transport, delivery,
 };
 use crate::root::Form;
 
@@ -33,9 +33,41 @@ pub struct Index {
     pub stalled: BTreeSet<InteractionId>,
 }
 
+impl Index {
+    fn note_clocks(&mut self, it: &Interaction) {
+        self.idle.extend(it.idle_since().map(|since| (since, it.id)));
+        self.stalled.extend(it.is_stalled().then_some(it.id));
+    }
+}
+
 impl Process {
     pub fn new(rules: Rules) -> Self {
         Self { rules, probe: Probe::Unstarted, stopping: false, interactions: BTreeMap::new(), index: Index::default() }
+    }
+
+    /// A process that holds just this interaction, as a replica reads it from its row.
+    pub fn holding(rules: Rules, interaction: Option<Interaction>) -> Self {
+        let mut process = Self::new(rules);
+        if let Some(it) = interaction {
+            let leases = it.sessions().flat_map(|session| &session.life.leases);
+            process.index.requests.extend(leases.map(|request| (*request, it.id)));
+            process.index.connections.extend(it.connection.map(|connection| (connection, it.id)));
+            process.index.note_clocks(&it);
+            process.interactions.insert(it.id, it);
+        }
+        process
+    }
+
+    /// Whether files in a bound root may be read. It does not wait for the probe. [RULE-2]
+    pub fn may_read_root(&self) -> bool {
+        self.rules.transport != Transport::Http && self.probe != Probe::Denied
+    }
+
+    /// The Session that a subscription follows. Looking takes no lease and leaves the idle clock
+    /// alone, and an expiring Session is never seen. [LIFE-3] [LIFE-8]
+    pub fn watched(&self, id: InteractionId, era: Era, now: Millis) -> Option<SessionKey> {
+        let it = self.interactions.get(&id).filter(|it| it.era == era && !it.ended)?;
+        it.key(it.current.as_ref()?).filter(|_| !it.is_overdue(now, &self.rules))
     }
 
     pub fn interaction_of(&self, request: RequestId) -> Option<&Interaction> {
@@ -232,8 +264,7 @@ impl Turn {
                 index.connections.remove(&connection);
             }
         } else {
-            index.idle.extend(after.idle_since().map(|since| (since, id)));
-            index.stalled.extend(after.is_stalled().then_some(id));
+            index.note_clocks(&after);
             interactions.insert(id, after);
         }
         let Rules { transport, probe_timeout, .. } = *rules;

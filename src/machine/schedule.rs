@@ -5,19 +5,19 @@
 
 use alloc::vec::Vec;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Millis;
 use super::tasks::{Cue, Delays, Enabled, Reply, Task, Timer, Topic, Want};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Running {
     pub enabled: Enabled,
     pub timer: Option<(Timer, Millis)>,
     pub awaits: Option<Reply>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Schedule {
     pub running: Vec<Running>,
 }

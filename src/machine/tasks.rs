@@ -44,7 +44,7 @@ pub enum Reply {
     OpenSpecData,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Timer {
     Start,
     FirstReminder,

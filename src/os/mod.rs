@@ -3,6 +3,7 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+mod watch;
 
 use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
@@ -11,10 +12,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use system::{create_private, default_config_home, is_running, stop_requested};
+pub use watch::Watch;
 
 /// A panic is caught at the request boundary, and must not take later requests with it.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// 64 hex digits that hold 244 random bits.
+pub fn secret() -> String {
+    format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
 }
 
 pub fn unix_seconds(time: SystemTime) -> f64 {
@@ -105,6 +112,11 @@ pub fn expand(text: &str) -> Result<String, String> {
     let home = if user.is_empty() { std::env::home_dir() } else { system::home_of(user) };
     let home = home.ok_or_else(|| format!("~{user} names no account with a home folder"))?;
     Ok(format!("{}{}", home.display(), variables(rest)?))
+}
+
+/// One of the server's own paths, expanded and made absolute. [PATH-5]
+pub fn own_path(text: &str) -> Result<PathBuf, String> {
+    std::path::absolute(expand(text)?).map_err(|error| error.to_string())
 }
 
 /// Resolves the symlinks in as much of the path as exists.

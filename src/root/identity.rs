@@ -56,3 +56,8 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte / 16, byte % 16]);
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
+
+/// The first eight bytes of the SHA-256.
+pub fn sha256_u64(bytes: &[u8]) -> u64 {
+    Sha256::digest(bytes).first_chunk().copied().map_or(0, u64::from_be_bytes)
+}

@@ -3,5 +3,5 @@
 mod identity;
 mod path;
 
-pub use identity::{Identity, MAX_NAME_CHARS, is_name, is_name_char, sha256_hex};
+pub use identity::{Identity, MAX_NAME_CHARS, is_name, is_name_char, sha256_hex, sha256_u64};
 pub use path::{Form, MAX_PATH_BYTES, PathError, Root, classify};

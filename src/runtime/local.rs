@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, Weak};
@@ -14,7 +13,8 @@ use super::journal::Journal;
 use super::probe_file::ProbeFile;
 use super::shell::{Core, Shell, World};
 use super::{Interactions, Ledger, Session, Visitor};
-use crate::machine::{Answer, Binding, ConnectionId, Effect, Event, Input, InteractionId, Millis, Named, Process, Rules, SessionKey};
+use crate::machine::access::Principal;
+use crate::machine::{Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, Rules, SessionKey};
 use crate::os::lock;
 
 /// The two things that a test must control and a client can't: time, and how a disposal ends.
@@ -52,14 +52,15 @@ struct Effects {
     machinery: Arc<dyn Machinery>,
     journal: Option<Journal>,
     tables: Mutex<Tables>,
-    probe: Mutex<Option<ProbeFile>>,
+    probe: Mutex<Option<Arc<ProbeFile>>>,
     /// Dropping the sender ends the timer's thread.
     probe_timer: Mutex<Option<Sender<()>>>,
 }
 
 #[derive(Default)]
 struct Tables {
-    handles: HashMap<Uuid, InteractionId>,
+    handles: HashMap<Uuid, (InteractionId, Arc<Principal>)>,
+    held: HashMap<Arc<Principal>, usize>,
     ids: HashMap<InteractionId, Uuid>,
     sessions: HashMap<SessionKey, Arc<Session>>,
     /// Who is binding, until that is logged.
@@ -114,13 +115,16 @@ impl World for Effects {
             Effect::Forget(interaction) => {
                 let mut tables = lock(&self.tables);
                 let id = tables.ids.remove(&interaction)?;
-                tables.handles.remove(&id);
+                let (_, owner) = tables.handles.remove(&id)?;
+                if let Some(others @ 1..) = tables.held.remove(&owner).map(|held| held - 1) {
+                    tables.held.insert(owner, others);
+                }
             }
             Effect::DiscardTaskData(key, task) => session(key)?.discard_task_data(task),
             Effect::CreateProbe(key) => {
                 let probe = session(key).and_then(|session| ProbeFile::create(&session.root).ok());
                 let ok = probe.is_some();
-                *lock(&self.probe) = probe;
+                *lock(&self.probe) = probe.map(Arc::new);
                 return Some(Input::ProbeCreated { ok });
             }
             Effect::RemoveProbe => *lock(&self.probe) = None,
@@ -168,12 +172,16 @@ impl Core for Local {
 }
 
 impl Interactions for Local {
-    fn visit(&self, visit: &mut dyn FnMut(&dyn Ledger)) {
+    fn visit(&self, _: &Visitor, visit: &mut dyn FnMut(&dyn Ledger)) {
         visit(self);
     }
 
-    fn fresh(&self) -> u64 {
-        self.counter.fetch_add(1, Ordering::Relaxed)
+    fn is_in_memory(&self) -> bool {
+        true
+    }
+
+    fn is_ready(&self) -> bool {
+        self.outage().is_none()
     }
 
     fn close(&self, connection: ConnectionId) {
@@ -187,12 +195,23 @@ impl Interactions for Local {
 
 impl Ledger for Local {
     fn fresh(&self) -> u64 {
-        Interactions::fresh(self)
+        self.counter.fetch_add(1, Ordering::Relaxed)
     }
 
-    fn find(&self, session_id: &str) -> Named {
-        let handle = Uuid::try_parse(session_id).ok().and_then(|id| self.tables().handles.get(&id).copied());
-        handle.map_or(Named::Unknown, Named::Id)
+    fn find(&self, session_id: &str) -> Option<(InteractionId, Arc<Principal>)> {
+        self.tables().handles.get(&Uuid::try_parse(session_id).ok()?).cloned()
+    }
+
+    fn held_by(&self, principal: &Principal) -> usize {
+        self.tables().held.get(principal).copied().unwrap_or(0)
+    }
+
+    fn watched(&self, id: InteractionId, era: Era) -> Option<SessionKey> {
+        self.inspect(|process| process.watched(id, era, self.shell.world.now()))
+    }
+
+    fn may_read_root(&self) -> bool {
+        self.inspect(Process::may_read_root)
     }
 
     fn session(&self, key: SessionKey) -> Option<Arc<Session>> {
@@ -203,7 +222,8 @@ impl Ledger for Local {
         let binding = Binding { generation: key.generation, root: self.salt.hash_one(&session.root), name: self.salt.hash_one(&session.identity.name) };
         let mut tables = self.tables();
         if let (Some(visitor), Ok(id)) = (visitor, Uuid::try_parse(&session.id)) {
-            tables.handles.insert(id, key.interaction);
+            tables.handles.insert(id, (key.interaction, visitor.principal.clone()));
+            *tables.held.entry(visitor.principal.clone()).or_default() += 1;
             tables.ids.insert(key.interaction, id);
             tables.newcomers.insert(key, visitor.clone());
         }
@@ -217,12 +237,8 @@ impl Ledger for Local {
         tables.newcomers.remove(&key);
     }
 
-    fn probe_path(&self) -> Option<PathBuf> {
-        lock(&self.shell.world.probe).as_ref().map(|probe| probe.path.clone())
-    }
-
-    fn probe_holds(&self, content: &str) -> bool {
-        lock(&self.shell.world.probe).as_ref().is_some_and(|probe| probe.holds(content))
+    fn probe(&self) -> Option<Arc<ProbeFile>> {
+        lock(&self.shell.world.probe).clone()
     }
 
     fn outage(&self) -> Option<String> {

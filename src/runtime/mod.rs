@@ -4,6 +4,7 @@ pub mod journal;
 mod local;
 mod probe_file;
 pub mod replay;
+pub mod replicated;
 mod request;
 mod session;
 pub mod shell;

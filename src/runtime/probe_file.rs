@@ -26,7 +26,7 @@ impl ProbeFile {
             return Err(io::ErrorKind::NotFound.into());
         }
         let path = folder.join(format!("{PREFIX}{}", Uuid::new_v4().simple()));
-        let secret = format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+        let secret = os::secret();
         let mut file = os::create_private(&path)?;
         let probe = Self { path, digest: sha256_hex(secret.as_bytes()) };
         file.write_all(secret.as_bytes())?;

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Session;
+use super::probe_file::ProbeFile;
 use super::shell::{Core, Guard};
+use crate::machine::access::{self, Principal};
 use crate::machine::tasks::{Enabled, Reply, Topic};
 use crate::machine::{Answer, Binding, Channel, ConnectionId, Era, Generation, Input, InteractionId, Named, Refusal, RequestId, SessionKey, Step};
 use crate::os;
@@ -13,6 +15,7 @@ use crate::root::{self, Form, Identity, PathError, Root};
 /// Who a request comes from, as far as the interpreter needs to know.
 #[derive(Clone, Debug)]
 pub struct Visitor {
+    pub principal: Arc<Principal>,
     pub era: Era,
     pub revision: String,
     pub client_name: String,
@@ -22,13 +25,27 @@ pub struct Visitor {
     pub extension: bool,
 }
 
+impl Visitor {
+    fn names(&self, ledger: &dyn Ledger, session_id: &str) -> Named {
+        access::named(&self.principal, ledger.find(session_id).as_ref().map(|(id, owner)| (*id, &**owner)))
+    }
+
+    /// The current Session of that id, for a subscription or a completion. This is not a request.
+    pub fn watch(&self, ledger: &dyn Ledger, session_id: &str) -> Option<Arc<Session>> {
+        let Named::Id(id) = self.names(ledger, session_id) else { return None };
+        ledger.session(ledger.watched(id, self.era)?)
+    }
+}
+
 /// Where the interactions are kept.
 pub trait Interactions: Send + Sync {
     /// Lends a ledger for the length of one request.
-    fn visit(&self, visit: &mut dyn FnMut(&dyn Ledger));
+    fn visit(&self, visitor: &Visitor, visit: &mut dyn FnMut(&dyn Ledger));
 
-    /// A number for a new request, connection, interaction or generation.
-    fn fresh(&self) -> u64;
+    /// Whether a request can be served without waiting for another machine.
+    fn is_in_memory(&self) -> bool;
+
+    fn is_ready(&self) -> bool;
 
     fn close(&self, connection: ConnectionId);
 
@@ -37,9 +54,25 @@ pub trait Interactions: Send + Sync {
 
 /// The core, and the tables that turn its handles into text and back.
 pub trait Ledger: Core {
+    /// A number for a new request, interaction or generation.
     fn fresh(&self) -> u64;
 
-    fn find(&self, session_id: &str) -> Named;
+    /// The interaction with this public id, and who bound it.
+    fn find(&self, session_id: &str) -> Option<(InteractionId, Arc<Principal>)>;
+
+    /// How many interactions this caller holds.
+    fn held_by(&self, principal: &Principal) -> usize;
+
+    /// The answer of `Process::watched`.
+    fn watched(&self, id: InteractionId, era: Era) -> Option<SessionKey>;
+
+    /// The answer of `Process::may_read_root`.
+    fn may_read_root(&self) -> bool;
+
+    /// The revision of the tenant's store, where finding the interaction has also shown it.
+    fn revision(&self) -> Option<u64> {
+        None
+    }
 
     fn session(&self, key: SessionKey) -> Option<Arc<Session>>;
 
@@ -49,9 +82,10 @@ pub trait Ledger: Core {
 
     fn unstage(&self, key: SessionKey);
 
-    fn probe_path(&self) -> Option<PathBuf>;
-
-    fn probe_holds(&self, content: &str) -> bool;
+    /// The probe's file, while there is one.
+    fn probe(&self) -> Option<Arc<ProbeFile>> {
+        None
+    }
 
     /// Why no request can be served now, if that is so.
     fn outage(&self) -> Option<String>;
@@ -122,7 +156,7 @@ impl<'a> Request<'a> {
     /// Whether the core asks for a bind to `PWD` first.
     pub fn arrive(&mut self, session_id: Option<&str>, by_connection: bool, needs_project: bool) -> Result<bool, RequestError> {
         self.ledger.submit(Input::Sweep);
-        let named = session_id.map_or(Named::Nothing, |id| self.ledger.find(id));
+        let named = session_id.map_or(Named::Nothing, |id| self.visitor.names(self.ledger, id));
         let connection = self.connection.filter(|_| by_connection);
         match self.ledger.submit(Input::Arrive { request: self.id, era: self.visitor.era, named, connection, needs_project }) {
             Some(Answer::Admitted(key)) => self.admitted = self.ledger.session(key).map(|session| (key, session)),
@@ -189,18 +223,18 @@ impl<'a> Request<'a> {
     }
 
     pub fn probe_path(&self) -> Option<PathBuf> {
-        self.ledger.probe_path()
+        self.ledger.probe().map(|probe| probe.path.clone())
     }
 
     /// Whether a file that the agent sent is, or once was, a probe.
     pub fn is_probe(path: &str) -> bool {
-        path.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with(super::probe_file::PREFIX))
+        crate::store::paths::file_name(path).starts_with(super::probe_file::PREFIX)
     }
 
     /// Reports a file that may answer the probe. Tells whether it settled it. [PROBE-4]
     pub fn probe_reply(&self, path: &str, content: &str) -> bool {
-        self.ledger.probe_path().is_some_and(|probe| probe == Path::new(path))
-            && self.ledger.submit(Input::ProbeReply { request: self.id, matches: self.ledger.probe_holds(content) }) == Some(Answer::Expected)
+        let matches = self.ledger.probe().filter(|probe| probe.path == Path::new(path)).map(|probe| probe.holds(content));
+        matches.and_then(|matches| self.ledger.submit(Input::ProbeReply { request: self.id, matches })) == Some(Answer::Expected)
     }
 
     pub fn collect(&self, enabled: Vec<Enabled>) -> Option<Instruction<'a>> {

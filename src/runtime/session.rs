@@ -33,6 +33,10 @@ impl Session {
         change(os::lock(&self.task_data).entry(task).or_default())
     }
 
+    pub(super) fn all_task_data(&self) -> BTreeMap<Task, Value> {
+        os::lock(&self.task_data).clone()
+    }
+
     pub(super) fn discard_task_data(&self, task: Task) {
         os::lock(&self.task_data).remove(&task);
     }

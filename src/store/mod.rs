@@ -6,6 +6,7 @@ pub mod documents;
 pub mod flags;
 mod lock_file;
 pub mod paths;
+pub mod postgres;
 pub mod project;
 pub mod sqlite;
 pub mod yaml;
@@ -40,6 +41,11 @@ pub trait ConfigStore: Send + Sync {
     fn cached(&self) -> Option<Arc<Config>>;
 
     fn load(&self) -> Result<Arc<Config>, StoreError>;
+
+    /// As `load`, for a caller that has just seen the store's revision.
+    fn load_at(&self, _revision: u64) -> Result<Arc<Config>, StoreError> {
+        self.load()
+    }
 
     /// Reads, changes and writes with no other writer in between. Success means that it is
     /// durable. `change` may run more than once.

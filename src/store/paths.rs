@@ -12,6 +12,10 @@ pub fn climbs(path: &str) -> bool {
     path.split(['/', '\\']).any(|part| part == "..")
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\']) || Root::parse(path).is_ok()
 }

@@ -214,7 +214,7 @@ impl<'a> Loader<'a> {
 /// A merge key gives defaults: keys that are written out win.
 fn merge(map: &mut Map<String, Value>, defaults: Value) {
     match defaults {
-        Value::Object(defaults) => defaults.into_iter().for_each(|(key, value)| drop(map.entry(key).or_insert(value))),
+        Value::Object(defaults) => defaults.into_iter().for_each(|(key, value)| { map.entry(key).or_insert(value); }),
         Value::Array(several) => several.into_iter().for_each(|defaults| merge(map, defaults)),
         _ => {}
     }

@@ -1,0 +1,72 @@
+//! Renders the queued instruction that a request is to carry, and hands it to its channel.
+
+use serde_json::json;
+
+use super::turn::Turn;
+use super::{Envelope, tasks};
+use crate::content::render::{Role, render_named, variables};
+use crate::machine::Channel;
+use crate::machine::tasks::Topic;
+
+/// The params of `notifications/instructions/dispatch`.
+#[derive(Clone, Debug, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Notice {
+    pub instruction: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tracking_id: Option<String>,
+}
+
+/// The request's own way back to its client.
+pub trait Courier {
+    /// Whether the reply would be thrown away.
+    fn is_cancelled(&self) -> bool;
+
+    /// Tells whether it was sent.
+    fn notify(&self, notice: Notice) -> bool;
+}
+
+/// On failures too. An instruction that is not handed over keeps its place. [SEND-5] [SEND-7]
+pub fn deliver(turn: &Turn<'_>, envelope: &mut Envelope, courier: &dyn Courier) {
+    // Without the configuration the flags are unknown, and must not be taken to be off.
+    if turn.session.is_none() || turn.loaded.is_err() || courier.is_cancelled() {
+        return;
+    }
+    while let Some(instruction) = turn.request.collect(tasks::enabled(turn)) {
+        let text = text(turn, instruction.topic);
+        envelope.add_notes(turn.notes.take());
+        let Some(text) = text else {
+            instruction.blank();
+            continue;
+        };
+        let tracking_id = instruction.topic.is_tracked().then(|| format!("{:08x}", crc32fast::hash(text.as_bytes())));
+        let text = match instruction.earlier_sends {
+            0 | 1 => text,
+            2 => format!("**IMPORTANT:** {text}"),
+            _ => format!("**URGENT:** {text}"),
+        };
+        match instruction.channel {
+            _ if courier.is_cancelled() => return,
+            Channel::Field => envelope.queued = Some(text),
+            Channel::Meta => envelope.queued_for_meta = Some(text),
+            Channel::Notification => {
+                if !courier.notify(Notice { instruction: text, tracking_id }) {
+                    return;
+                }
+            }
+        }
+        return instruction.sent();
+    }
+}
+
+/// `None` if its template is missing, hidden, broken or empty.
+fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
+    let call = match topic {
+        Topic::Probe => json!({"path": turn.request.probe_path()?.to_string_lossy()}),
+        Topic::Handoff => json!({"handoff_context": tasks::handoff(turn)?}),
+        _ => json!({}),
+    };
+    let rendered = render_named(&turn.scene(), topic.template(), Role::Content, &variables(call));
+    let text = rendered.inspect_err(|problem| turn.notes.left_out(problem)).ok()??.text;
+    (!text.trim().is_empty()).then_some(text)
+}

@@ -1,0 +1,168 @@
+//! Reading: expressions, `guide://` URIs and the prompt.
+
+use serde_json::{Map, Value};
+
+use super::arguments::{Arguments, given, is_unset};
+use super::tasks::openspec;
+use super::tools::exports;
+use super::turn::Turn;
+use super::{Envelope, Failure, Outcome, View, paging};
+use crate::content::commands::{self, Acted, Invocation, Prepared};
+use crate::content::expression::with_pattern;
+use crate::content::select::{self, Content};
+use crate::content::uri::{self, Resource, SCHEME, Uri};
+use crate::content::{options, skills};
+use crate::root::sha256_u64;
+use crate::store::flags::is_truthy;
+use crate::store::project::text;
+
+pub const PROMPT_DESCRIPTION: &str = "Guidelines by name (guidelines, lang/rust), a :command (:help, :status) or a $skill.";
+pub const PROMPT_ARGUMENTS: [&str; 15] = ["arg1", "arg2", "arg3", "arg4", "arg5", "arg6", "arg7", "arg8", "arg9", "arga", "argb", "argc", "argd", "arge", "argf"];
+
+/// The name, URI template and description of each kind of resource. [ERA-5]
+pub const TEMPLATES: [(&str, &str, &str); 4] = [
+    ("guide_skills_catalog", "guide://${?session_id,verbose,table}", "The list of skills"),
+    ("guide_skill_resource", "guide://${skill_path*}{?session_id}", "A skill, or a file in its folder"),
+    ("guide_resource", "guide://{collection}/{document}{?session_id}", "A category or collection; the document is optional"),
+    ("guide_command_resource", "guide://_{command_path*}{?session_id}", "A command and its arguments; try _help"),
+];
+
+/// The first segment of a rule file's URI. No category can have this name.
+pub const RULE_FILES: &str = "@rules";
+
+pub fn uri_session_id(uri: &str) -> Option<String> {
+    uri::parse(uri).ok()?.session_id
+}
+
+/// The argument `session_id`, or else the one in the URI under `uri_argument`.
+pub fn session_id(arguments: &Map<String, Value>, uri_argument: &str) -> Option<String> {
+    let passed = given(arguments, "session_id").filter(|id| !is_unset(id)).map(|id| text(id).unwrap_or_else(|| id.to_string()));
+    passed.or_else(|| uri::parse_query(given(arguments, uri_argument)?.as_str()?.split_once('?')?.1).ok()?.0)
+}
+
+pub fn prompt_session_id(arguments: &Map<String, Value>) -> Option<String> {
+    session_id(arguments, "arg1")
+}
+
+/// What `get_content` gives. Unless `force` is set, an unchanged export stands in for its content.
+pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: bool) -> Result<Content, Failure> {
+    let (project, scene) = (view.project()?, view.scene());
+    let export = if force || project.exports.is_empty() { None } else { project.exports.get(&exports::key(expression, pattern)) };
+    let whole = with_pattern(expression, pattern);
+    let found = select::content(&scene, project, &whole, export.is_some());
+    let Some(content) = found.map_err(|error| Failure::from(error).renamed("template_error", "file_read_error"))? else {
+        return Ok(Content { text: format!("No document matches `{whole}`. category_list_files shows what a category holds."), ..Content::default() });
+    };
+    let Some(export) = export else { return Ok(content) };
+    if export.metadata_hash != content.fingerprint {
+        view.notes.add(format!("The export {} is out of date, so this is the content itself.", export.path));
+        return Ok(content);
+    }
+    Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::Wanted::Read)?.map_or(content, |text| Content { text, ..Content::default() }))
+}
+
+fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
+    let Resource::Command { segments } = &uri.resource else { return Ok(None) };
+    Ok(Some(commands::prepare(&view.scene(), &Invocation::Uri { segments, options: &uri.options })?))
+}
+
+/// Reads without changing anything. Only content needs a project.
+fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acted, Failure> {
+    let is_on = |option: &str| uri.options.get(option).is_some_and(is_truthy);
+    Ok(match (command, &uri.resource) {
+        (Some(command), _) => command.run(&view.scene(), &view.caller.dialogue)?,
+        (None, Resource::Skills | Resource::Command { .. }) => Acted::Done(skills::catalogue(&view.scene(), is_on("verbose"), is_on("table"))),
+        (None, Resource::Skill { name, member }) => {
+            let scene = view.scene();
+            let skill = skills::find(&scene, name)?;
+            view.notes.add(format!("{name}/{}", member.as_deref().unwrap_or(skills::ENTRY_POINT)));
+            skill.run(&scene, member.as_deref(), &uri.options, &view.caller.dialogue)?
+        }
+        (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => Acted::Done(super::tools::rules::fetch(view, path)?),
+        (None, Resource::Content { expression, pattern }) => {
+            let topic = pattern.as_ref().map(|pattern| format!("{pattern}/")).filter(|topic| {
+                let policies = view.project.as_ref().and_then(|project| project.categories.get("policies")).filter(|_| expression == "policies");
+                policies.is_some_and(|policies| policies.patterns.iter().any(|chosen| chosen.starts_with(topic)))
+            });
+            Acted::Done(content(view, expression, topic.as_deref().or(pattern.as_deref()), is_on("force"))?)
+        }
+    })
+}
+
+/// The one command that has an effect: it may ask the agent for a new list.
+fn before_running(turn: &Turn<'_>, command: &Prepared) {
+    if let Some(session) = turn.session.as_ref().filter(|_| command.command.name == "openspec/list") {
+        openspec::request_list(session, command.options.get("force").is_some_and(is_truthy));
+    }
+}
+
+pub fn outcome(view: &View<'_>, acted: Acted, arguments: &Arguments) -> Result<Outcome, Failure> {
+    match acted {
+        Acted::Done(content) => Ok(paging::page(view, content, arguments)?.into()),
+        Acted::Ask(questions) => Ok(Outcome::Ask(questions)),
+    }
+}
+
+fn parse(uri: &str) -> Result<Uri, Failure> {
+    uri::parse(uri).map_err(|reason| Failure::argument("uri", reason.trim_end_matches('.')))
+}
+
+pub fn act_on(turn: &Turn<'_>, uri: &str) -> Result<Acted, Failure> {
+    let uri = parse(uri)?;
+    let command = prepare(turn, &uri)?.inspect(|command| before_running(turn, command));
+    resolve(turn, &uri, command)
+}
+
+pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome, Failure> {
+    turn.project()?;
+    let words: Vec<String> = PROMPT_ARGUMENTS.iter().map_while(|name| text(arguments.get(*name)?).filter(|word| !word.trim().is_empty())).collect();
+    let Some((first, rest)) = words.split_first() else {
+        return Err(Failure::argument("arg1", "give a category or collection such as `guidelines`, or a command such as `:help`"));
+    };
+    let command = |name: &str, words: &[String]| {
+        let command = commands::prepare(&turn.scene(), &Invocation::Prompt { name, words })?;
+        before_running(turn, &command);
+        Ok::<_, Failure>(command.run(&turn.scene(), &turn.caller.dialogue)?)
+    };
+    let acted = if let Some(name) = first.strip_prefix([':', ';']) {
+        command(name, rest)?
+    } else if first.starts_with(['_', '$']) {
+        act_on(turn, &format!("{SCHEME}{first}"))?
+    } else {
+        let parsed = options::parse(&words, &["pattern".into()]).map_err(|reason| Failure::new("validation_error", reason))?;
+        let is_on = |option: &str| parsed.options.get(option).is_some_and(is_truthy);
+        match is_on("help") {
+            true => command("help", &[])?,
+            false => Acted::Done(content(turn, &parsed.positional.join(","), parsed.options.get("pattern").and_then(Value::as_str), is_on("force"))?),
+        }
+    };
+    Ok(match whole(acted) {
+        // [CACHE-1]
+        Outcome::Done(envelope) => Envelope { cache: None, ..envelope }.into(),
+        ask @ Outcome::Ask(_) => ask,
+    })
+}
+
+/// Prompts and resources have no argument for a cursor, so they are never paged.
+pub fn whole(acted: Acted) -> Outcome {
+    match acted {
+        Acted::Done(content) => Envelope::from(content).into(),
+        Acted::Ask(questions) => Outcome::Ask(questions),
+    }
+}
+
+impl super::Guide {
+    /// Changes whenever reading the URI would give this caller something else. `None` while it has
+    /// no Session to read with, or the store is out of reach. [MCP-6]
+    pub fn version_of(&self, caller: &super::Caller, uri: &str) -> Option<u64> {
+        let uri = parse(uri).ok()?;
+        let read = self.look(caller, uri.session_id.as_deref(), |view| resolve(view, &uri, prepare(view, &uri)?));
+        let seen = match read {
+            Ok(Acted::Done(content)) => format!("{:?}{:?}{}", content.disposition, content.instruction, content.text),
+            Ok(Acted::Ask(_)) => String::new(),
+            Err(failure) if matches!(failure.kind, "invalid_session" | "no_project" | "unavailable") => return None,
+            Err(failure) => failure.text,
+        };
+        Some(sha256_u64(seen.as_bytes()))
+    }
+}

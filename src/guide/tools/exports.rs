@@ -1,0 +1,139 @@
+//! Exports: content that the agent keeps in a file of its own. The server writes none.
+
+use super::{Tool, done, tool};
+use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::turn::Turn;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
+use super::content::{EXPRESSION, PATTERN};
+use crate::content::agent::Agent;
+use crate::content::expression::with_pattern;
+use crate::content::render::{Role, render_named, variables};
+use crate::content::select::{self, Content};
+use crate::content::options;
+use crate::guide::turn::remove;
+use crate::guide::{Envelope, View};
+use crate::store::project::Project;
+use crate::store::{paths, yaml};
+use serde_json::{Value, json};
+
+pub const TOOLS: &[Tool] = &[
+    tool(
+        "export_content",
+        Action::Write,
+        "Get content for you to write to a file. While it is unchanged, get_content then points to that file.",
+        &[EXPRESSION, required("path", Kind::Text, "A file name, or a path within the allowed write paths"), PATTERN, optional("force", Kind::Boolean, "Overwrite the file")],
+        export,
+    ),
+    tool(
+        "list_exports",
+        Action::Inspect,
+        "The exports, and whether each is stale.",
+        &[optional("glob", Kind::Text, "On expression, pattern or path"), optional("options", Kind::Texts, "Any, such as \"table\", gives text")],
+        list,
+    ),
+    tool("remove_export", Action::Write, "Forget an export. Its file stays.", &[EXPRESSION, PATTERN], |turn, arguments| {
+        let key = key(arguments.word("expression"), arguments.text("pattern"));
+        turn.save_project(|_, entry| remove(&mut entry["exports"], &key).ok_or_else(|| Failure::not_found("There is no export of exactly that expression and pattern; list_exports shows them.")))?;
+        done("Removed the export.")
+    }),
+];
+
+pub fn key(expression: &str, pattern: Option<&str>) -> String {
+    format!("{expression}:{}", pattern.unwrap_or_default())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Read,
+    Create,
+    Overwrite,
+}
+
+/// What to do with the exported file, from `_system/_export`.
+pub fn directions(view: &View<'_>, path: &str, (expression, pattern): (&str, Option<&str>), content: &Content, wanted: Wanted) -> Result<Option<String>, Failure> {
+    let call = json!({"export": {
+        "path": path,
+        "expression": expression,
+        "pattern": pattern,
+        "type": content.disposition.map(|disposition| disposition.name()),
+        "instruction": content.instruction,
+        "exists": wanted == Wanted::Read,
+        "force": wanted == Wanted::Overwrite,
+    }});
+    let rendered = render_named(&view.scene(), "_system/_export", Role::Content, &variables(call))?;
+    Ok(rendered.map(|rendered| rendered.text).filter(|text| !text.trim().is_empty()))
+}
+
+fn destination(view: &View<'_>, project: &Project, given: &str) -> Result<String, Failure> {
+    let refuse = |reason: &str| Failure::new("save_error", format!("Can't export to `{given}`: {reason}."));
+    paths::check(given).map_err(refuse)?;
+    let root = &view.session()?.root;
+    let inside = root.join(given).ok().and_then(|whole| Some(root.relative(&whole)?.to_owned()));
+    let mut path = inside.as_deref().unwrap_or(given).replace('\\', "/");
+    if path.is_empty() || given.ends_with(['/', '\\']) {
+        return Err(refuse("it is a folder; add a file name"));
+    }
+    if !paths::file_name(&path).trim_start_matches('.').contains('.') {
+        path.push_str(".md");
+    }
+    let agent = Agent::named(&view.caller.visitor.client_name);
+    let folder = agent.export_folder(&project.flags);
+    if !given.contains(['/', '\\']) {
+        Ok(format!("{folder}{path}"))
+    } else if paths::is_below(&path, folder) || paths::may_write(&path, &project.write_paths) {
+        Ok(path)
+    } else {
+        Err(refuse("it is outside the allowed write paths; give a bare file name, or allow it with add_permission_path"))
+    }
+}
+
+fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let (expression, pattern, project) = (arguments.word("expression"), arguments.text("pattern"), turn.project()?);
+    let path = destination(turn, project, arguments.filled("path")?)?;
+    let content = select::content(&turn.scene(), project, &with_pattern(expression, pattern), true)?;
+    let content = content.ok_or_else(|| Failure::not_found(format!("No document matches `{expression}`, so nothing was exported.")))?;
+    let key = key(expression, pattern);
+    // Told only to create it, the agent would keep the old file, and the record would hide the change.
+    let is_outdated = project.exports.get(&key).is_some_and(|old| old.path == path && old.metadata_hash != content.fingerprint);
+    let wanted = if arguments.is_on("force") || is_outdated { Wanted::Overwrite } else { Wanted::Create };
+    let instruction = directions(turn, &path, (expression, pattern), &content, wanted)?;
+    turn.save_project(|project, entry| {
+        // One file holds one export.
+        project.exports.iter().filter(|(other, old)| old.path == path && **other != key).for_each(|(other, _)| drop(remove(&mut entry["exports"], other)));
+        entry["exports"][&key] = json!({"exported_at": crate::os::unix_seconds(std::time::SystemTime::now()), "metadata_hash": content.fingerprint, "path": path});
+        if !paths::may_write(&path, &project.write_paths) {
+            entry["allowed_write_paths"] = project.write_paths.iter().chain([&path]).cloned().collect();
+        }
+        Ok(())
+    })?;
+    let front = [("type", content.disposition.map(|disposition| disposition.name().to_owned())), ("instruction", content.instruction)];
+    let front = Value::from_iter(front.into_iter().filter_map(|(key, value)| Some((key, value?))));
+    let text = format!("---\n{}\n---\n{}", yaml::to_block(&front).trim_end(), content.text);
+    Ok(Envelope { instruction: instruction.or_else(|| Some(format!("Write this to `{path}`."))), ..Envelope::of(text) }.into())
+}
+
+fn list(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let (project, scene) = (turn.project()?, turn.scene());
+    let glob = arguments.text("glob").map(|glob| super::caseless_glob(glob, "glob")).transpose()?;
+    let mut rows = Vec::new();
+    for (key, export) in &project.exports {
+        let (expression, pattern) = key.split_once(':').unwrap_or((key, ""));
+        if glob.as_ref().is_none_or(|glob| [expression, pattern, &export.path].iter().any(|text| glob.is_match(text))) {
+            let pattern = Some(pattern).filter(|pattern| !pattern.is_empty());
+            let state = match select::content(&scene, project, &with_pattern(expression, pattern), true) {
+                Ok(Some(content)) if content.fingerprint == export.metadata_hash => "ok",
+                Ok(Some(_)) if !export.metadata_hash.is_empty() => "stale",
+                _ => "unknown",
+            };
+            let (folder, file) = export.path.rsplit_once('/').unwrap_or((".", &export.path));
+            rows.push(json!({"expression": expression, "pattern": pattern, "file": file, "path": folder, "dest": export.path, "exported_at": export.exported_at, "stale_state": state}));
+        }
+    }
+    let Some(words) = arguments.texts("options").filter(|words| !words.is_empty()) else { return done(rows) };
+    let words = options::parse(&words, &[]).map_err(|reason| Failure::argument("options", reason.trim_end_matches('.')))?;
+    let mut call = words.options;
+    call.extend(words.positional.into_iter().map(|word| (word, true.into())));
+    call.insert("exports".into(), rows.clone().into());
+    done(render_named(&scene, "_system/_exports-format", Role::Content, &call)?.map_or(Value::from(rows), |rendered| rendered.text.into()))
+}

@@ -1,0 +1,196 @@
+//! Binding, switching, listing and copying projects.
+
+use super::{Tool, done, tool};
+use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::turn::Turn;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
+use crate::content::suggest;
+use crate::guide::View;
+use crate::guide::arguments::Parameter;
+use crate::root::{MAX_NAME_CHARS, is_name};
+use crate::runtime::Target;
+use crate::store::config::Config;
+use crate::store::project::Project;
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+const VERBOSE: Parameter = optional("verbose", Kind::Boolean, "Settings, not just names");
+
+pub const TOOLS: &[Tool] = &[
+    // The first step is repeated here because some hosts drop the server's instructions. [HOST-3]
+    tool(
+        "set_project",
+        Action::Essential,
+        "Call this first, once, with the absolute path of the repository. Pass the session_id that it returns to the other tools. Then call get_content with \"guidelines\".",
+        &[required("path", Kind::Text, "Absolute path of the project's root"), VERBOSE],
+        set_project,
+    )
+    .without_project()
+    .changing(),
+    tool(
+        "switch_project",
+        Action::Essential,
+        "Change project and keep the session_id. Give either name or path.",
+        &[optional("name", Kind::Text, "Another configuration for the same root"), optional("path", Kind::Text, "Another root"), VERBOSE],
+        switch_project,
+    )
+    .changing(),
+    tool("get_project", Action::Essential, "The project's categories, collections and flags.", &[VERBOSE], |turn, arguments| summary(turn, arguments)),
+    tool("list_projects", Action::Inspect, "All stored projects.", &[VERBOSE], list_projects).without_project(),
+    tool(
+        "list_project",
+        Action::Inspect,
+        "One project's whole configuration.",
+        &[optional("name", Kind::Text, "Name or key; default: the bound project"), optional("verbose", Kind::Boolean, "Add the resolved flags")],
+        list_project,
+    ),
+    tool(
+        "clone_project",
+        Action::Write,
+        "Copy another project's configuration into the bound project.",
+        &[
+            required("from_project", Kind::Text, "Name or key"),
+            optional("merge", Kind::Boolean, "Default true; false replaces everything"),
+            optional("force", Kind::Boolean, "Needed to replace existing categories"),
+            optional("to_project", Kind::Text, "").hidden(),
+        ],
+        clone_project,
+    )
+    .destructive(),
+];
+
+fn summary(view: &View<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let project = view.project()?;
+    let mut summary = project.summary(arguments.is_on("verbose"));
+    summary["project"] = project.identity.name.as_str().into();
+    done(summary)
+}
+
+fn set_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    turn.bind(arguments.word("path"))?;
+    summary(turn, arguments)
+}
+
+fn switch_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    turn.switch(match (arguments.text("name"), arguments.text("path")) {
+        (Some(name), None) => Target::Name(name),
+        (None, Some(path)) => Target::Path(path),
+        // [BIND-4]
+        _ => return Err(Failure::argument("name", "give exactly one of `name` and `path`")),
+    })?;
+    summary(turn, arguments)
+}
+
+fn list_projects(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let mut projects: Vec<&Arc<Project>> = turn.config.projects().collect();
+    projects.sort_by_key(|project| &project.key);
+    if arguments.is_on("verbose") {
+        return done(json!({"projects": Value::from_iter(projects.iter().map(|project| (&project.key, project.summary(true))))}));
+    }
+    let mut uses = std::collections::HashMap::<&str, usize>::new();
+    projects.iter().for_each(|project| *uses.entry(&project.identity.name).or_default() += 1);
+    let shown = |project: &&Arc<Project>| match uses.get(project.identity.name.as_str()) {
+        Some(1) => project.identity.name.clone(),
+        _ => format!("{} ({})", project.identity.name, project.key),
+    };
+    done(json!({"projects": Vec::from_iter(projects.iter().map(shown))}))
+}
+
+/// The usable entry with that key, or else those with that name, in file order.
+fn matching<'a>(config: &'a Config, wanted: &str) -> Vec<&'a Arc<Project>> {
+    match config.entry(wanted) {
+        Some(Ok(project)) => vec![project],
+        _ => config.projects().filter(|project| project.identity.name == wanted).collect(),
+    }
+}
+
+fn unknown(config: &Config, wanted: &str) -> String {
+    format!("There is no project `{wanted}`.{}", suggest(wanted, config.projects().map(|project| project.identity.name.as_str())))
+}
+
+fn list_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let project = match arguments.text("name").map(|name| (name, matching(&turn.config, name))) {
+        None => turn.project()?,
+        Some((_, found)) if found.len() == 1 => found[0],
+        Some((name, found)) if found.is_empty() => return Err(Failure::new("project_error", unknown(&turn.config, name))),
+        Some((name, found)) => {
+            let keys = Vec::from_iter(found.iter().map(|project| project.key.as_str())).join(", ");
+            return Err(Failure::new("project_error", format!("Several projects are named `{name}`; give one of these keys: {keys}.")));
+        }
+    };
+    let mut shown = json!({
+        "name": project.identity.name,
+        "key": project.key,
+        "hash": project.identity.hash,
+        "categories": project.categories,
+        "collections": Value::from_iter(project.collections.iter().map(|(name, collection)| (name, collection.entry()))),
+        "project_flags": project.own_flags.0,
+        "allowed_write_paths": project.write_paths,
+        "additional_read_paths": project.read_paths,
+        "exports": project.exports,
+        "project": project.identity.name,
+    });
+    if arguments.is_on("verbose") {
+        shown["flags"] = project.flags.0.clone().into();
+    }
+    done(shown)
+}
+
+/// The source, and its key. [CONF-2]
+fn clone_source(view: &View<'_>, config: &Config, wanted: &str) -> Result<(Arc<Project>, String), Failure> {
+    if let Some(project) = matching(config, wanted).first() {
+        return Ok(((*project).clone(), project.key.clone()));
+    }
+    let entry = config.value()["projects"].get(wanted).filter(|entry| entry.is_object() && entry["hash"].is_null());
+    let entry = entry.ok_or_else(|| Failure::not_found(unknown(config, wanted)))?;
+    let project = Project::read(view.session()?.identity.clone(), entry, &config.global_flags);
+    view.notes.add(format!("The source `{wanted}` is an old entry without a hash; it stays as it is."));
+    Ok((project.map_err(|reason| Failure::new("project_error", format!("`{wanted}` can't be copied: {reason}.")))?.into(), wanted.into()))
+}
+
+fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let (wanted, merge) = (arguments.word("from_project"), !arguments.is_off("merge"));
+    if arguments.get("to_project").is_some() {
+        return Err(Failure::argument("to_project", "a clone goes only into the bound project; switch to the target first"));
+    }
+    if !is_name(wanted, MAX_NAME_CHARS + "-12345678".len()) {
+        return Err(Failure::new("invalid_name", "Bad `from_project`: give a project's name or key, as list_projects shows it."));
+    }
+    let session = turn.session()?.clone();
+    done(turn.save(|view, config, whole| {
+        let target = view.ensure_entry(config, whole, &session)?;
+        let (source, key) = clone_source(view, config, wanted)?;
+        if !(merge || arguments.is_on("force") || (target.categories.is_empty() && target.collections.is_empty())) {
+            return Err(Failure::new("safeguard_prevented", "That would replace this project's categories and collections; pass force to do so, or merge."));
+        }
+        let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
+        let mut report = json!({"from_project": wanted, "to_project": target.identity.name});
+        let mut warnings = Vec::new();
+        for section in ["categories", "collections", "project_flags", "exports"] {
+            if !merge {
+                to[section] = json!({});
+            }
+            let (mut added, mut overwritten) = (0, 0);
+            for (name, item) in from[section].as_object().into_iter().flatten() {
+                let old = to[section].get(name).cloned();
+                *(if old.is_some() { &mut overwritten } else { &mut added }) += 1;
+                warnings.extend(old.filter(|old| old != item).map(|_| format!("`{name}` in {section} differed, and was replaced.")));
+                to[section][name] = item.clone();
+            }
+            if matches!(section, "categories" | "collections") {
+                (report[format!("{section}_added")], report[format!("{section}_overwritten")]) = (added.into(), overwritten.into());
+            }
+        }
+        for (list, old, new) in [("allowed_write_paths", &target.write_paths, &source.write_paths), ("additional_read_paths", &target.read_paths, &source.read_paths)] {
+            warnings.extend((old != new).then(|| format!("{list} was replaced; it held: {}.", old.join(", "))));
+            to[list] = json!(new);
+        }
+        if !warnings.is_empty() {
+            warnings.insert(0, format!("{} settings were replaced.", warnings.len()));
+        }
+        report["warnings"] = warnings.into();
+        Ok(report)
+    })
+    .map_err(|failure| failure.renamed("save_error", "config_write_error"))?)
+}

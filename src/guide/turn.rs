@@ -1,0 +1,143 @@
+//! A request at work: a view, and the right to bind, switch and save.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{Failure, View, new_project};
+use crate::machine::access::Action;
+use crate::runtime::{Request, Session, Target};
+use crate::store::config::Config;
+use crate::store::project::Project;
+
+pub struct Turn<'a> {
+    view: View<'a>,
+    pub request: Request<'a>,
+}
+
+impl<'a> Deref for Turn<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        &self.view
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(view: View<'a>, request: Request<'a>) -> Self {
+        Self { view, request }
+    }
+
+    pub fn bind(&mut self, path: &str) -> Result<(), Failure> {
+        let limit = self.guide.settings.max_interactions_per_caller;
+        if limit < usize::MAX && self.ledger.held_by(&self.caller.visitor.principal) >= limit {
+            return Err(Failure::unavailable(format!("This caller already holds {limit} sessions; use one of them, or try again when one has expired.")));
+        }
+        let view = &mut self.view;
+        self.request.bind(path, |session| view.prepare(session))?;
+        self.follow_request()
+    }
+
+    /// [BIND-6]
+    pub fn bind_pwd(&mut self, session_id: Option<&str>) -> Result<(), Failure> {
+        let pwd = self.guide.settings.pwd.as_deref().ok_or_else(Failure::no_project)?;
+        self.bind(pwd).or_else(|failure| {
+            // Another request without an id may just have bound it.
+            self.request.arrive(session_id, true, true)?;
+            self.request.session().ok_or(failure)?;
+            self.view.config = self.caller.tenant.config.load()?;
+            self.follow_request()
+        })
+    }
+
+    pub fn switch(&mut self, target: Target<'_>) -> Result<(), Failure> {
+        let view = &mut self.view;
+        self.request.switch(target, |session| view.prepare(session))?;
+        self.follow_request()
+    }
+
+    fn follow_request(&mut self) -> Result<(), Failure> {
+        self.view.session = self.request.session().cloned();
+        self.view.select_project()
+    }
+
+    /// Changes the entry of the project that this request was admitted to. [LIFE-2]
+    pub fn save_project<T>(&mut self, mut change: impl FnMut(&Project, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+        let session = self.session()?.clone();
+        self.save(|view, config, whole| {
+            let project = view.ensure_entry(config, whole, &session)?;
+            change(&project, &mut whole["projects"][&session.key])
+        })
+    }
+
+    pub fn save<T>(&mut self, change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+        let result = self.view.update(change)?;
+        self.view.select_project()?;
+        Ok(result)
+    }
+}
+
+impl View<'_> {
+    /// `change` sees the configuration as it is under the lock, and nothing is saved if it fails.
+    fn update<T>(&mut self, mut change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+        let mut result = Err(Failure::unavailable("The configuration was not read; try again."));
+        let tenant = &self.caller.tenant;
+        self.config = tenant.config.update(&mut |config| {
+            let mut whole = match config.value() {
+                Value::Null if tenant.docroots.follows_config => json!({"docroot": tenant.docroots.shared, "projects": {}}),
+                whole => whole.clone(),
+            };
+            result = change(self, config, &mut whole);
+            result.is_ok().then_some(whole)
+        })?;
+        result
+    }
+
+    /// The I/O of a bind or switch: stores the project if it is new.
+    fn prepare(&mut self, session: &Session) -> Result<(), Failure> {
+        if new_project::stored(&self.config, session).is_ok() {
+            return Ok(());
+        }
+        // A reader stores nothing, and sees the new project's settings all the same. [TEAM-6]
+        if !self.may(Action::Record) {
+            return new_project::entry(self, &self.config, session).map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
+        }
+        let saved = self.update(|view, config, whole| view.ensure_entry(config, whole, session).map(drop));
+        saved.or_else(|failure| match failure.kind {
+            // In a read-only folder the guidelines can still be read. [HOST-5]
+            "save_error" => {
+                self.notes.take();
+                self.notes.add(format!("This new project is not stored, and has the default settings: {}", failure.text));
+                Ok(())
+            }
+            _ => Err(failure),
+        })
+    }
+
+    pub(super) fn ensure_entry(&self, config: &Config, whole: &mut Value, session: &Session) -> Result<Arc<Project>, Failure> {
+        let ignored = match new_project::stored(config, session) {
+            Ok(project) => return Ok(project),
+            Err(ignored) => ignored,
+        };
+        let (entry, note) = new_project::entry(self, config, session)?;
+        let project = new_project::read(config, session, &entry)?;
+        let old = std::mem::replace(&mut whole["projects"][&session.key], entry);
+        if let Some(reason) = ignored {
+            // [CONF-1]
+            let mut aside = format!("{}-ignored", session.key);
+            while config.entry(&aside).is_some() {
+                aside.push_str("-ignored");
+            }
+            self.notes.add(format!("The stored entry {} was moved to {aside}, because {reason}.", session.key));
+            whole["projects"][aside] = old;
+        }
+        note.into_iter().for_each(|note| self.notes.add(note));
+        Ok(project)
+    }
+}
+
+/// Takes a key out of a map, and leaves the others in their order.
+pub fn remove(map: &mut Value, key: &str) -> Option<Value> {
+    map.as_object_mut()?.shift_remove(key)
+}
