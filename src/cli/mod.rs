@@ -1,1 +1,59 @@
+//! The command line: serving, and the commands for people.
 
+mod audit;
+mod check;
+mod explain;
+mod install;
+mod logging;
+mod options;
+mod serve;
+mod store;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use options::Command;
+
+pub use options::Cli;
+pub use serve::service;
+
+/// What went wrong and how to mend it, for a person.
+type Outcome = Result<ExitCode, String>;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    run(&cli).unwrap_or_else(|reason| {
+        let _ = writeln!(io::stderr(), "mcp-guide: {reason}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: &Cli) -> Outcome {
+    match &cli.command {
+        None => serve::run(cli),
+        Some(Command::Get { expression, project }) => terminal::get(cli, expression, project),
+        Some(Command::Check { dir, json }) => check::run(cli, dir, *json),
+        Some(Command::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
+        Some(Command::Install(install)) => install::run(cli, install),
+        Some(Command::Eject { path }) => terminal::eject(cli, path),
+        Some(Command::Replay { file, explain }) => audit::replay(file, *explain),
+        Some(Command::Token { name, role }) => store::token(name, role),
+        Some(Command::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "mcp-guide", &mut script);
+            print(String::from_utf8_lossy(&script))
+        }
+    }
+}
+
+/// Colour reaches only a terminal, and a reader that has left, such as `head`, is no error.
+fn print(text: impl std::fmt::Display) -> Outcome {
+    match write!(anstream::stdout().lock(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the output can't be written: {error}")),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

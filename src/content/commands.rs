@@ -29,7 +29,9 @@ pub struct Command {
 impl Command {
     /// Each alias, and the query of the options that it implies.
     pub fn aliases(&self) -> Vec<(String, String)> {
-        let split = |alias: &String| alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()));
+        let split = |alias: &String| {
+            alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()))
+        };
         self.document.list("aliases").iter().map(split).collect()
     }
 
@@ -63,7 +65,11 @@ fn all(scene: &Scene<'_>) -> Vec<Command> {
             _ => name,
         };
         let document = scene.library.read(&file.entry).inspect_err(|problem| scene.notes.left_out(problem)).ok()?;
-        document.is_allowed_by(scene.flags()).then(|| Command { name: name.into(), entry: file.entry.clone(), document })
+        document.is_allowed_by(scene.flags()).then(|| Command {
+            name: name.into(),
+            entry: file.entry.clone(),
+            document,
+        })
     };
     found.files.into_iter().filter_map(command).collect()
 }
@@ -75,9 +81,14 @@ pub fn listed(scene: &Scene<'_>) -> Vec<Command> {
 pub fn by_category(scene: &Scene<'_>) -> Value {
     let (commands, mut groups) = (listed(scene), BTreeMap::<&str, Vec<Value>>::new());
     commands.iter().for_each(|command| groups.entry(command.category()).or_default().push(command.template_view()));
-    let capital = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>() + " ";
+    let capital = |word: &str| {
+        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>() + " "
+    };
     let title = |name: &str| name.split(['_', ' ']).map(capital).collect::<String>() + "Commands";
-    groups.into_iter().map(|(name, commands)| json!({"name": name, "title": title(name), "commands": commands})).collect()
+    groups
+        .into_iter()
+        .map(|(name, commands)| json!({"name": name, "title": title(name), "commands": commands}))
+        .collect()
 }
 
 /// The command of that name or alias, and the options that the alias implies.
@@ -85,14 +96,18 @@ fn find<'a>(commands: &'a [Command], name: &str) -> Option<(&'a Command, Variabl
     let by_name = commands.iter().find(|command| command.name == name).map(|command| (command, Variables::new()));
     by_name.or_else(|| {
         let implied = |command: &Command| command.aliases().into_iter().find(|(alias, _)| alias == name);
-        commands.iter().find_map(|command| Some((command, uri::parse_query(&implied(command)?.1).unwrap_or_default().1)))
+        commands
+            .iter()
+            .find_map(|command| Some((command, uri::parse_query(&implied(command)?.1).unwrap_or_default().1)))
     })
 }
 
 /// The longest run of leading segments that is a command, and how many segments that takes.
 fn find_longest<'a>(commands: &'a [Command], segments: &[String]) -> Option<(usize, &'a Command, Variables)> {
     let lengths = (1..=segments.len().min(super::matching::MAX_FOLDER_DEPTH)).rev();
-    lengths.into_iter().find_map(|length| find(commands, &segments[..length].join("/")).map(|(command, implied)| (length, command, implied)))
+    lengths.into_iter().find_map(|length| {
+        find(commands, &segments[..length].join("/")).map(|(command, implied)| (length, command, implied))
+    })
 }
 
 pub fn exists(scene: &Scene<'_>, name: &str) -> bool {
@@ -118,18 +133,32 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
     let commands = if matches!(invocation, Invocation::Uri { .. }) { listed(scene) } else { all(scene) };
     let unknown = |name: &str| {
         let names = commands.iter().map(|command| command.name.as_str());
-        ContentError::NotFound(format!("There is no command `{name}`, or a flag hides it.{} guide://_help lists them.", suggest(name, names)))
+        ContentError::NotFound(format!(
+            "There is no command `{name}`, or a flag hides it.{} guide://_help lists them.",
+            suggest(name, names)
+        ))
     };
     let (mut typed, mut command, mut options, mut words) = match *invocation {
         Invocation::Uri { segments, options } => {
-            let (length, command, implied) = find_longest(&commands, segments).ok_or_else(|| unknown(&segments.join("/")))?;
-            (segments[..length].join("/"), command, implied, Words { options: options.clone(), positional: segments[length..].into() })
+            let (length, command, implied) =
+                find_longest(&commands, segments).ok_or_else(|| unknown(&segments.join("/")))?;
+            (
+                segments[..length].join("/"),
+                command,
+                implied,
+                Words { options: options.clone(), positional: segments[length..].into() },
+            )
         }
         Invocation::Prompt { name, words } => {
             let (name, query) = name.split_once('?').unwrap_or((name, ""));
             let (command, mut implied) = find(&commands, name).ok_or_else(|| unknown(name))?;
             implied.extend(uri::parse_query(query).map_err(ContentError::Invalid)?.1);
-            (name.to_owned(), command, implied, options::parse(words, &command.document.list("argrequired")).map_err(ContentError::Invalid)?)
+            (
+                name.to_owned(),
+                command,
+                implied,
+                options::parse(words, &command.document.list("argrequired")).map_err(ContentError::Invalid)?,
+            )
         }
     };
     options.extend(words.options.clone());
@@ -139,7 +168,10 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
     }
     let (arguments, least) = (&words.positional, command.document.get("minargs").as_u64().unwrap_or(0));
     if (arguments.len() as u64) < least {
-        return Err(ContentError::Invalid(format!("`{typed}` needs at least {least} arguments. Usage: {}", command.document.text("usage"))));
+        return Err(ContentError::Invalid(format!(
+            "`{typed}` needs at least {least} arguments. Usage: {}",
+            command.document.text("usage")
+        )));
     }
     let quoted = |word: &String| if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() };
     let mut call = variables(json!({

@@ -27,10 +27,26 @@ pub fn is_template(name: &str) -> bool {
 
 /// `NOTES.MD` is known as `NOTES.md`. [DOC-4]
 pub fn with_plain_extensions(name: &str) -> String {
-    const KNOWN: [&str; 13] = ["md", "markdown", "mdc", "txt", "json", "yaml", "yml", "toml", "csv", "mustache", "hbs", "handlebars", "chevron"];
+    const KNOWN: [&str; 13] = [
+        "md",
+        "markdown",
+        "mdc",
+        "txt",
+        "json",
+        "yaml",
+        "yml",
+        "toml",
+        "csv",
+        "mustache",
+        "hbs",
+        "handlebars",
+        "chevron",
+    ];
     let mut parts = name.split('.');
     let stem = parts.next().unwrap_or_default().to_owned();
-    parts.fold(stem, |name, part| name + "." + KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(part)).unwrap_or(part))
+    parts.fold(stem, |name, part| {
+        name + "." + KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(part)).unwrap_or(part)
+    })
 }
 
 /// A text cut at its front matter.
@@ -51,7 +67,11 @@ pub fn split(text: &str) -> Option<Split<'_>> {
     let mut end = 0;
     for line in rest.split_inclusive('\n') {
         if line.trim() == "---" {
-            return Some(Split { head: &text[..text.len() - rest.len()], front: &rest[..end], body: &rest[end + line.len()..] });
+            return Some(Split {
+                head: &text[..text.len() - rest.len()],
+                front: &rest[..end],
+                body: &rest[end + line.len()..],
+            });
         }
         end += line.len();
     }
@@ -109,7 +129,8 @@ impl Document {
             Ok(parsed) => (parsed, None),
             Err(error) => {
                 // `globs: *.rs` is not YAML, but it is how globs are written for other tools.
-                let globs = front.len() <= MAX_FRONT_MATTER_BYTES && front.lines().any(|line| line.starts_with("globs:"));
+                let globs =
+                    front.len() <= MAX_FRONT_MATTER_BYTES && front.lines().any(|line| line.starts_with("globs:"));
                 let keys = if globs { super::rules::front::loosely(front) } else { Map::new() };
                 ((keys, Layout::default()), (!globs).then(|| YamlError { line: error.line + lines(head), ..error }))
             }

@@ -33,7 +33,11 @@ pub fn parse(expression: &str) -> Vec<Term<'_>> {
 /// The expression with `/pattern` appended to every term.
 pub fn with_pattern(expression: &str, pattern: Option<&str>) -> String {
     match pattern {
-        Some(pattern) => parts(expression, ',').take(MAX_PATTERNS).map(|term| format!("{term}/{pattern}")).collect::<Vec<_>>().join(","),
+        Some(pattern) => parts(expression, ',')
+            .take(MAX_PATTERNS)
+            .map(|term| format!("{term}/{pattern}"))
+            .collect::<Vec<_>>()
+            .join(","),
         None => expression.into(),
     }
 }
@@ -43,7 +47,9 @@ pub fn check_pattern(pattern: &str) -> Result<(), String> {
     let reason = if pattern.len() > MAX_PATTERN_BYTES || pattern.contains(char::is_control) {
         format!("a pattern or folder has at most {MAX_PATTERN_BYTES} bytes, and no control character")
     } else if paths::is_absolute(pattern) || paths::climbs(pattern) {
-        format!("`{pattern}` must be relative and without `..`; to serve another folder, link it into the docroot and start the server with --allow-docs")
+        format!(
+            "`{pattern}` must be relative and without `..`; to serve another folder, link it into the docroot and start the server with --allow-docs"
+        )
     } else if pattern.split(['/', '\\']).any(|part| part.starts_with("__") || part.ends_with("__")) {
         format!("no part of `{pattern}` may start or end with `__`")
     } else {
@@ -61,13 +67,16 @@ pub struct Search<'a> {
 
 pub fn resolve<'a>(project: &'a Project, expression: &'a str) -> Result<Vec<Search<'a>>, ContentError> {
     if expression.len() > MAX_EXPRESSION_BYTES {
-        return Err(ContentError::Invalid(format!("An expression has at most {MAX_EXPRESSION_BYTES} bytes; ask for less at once.")));
+        return Err(ContentError::Invalid(format!(
+            "An expression has at most {MAX_EXPRESSION_BYTES} bytes; ask for less at once."
+        )));
     }
     let terms = parse(expression);
     if terms.is_empty() {
         return Err(ContentError::NotFound(format!("The expression is empty.{}", suggest("", names(project)))));
     }
-    let mut resolver = Resolver { project, searches: Vec::new(), expanded: HashSet::new(), inside: Vec::new(), patterns: 0 };
+    let mut resolver =
+        Resolver { project, searches: Vec::new(), expanded: HashSet::new(), inside: Vec::new(), patterns: 0 };
     terms.into_iter().try_for_each(|term| resolver.term(term))?;
     Ok(resolver.searches)
 }
@@ -90,9 +99,10 @@ impl<'a> Resolver<'a> {
         // A collection may have a member of its own name, which then means the category.
         let is_open = self.inside.contains(&term.name);
         match (self.project.collections.get(term.name).filter(|_| !is_open), self.project.categories.get(term.name)) {
-            (Some(_), _) if self.inside.len() == MAX_COLLECTION_DEPTH => {
-                Err(ContentError::Invalid(format!("Collections are nested more than {MAX_COLLECTION_DEPTH} deep at `{}`.", term.name)))
-            }
+            (Some(_), _) if self.inside.len() == MAX_COLLECTION_DEPTH => Err(ContentError::Invalid(format!(
+                "Collections are nested more than {MAX_COLLECTION_DEPTH} deep at `{}`.",
+                term.name
+            ))),
             (Some(collection), _) => {
                 if self.expanded.insert(term.clone()) {
                     self.inside.push(term.name);
@@ -108,7 +118,11 @@ impl<'a> Resolver<'a> {
             (None, None) if is_open => Ok(()),
             (None, None) => {
                 let within = self.inside.last().map(|outer| format!(", a member of `{outer}`")).unwrap_or_default();
-                Err(ContentError::NotFound(format!("There is no category or collection `{}`{within}.{}", term.name, suggest(term.name, names(self.project)))))
+                Err(ContentError::NotFound(format!(
+                    "There is no category or collection `{}`{within}.{}",
+                    term.name,
+                    suggest(term.name, names(self.project))
+                )))
             }
         }
     }
@@ -123,7 +137,9 @@ impl<'a> Resolver<'a> {
         };
         self.patterns += patterns.len();
         if self.patterns > MAX_PATTERNS {
-            return Err(ContentError::Invalid(format!("The expression comes to more than {MAX_PATTERNS} patterns; ask for less at once.")));
+            return Err(ContentError::Invalid(format!(
+                "The expression comes to more than {MAX_PATTERNS} patterns; ask for less at once."
+            )));
         }
         self.searches.push(Search { category, patterns });
         Ok(())

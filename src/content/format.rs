@@ -21,7 +21,10 @@ pub fn join(format: &str, mut parts: Vec<Part>) -> (String, Vec<usize>) {
         ("mime", [only]) => return (mime_part(only), Vec::new()),
         (_, [only]) => return (std::mem::take(&mut only.text), Vec::new()),
         ("mime", several) => (multipart(several), ""),
-        ("plain", several) => (several.iter().map(|part| format!("--- {}/{} ---\n{}", part.category, part.name, part.text)).collect(), "\n"),
+        ("plain", several) => (
+            several.iter().map(|part| format!("--- {}/{} ---\n{}", part.category, part.name, part.text)).collect(),
+            "\n",
+        ),
         _ => (parts.into_iter().map(|part| part.text).collect(), "\n"),
     };
     join_pieces(&pieces, separator)
@@ -42,7 +45,11 @@ fn multipart(parts: &[Part]) -> Vec<String> {
     let digest = u128::from_str_radix(&sha256_hex(parts.concat().as_bytes())[..32], 16).unwrap_or_default();
     let boundary = format!("guide-boundary-{}", uuid::Builder::from_random_bytes(digest.to_be_bytes()).into_uuid());
     let piece = |(at, part): (usize, &String)| {
-        let head = if at == 0 { format!("Content-Type: multipart/mixed; boundary=\"{boundary}\"\r\n\r\n") } else { String::new() };
+        let head = if at == 0 {
+            format!("Content-Type: multipart/mixed; boundary=\"{boundary}\"\r\n\r\n")
+        } else {
+            String::new()
+        };
         let tail = if at + 1 == parts.len() { format!("--{boundary}--\r\n") } else { String::new() };
         format!("{head}--{boundary}\r\n{part}\r\n{tail}")
     };
@@ -85,15 +92,20 @@ fn guess_type(name: &str, text: &str) -> (&'static str, &'static [&'static str])
 
 fn is_csv(text: &str) -> bool {
     b",\t|;".iter().any(|delimiter| {
-        let mut reader = csv::ReaderBuilder::new().has_headers(false).delimiter(*delimiter).from_reader(text.as_bytes());
-        reader.byte_records().try_fold(0, |rows, row| row.ok().filter(|row| row.len() > 1).map(|_| rows + 1)).is_some_and(|rows| rows > 1)
+        let mut reader =
+            csv::ReaderBuilder::new().has_headers(false).delimiter(*delimiter).from_reader(text.as_bytes());
+        reader
+            .byte_records()
+            .try_fold(0, |rows, row| row.ok().filter(|row| row.len() > 1).map(|_| rows + 1))
+            .is_some_and(|rows| rows > 1)
     })
 }
 
 pub fn is_markdown(text: &str) -> bool {
     let is_marked = |line: &&str| {
         let line = line.trim_start();
-        let after = |marks: fn(char) -> bool| Some(line.trim_start_matches(marks)).filter(|rest| rest.len() < line.len());
+        let after =
+            |marks: fn(char) -> bool| Some(line.trim_start_matches(marks)).filter(|rest| rest.len() < line.len());
         ["- ", "* ", "+ ", "```"].iter().any(|mark| line.starts_with(mark))
             || after(|c| c == '#').is_some_and(|rest| rest.starts_with(' '))
             || after(|c| c.is_ascii_digit()).is_some_and(|rest| rest.starts_with(". "))

@@ -52,18 +52,32 @@ pub struct Form {
 }
 
 /// The forms of a page and of its partials. `has_arguments`: the call had positional arguments.
-pub fn of_page(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, has_arguments: bool) -> Result<Vec<Form>, Problem> {
+pub fn of_page(
+    scene: &Scene<'_>,
+    page: &Page<'_>,
+    call: &Variables,
+    has_arguments: bool,
+) -> Result<Vec<Form>, Problem> {
     let partials = includes(scene, page)?;
-    let partials = partials.iter().filter(|include| include.document.is_allowed_by(scene.flags())).map(|include| (&*include.path, &*include.document));
+    let partials = partials
+        .iter()
+        .filter(|include| include.document.is_allowed_by(scene.flags()))
+        .map(|include| (&*include.path, &*include.document));
     let mut forms = Vec::new();
     for (path, document) in [(page.path, page.document)].into_iter().chain(partials) {
-        let wrong = |reason: String| Problem { line: Some(document.line_of("elicitation")), ..Problem::new(ProblemKind::Template, path, reason) };
+        let wrong = |reason: String| Problem {
+            line: Some(document.line_of("elicitation")),
+            ..Problem::new(ProblemKind::Template, path, reason)
+        };
         match render_strings(scene, path, document.get("elicitation"), call)? {
             Value::Null => continue,
             Value::Object(declared) => {
                 for (id, form) in declared {
                     let form = Form::parse(&id, &form).map_err(|reason| wrong(format!("the form `{id}` {reason}")))?;
-                    forms.extend(form.with_phases(scene, has_arguments || call.get("kwargs").is_some_and(|given| given.get("phase").is_some())));
+                    forms.extend(form.with_phases(
+                        scene,
+                        has_arguments || call.get("kwargs").is_some_and(|given| given.get("phase").is_some()),
+                    ));
                 }
             }
             _ => return Err(wrong("`elicitation` must map form ids to forms".into())),
@@ -78,7 +92,9 @@ fn render_strings(scene: &Scene<'_>, path: &str, value: &Value, call: &Variables
     Ok(match value {
         Value::String(text) => render_text(scene, path, text, call)?.into(),
         Value::Array(items) => Value::Array(items.iter().map(each).collect::<Result<_, _>>()?),
-        Value::Object(map) => Value::Object(map.iter().map(|(key, value)| Ok((key.clone(), each(value)?))).collect::<Result<_, Problem>>()?),
+        Value::Object(map) => Value::Object(
+            map.iter().map(|(key, value)| Ok((key.clone(), each(value)?))).collect::<Result<_, Problem>>()?,
+        ),
         other => other.clone(),
     })
 }
@@ -88,11 +104,17 @@ fn check_together(forms: &[Form]) -> Result<(), String> {
         return Err(format!("it has more than {MAX_FORMS} forms"));
     }
     for (at, form) in forms.iter().enumerate() {
-        if let Some(other) = forms[..at].iter().find(|other| other.id == form.id || form.properties.keys().any(|field| other.properties.contains_key(field))) {
+        if let Some(other) = forms[..at].iter().find(|other| {
+            other.id == form.id || form.properties.keys().any(|field| other.properties.contains_key(field))
+        }) {
             return Err(format!("the forms `{}` and `{}` share their id or a field", other.id, form.id));
         }
     }
-    if in_order(forms).len() < forms.len() { Err("the `when` conditions of its forms go in a circle".into()) } else { Ok(()) }
+    if in_order(forms).len() < forms.len() {
+        Err("the `when` conditions of its forms go in a circle".into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Each form after those that its `when` depends on. Forms in a circle are left out.
@@ -106,15 +128,27 @@ fn in_order(forms: &[Form]) -> Vec<&Form> {
 
 impl Form {
     fn parse(id: &str, form: &Value) -> Result<Self, String> {
-        let properties = form["schema"]["properties"].as_object().filter(|properties| !properties.is_empty()).ok_or("needs a schema with properties")?;
+        let properties = form["schema"]["properties"]
+            .as_object()
+            .filter(|properties| !properties.is_empty())
+            .ok_or("needs a schema with properties")?;
         for (name, property) in properties {
             if !["string", "integer", "number", "boolean"].iter().any(|known| property["type"] == *known) {
                 return Err(format!("must give `{name}` the type string, integer, number or boolean"));
             }
-            property["pattern"].as_str().map(full_match).transpose().map_err(|error| format!("has a bad pattern for `{name}`: {error}"))?;
-            property.get("default").map(|default| convert(property, default)).transpose().map_err(|rule| format!("has a default for `{name}` that is not {rule}"))?;
+            property["pattern"]
+                .as_str()
+                .map(full_match)
+                .transpose()
+                .map_err(|error| format!("has a bad pattern for `{name}`: {error}"))?;
+            property
+                .get("default")
+                .map(|default| convert(property, default))
+                .transpose()
+                .map_err(|rule| format!("has a default for `{name}` that is not {rule}"))?;
         }
-        let required = texts(&form["schema"]["required"]).filter(|required| required.iter().all(|name| properties.contains_key(name)));
+        let required = texts(&form["schema"]["required"])
+            .filter(|required| required.iter().all(|name| properties.contains_key(name)));
         Ok(Self {
             id: id.into(),
             message: form["message"].as_str().ok_or("needs a message")?.into(),
@@ -149,23 +183,36 @@ impl Form {
     /// Whether no condition is known to fail. A field that is still missing may yet satisfy one.
     fn may_apply(&self, options: &Variables) -> bool {
         self.when.iter().all(|(field, wanted)| {
-            options.get(field).is_none_or(|value| wanted.as_array().map_or(std::slice::from_ref(wanted), Vec::as_slice).iter().any(|choice| is_same(choice, value)))
+            options.get(field).is_none_or(|value| {
+                wanted
+                    .as_array()
+                    .map_or(std::slice::from_ref(wanted), Vec::as_slice)
+                    .iter()
+                    .any(|choice| is_same(choice, value))
+            })
         })
     }
 
     fn question(&self, options: &Variables) -> Question {
         const SENT: [&str; 7] = ["type", "title", "description", "enum", "default", "minimum", "maximum"];
-        let sent = |property: &Value| Value::from_iter(SENT.iter().filter_map(|key| Some((*key, property.get(key)?.clone()))));
+        let sent =
+            |property: &Value| Value::from_iter(SENT.iter().filter_map(|key| Some((*key, property.get(key)?.clone()))));
         let open = self.properties.iter().filter(|(name, _)| !options.contains_key(*name));
         let properties = Value::from_iter(open.map(|(name, property)| (name, sent(property))));
-        Question { id: self.id.clone(), message: self.message.clone(), schema: json!({"type": "object", "properties": properties, "required": self.missing(options)}) }
+        Question {
+            id: self.id.clone(),
+            message: self.message.clone(),
+            schema: json!({"type": "object", "properties": properties, "required": self.missing(options)}),
+        }
     }
 
     /// Converts and checks the values for this form's fields. They never replace what is there.
     fn take(&self, values: &Variables, into: &mut Variables) -> Result<(), ContentError> {
         for (name, property) in &self.properties {
             if let Some(value) = values.get(name).filter(|value| !value.is_null()) {
-                let value = convert(property, value).map_err(|rule| ContentError::Invalid(format!("`{name}` must be {rule}, not `{}`.", print(value))))?;
+                let value = convert(property, value).map_err(|rule| {
+                    ContentError::Invalid(format!("`{name}` must be {rule}, not `{}`.", print(value)))
+                })?;
                 into.entry(name).or_insert(value);
             }
         }
@@ -184,7 +231,8 @@ fn full_match(pattern: &str) -> Result<regex_lite::Regex, regex_lite::Error> {
 
 /// The value in the property's type, or the rule that it breaks.
 fn convert(property: &Value, value: &Value) -> Result<Value, String> {
-    let number = || value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number: &f64| number.is_finite());
+    let number =
+        || value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number: &f64| number.is_finite());
     let value: Value = match property["type"].as_str() {
         Some("integer") => (number().ok_or("a number")?.floor() as i64).into(),
         Some("number") => number().ok_or("a number")?.into(),
@@ -192,14 +240,20 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
         _ => crate::store::project::text(value).ok_or("text")?.into(),
     };
     let is = |choice: &Value| is_same(choice, &value);
-    let breaks = |key: &str, order| value.as_f64().zip(property[key].as_f64()).is_some_and(|(value, bound)| value.total_cmp(&bound) == order);
+    let breaks = |key: &str, order| {
+        value.as_f64().zip(property[key].as_f64()).is_some_and(|(value, bound)| value.total_cmp(&bound) == order)
+    };
     if property["enum"].as_array().is_some_and(|choices| !choices.iter().any(is)) {
         Err(format!("one of {}", print(&property["enum"])))
     } else if breaks("minimum", std::cmp::Ordering::Less) {
         Err(format!("at least {}", property["minimum"]))
     } else if breaks("maximum", std::cmp::Ordering::Greater) {
         Err(format!("at most {}", property["maximum"]))
-    } else if property["pattern"].as_str().zip(value.as_str()).is_some_and(|(pattern, text)| !full_match(pattern).is_ok_and(|regex| regex.is_match(text))) {
+    } else if property["pattern"]
+        .as_str()
+        .zip(value.as_str())
+        .is_some_and(|(pattern, text)| !full_match(pattern).is_ok_and(|regex| regex.is_match(text)))
+    {
         Err(format!("text that matches {}", property["pattern"]))
     } else {
         Ok(value)
@@ -208,7 +262,10 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
 
 pub enum Filled {
     /// The options with all answers, and the forms that fell back.
-    Ready { options: Variables, defaulted: Variables },
+    Ready {
+        options: Variables,
+        defaulted: Variables,
+    },
     Ask(Vec<Question>),
 }
 
@@ -216,12 +273,15 @@ pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Fi
     let mut options = Variables::new();
     forms.iter().try_for_each(|form| form.take(given, &mut options))?;
     for (name, value) in given {
- options.entry(name).or_insert_with(|| value.clone());
-}
+        options.entry(name).or_insert_with(|| value.clone());
+    }
     let (mut defaulted, mut questions, mut unsettled) = (Variables::new(), Vec::new(), Vec::<&Form>::new());
     for form in in_order(forms) {
         let is_wanted = |form: &Form| !form.missing(&options).is_empty() && form.may_apply(&options);
-        let decides = |other: &Form| is_wanted(other) && other.when.keys().any(|field| form.properties.contains_key(field) && !options.contains_key(field));
+        let decides = |other: &Form| {
+            is_wanted(other)
+                && other.when.keys().any(|field| form.properties.contains_key(field) && !options.contains_key(field))
+        };
         if !form.may_apply(&options) || !(is_wanted(form) || forms.iter().any(decides)) {
             continue;
         }
@@ -238,16 +298,29 @@ pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Fi
                 unsettled.push(form);
                 continue;
             }
-            Some(Response::Decline) => return Err(ContentError::Invalid(format!("The user declined to answer: {}", form.message))),
-            Some(Response::Accept { content }) => form.take(&content.clone().unwrap_or_default(), &mut options).map(|()| false)?,
+            Some(Response::Decline) => {
+                return Err(ContentError::Invalid(format!("The user declined to answer: {}", form.message)));
+            }
+            Some(Response::Accept { content }) => {
+                form.take(&content.clone().unwrap_or_default(), &mut options).map(|()| false)?
+            }
             Some(Response::Cancel) | None => true,
         };
-        let defaults: Variables = form.properties.iter().filter_map(|(name, property)| Some((name.clone(), property.get("default")?.clone()))).collect();
-        let missing: Vec<&str> = form.missing(&options).into_iter().filter(|name| !defaults.contains_key(*name)).collect();
+        let defaults: Variables = form
+            .properties
+            .iter()
+            .filter_map(|(name, property)| Some((name.clone(), property.get("default")?.clone())))
+            .collect();
+        let missing: Vec<&str> =
+            form.missing(&options).into_iter().filter(|name| !defaults.contains_key(*name)).collect();
         if missing.is_empty() {
             form.take(&defaults, &mut options)?;
         } else if !(fell_back && form.renders_anyway) {
-            return Err(ContentError::Invalid(format!("{} Ask the user, and give the answer as an option: {}.", form.message, missing.join(", "))));
+            return Err(ContentError::Invalid(format!(
+                "{} Ask the user, and give the answer as an option: {}.",
+                form.message,
+                missing.join(", ")
+            )));
         }
         if fell_back {
             defaulted.insert(form.id.clone(), true.into());

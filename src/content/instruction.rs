@@ -20,7 +20,9 @@ impl Disposition {
     pub const NAMES: [&str; 3] = ["user/information", "agent/information", "agent/instruction"];
 
     pub fn parse(text: &str) -> Option<Self> {
-        [Self::UserInformation, Self::AgentInformation, Self::AgentInstruction].into_iter().find(|known| known.name() == text)
+        [Self::UserInformation, Self::AgentInformation, Self::AgentInstruction]
+            .into_iter()
+            .find(|known| known.name() == text)
     }
 
     pub fn name(self) -> &'static str {

@@ -70,7 +70,8 @@ impl Entry {
 
     /// Whether this file takes the place of `other`, which is in the same folder of a lower layer.
     pub fn shadows(&self, other: &Self) -> bool {
-        self.is_folder == other.is_folder && if self.is_folder { self.path == other.path } else { self.stem() == other.stem() }
+        self.is_folder == other.is_folder
+            && if self.is_folder { self.path == other.path } else { self.stem() == other.stem() }
     }
 }
 
@@ -155,7 +156,8 @@ impl Library {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let name = with_plain_extensions(name);
         let entries = self.entries(folder, &name)?;
-        let with = |ending| entries.iter().find(|entry| !entry.is_folder && entry.name().strip_prefix(&name) == Some(ending));
+        let with =
+            |ending| entries.iter().find(|entry| !entry.is_folder && entry.name().strip_prefix(&name) == Some(ending));
         Ok(endings.into_iter().find_map(with).cloned())
     }
 
@@ -176,7 +178,9 @@ impl Library {
     pub fn read(&self, entry: &Entry) -> Result<Arc<Document>, Problem> {
         let path = match &entry.source {
             Source::Builtin(bytes, parsed) => {
-                return Ok(parsed.get_or_init(|| Arc::new(Document::parse(&String::from_utf8_lossy(bytes), Origin::Builtin))).clone());
+                return Ok(parsed
+                    .get_or_init(|| Arc::new(Document::parse(&String::from_utf8_lossy(bytes), Origin::Builtin)))
+                    .clone());
             }
             Source::Disk(path) | Source::Link(path) => path,
         };
@@ -189,7 +193,8 @@ impl Library {
         let settled = stamp.is_settled();
         let real = self.confine(path, &entry.path)?;
         let text = os::read_text(&real, MAX_DOCUMENT_BYTES).map_err(unreadable)?;
-        let document = Arc::new(Document::parse(&text, Origin::File(real, metadata.modified().map_or(0.0, os::unix_seconds))));
+        let document =
+            Arc::new(Document::parse(&text, Origin::File(real, metadata.modified().map_or(0.0, os::unix_seconds))));
         if settled {
             let mut cache = os::lock(&self.cache);
             cache.make_room(text.len());
@@ -205,7 +210,11 @@ impl Library {
         if inside && !real.components().any(|part| part == std::path::Component::ParentDir) {
             Ok(real)
         } else {
-            Err(Problem::new(ProblemKind::Outside, shown, "it leads outside the docroot; start the server with --allow-docs FOLDER to serve from there"))
+            Err(Problem::new(
+                ProblemKind::Outside,
+                shown,
+                "it leads outside the docroot; start the server with --allow-docs FOLDER to serve from there",
+            ))
         }
     }
 
@@ -213,7 +222,9 @@ impl Library {
         let path = layer.join(folder);
         let metadata = match fs::metadata(&path) {
             Ok(metadata) if metadata.is_dir() => metadata,
-            Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Err(Problem::io(folder, &error)),
+            Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Err(Problem::io(folder, &error));
+            }
             // The same refusal whether or not it exists, so that it tells nothing about the disk.
             _ if folder.starts_with(['/', '.']) => return self.confine(&path, folder).map(|_| Arc::default()),
             _ => return Ok(Arc::default()),
@@ -244,10 +255,14 @@ fn read_folder(path: &Path, folder: &str) -> io::Result<Vec<Entry>> {
             continue;
         }
         if listing.len() == MAX_FOLDER_ENTRIES {
-            return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it has more than {MAX_FOLDER_ENTRIES} entries; split it")));
+            return Err(io::Error::new(
+                ErrorKind::FileTooLarge,
+                format!("it has more than {MAX_FOLDER_ENTRIES} entries; split it"),
+            ));
         }
         let name = if kind.is_dir() { name.into_owned() } else { with_plain_extensions(&name) };
-        let source = if kind.is_symlink() { Source::Link(item.path().into()) } else { Source::Disk(item.path().into()) };
+        let source =
+            if kind.is_symlink() { Source::Link(item.path().into()) } else { Source::Disk(item.path().into()) };
         listing.push(Entry { path: join(folder, &name).into(), is_folder: kind.is_dir(), source });
     }
     listing.sort_by(|a, b| a.path.cmp(&b.path));

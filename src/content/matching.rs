@@ -13,7 +13,10 @@ pub const MAX_VISITED_ENTRIES: usize = 500_000;
 enum Segment {
     /// `**`
     AnyFolders,
-    Name { literal_start: String, glob: Option<Pattern> },
+    Name {
+        literal_start: String,
+        glob: Option<Pattern>,
+    },
 }
 
 impl Segment {
@@ -59,7 +62,8 @@ impl Matcher {
     pub fn new(pattern: &str) -> Self {
         let parts: Vec<&str> = pattern.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let Some((file, folders)) = parts.split_last() else { return Self(Vec::new()) };
-        let mut segments: Vec<Segment> = folders.iter().copied().chain([with_plain_extensions(file).as_str()]).map(Segment::new).collect();
+        let mut segments: Vec<Segment> =
+            folders.iter().copied().chain([with_plain_extensions(file).as_str()]).map(Segment::new).collect();
         segments.dedup_by(|a, b| matches!((a, b), (Segment::AnyFolders, Segment::AnyFolders)));
         if *file == "**" {
             segments.push(Segment::new("*"));
@@ -70,7 +74,8 @@ impl Matcher {
     /// The segments that could match the next name, given those that could match this far.
     fn open(&self, positions: &[usize]) -> Vec<usize> {
         let skips = |at: usize| matches!(self.0.get(at), Some(Segment::AnyFolders)).then_some(at + 1);
-        let mut open: Vec<usize> = positions.iter().flat_map(|at| [Some(*at), skips(*at)]).flatten().filter(|at| *at < self.0.len()).collect();
+        let mut open: Vec<usize> =
+            positions.iter().flat_map(|at| [Some(*at), skips(*at)]).flatten().filter(|at| *at < self.0.len()).collect();
         open.sort_unstable();
         open.dedup();
         open
@@ -91,7 +96,10 @@ impl Matcher {
     /// For a name that is not on disk: a stored document's.
     pub fn matches(&self, path: &str) -> bool {
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
-        let open = folders.split('/').filter(|folder| !folder.is_empty()).fold(self.open(&[0]), |open, folder| self.enter(&open, folder));
+        let open = folders
+            .split('/')
+            .filter(|folder| !folder.is_empty())
+            .fold(self.open(&[0]), |open, folder| self.enter(&open, folder));
         self.accepts(&open, &with_plain_extensions(file))
     }
 }
@@ -164,7 +172,9 @@ impl Walk<'_> {
         let prefix = match open {
             _ if self.visited > MAX_VISITED_ENTRIES => return,
             [] => return,
-            _ if depth > MAX_FOLDER_DEPTH => return self.cut(folder, format!("it is more than {MAX_FOLDER_DEPTH} folders deep, or a symlink loop")),
+            _ if depth > MAX_FOLDER_DEPTH => {
+                return self.cut(folder, format!("it is more than {MAX_FOLDER_DEPTH} folders deep, or a symlink loop"));
+            }
             [only] => matcher.0[*only].literal_start(),
             _ => "",
         };
@@ -174,7 +184,10 @@ impl Walk<'_> {
         };
         self.visited += entries.len();
         if self.visited > MAX_VISITED_ENTRIES {
-            return self.cut(folder, format!("the search stopped here after {MAX_VISITED_ENTRIES} entries; narrow the pattern"));
+            return self.cut(
+                folder,
+                format!("the search stopped here after {MAX_VISITED_ENTRIES} entries; narrow the pattern"),
+            );
         }
         for entry in entries {
             if self.underscores == Underscores::Skip && entry.name().starts_with('_') {

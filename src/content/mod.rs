@@ -50,7 +50,11 @@ impl Problem {
     }
 
     pub fn io(path: &str, error: &std::io::Error) -> Self {
-        let kind = if error.kind() == std::io::ErrorKind::FileTooLarge { ProblemKind::TooLarge } else { ProblemKind::Unreadable };
+        let kind = if error.kind() == std::io::ErrorKind::FileTooLarge {
+            ProblemKind::TooLarge
+        } else {
+            ProblemKind::Unreadable
+        };
         Self::new(kind, path, error)
     }
 }

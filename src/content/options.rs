@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-const LETTERS: [(char, &str); 6] = [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
+const LETTERS: [(char, &str); 6] =
+    [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Words {
@@ -14,8 +15,18 @@ pub struct Words {
 pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> {
     let key = |name: &str| name.replace('-', "_");
     let letter = |letter: char| {
-        let long = || words.iter().filter_map(|word| word.strip_prefix("--")?.split('=').next()).find(|name| name.starts_with(letter));
-        LETTERS.iter().find(|(short, _)| *short == letter).map(|(_, name)| *name).or_else(long).map_or(letter.into(), key)
+        let long = || {
+            words
+                .iter()
+                .filter_map(|word| word.strip_prefix("--")?.split('=').next())
+                .find(|name| name.starts_with(letter))
+        };
+        LETTERS
+            .iter()
+            .find(|(short, _)| *short == letter)
+            .map(|(_, name)| *name)
+            .or_else(long)
+            .map_or(letter.into(), key)
     };
     let valued = |word: &str, name: String, value: &str| match name.is_empty() || value.is_empty() {
         true => Err(format!("`{word}` needs a name and a value, as in --name=value.")),
@@ -25,7 +36,8 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
     let mut rest = words.iter();
     while let Some(word) = rest.next() {
         let (name, value) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-        let is_short = name.len() > 1 && name.strip_prefix('-').is_some_and(|letters| letters.chars().all(char::is_alphabetic));
+        let is_short =
+            name.len() > 1 && name.strip_prefix('-').is_some_and(|letters| letters.chars().all(char::is_alphabetic));
         match (name.strip_prefix("--"), value) {
             (Some(name), Some(value)) => parsed.options.extend([valued(word, key(name), value)?]),
             (Some(name), None) if takes_value.iter().any(|listed| key(listed) == key(name)) => {
@@ -33,7 +45,9 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
                 parsed.options.extend([valued(word, key(name), value)?]);
             }
             (Some(""), None) => parsed.positional.extend(rest.by_ref().cloned()),
-            (Some(name), None) => parsed.options.extend([name.strip_prefix("no-").map_or((key(name), true.into()), |name| (key(name), false.into()))]),
+            (Some(name), None) => parsed
+                .options
+                .extend([name.strip_prefix("no-").map_or((key(name), true.into()), |name| (key(name), false.into()))]),
             (None, _) if is_short => {
                 parsed.options.extend(name[1..].chars().map(|short| (letter(short), true.into())));
                 if let Some((value, last)) = value.zip(name.chars().last()) {
@@ -41,7 +55,9 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
                 }
             }
             // A URL or a sentence may hold `=` too.
-            (None, Some(value)) if name.chars().all(crate::root::is_name_char) => parsed.options.extend([valued(word, name.into(), value)?]),
+            (None, Some(value)) if name.chars().all(crate::root::is_name_char) => {
+                parsed.options.extend([valued(word, name.into(), value)?])
+            }
             (None, _) => parsed.positional.push(word.clone()),
         }
     }

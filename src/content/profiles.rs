@@ -22,14 +22,18 @@ pub struct Profile {
 
 /// Every profile's file, the unlisted ones too.
 pub fn files(library: &Library) -> Result<Vec<Entry>, Problem> {
-    let is_profile = |entry: &Entry| !entry.is_folder && matches!(entry.name().strip_prefix(entry.stem()), Some(".yaml" | ".yml"));
+    let is_profile =
+        |entry: &Entry| !entry.is_folder && matches!(entry.name().strip_prefix(entry.stem()), Some(".yaml" | ".yml"));
     Ok(library.entries(FOLDER, "")?.into_iter().filter(is_profile).collect())
 }
 
 pub fn find(library: &Library, name: &str) -> Result<Profile, ContentError> {
     let files = files(library)?;
     let entry = files.iter().find(|entry| entry.stem() == name).ok_or_else(|| {
-        ContentError::NotFound(format!("There is no profile `{name}`.{} list_profiles names them.", suggest(name, files.iter().map(Entry::stem))))
+        ContentError::NotFound(format!(
+            "There is no profile `{name}`.{} list_profiles names them.",
+            suggest(name, files.iter().map(Entry::stem))
+        ))
     })?;
     Ok(Profile::read(library, entry)?)
 }
@@ -49,11 +53,16 @@ pub fn default_project(library: &Library, global_flags: &Flags) -> Result<Projec
 
 impl Profile {
     pub fn read(library: &Library, entry: &Entry) -> Result<Self, Problem> {
-        let wrong = |line, reason: &str| Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, &entry.path, reason) };
+        let wrong = |line, reason: &str| Problem {
+            line: Some(line),
+            ..Problem::new(ProblemKind::Unreadable, &entry.path, reason)
+        };
         let parsed = yaml::parse(&library.read(entry)?.body).map_err(|error| wrong(error.line, &error.reason))?;
         let items = |key: &str| parsed.value[key].as_array().map_or(&[][..], Vec::as_slice);
         // A name that the stored format can't hold must never reach the configuration.
-        let name = |item: &Value| text(&item["name"]).filter(|name| is_name(name, MAX_ITEM_NAME_CHARS) && !name.starts_with('_'));
+        let name = |item: &Value| {
+            text(&item["name"]).filter(|name| is_name(name, MAX_ITEM_NAME_CHARS) && !name.starts_with('_'))
+        };
         let category = |item: &Value| {
             let (name, patterns) = (name(item)?, texts(&item["patterns"])?);
             let dir = with_slash(&text(&item["dir"]).unwrap_or_else(|| name.clone()));
@@ -75,8 +84,11 @@ impl Profile {
         }
         Ok(Self {
             shown,
-            categories: categories.ok_or_else(|| wrong(line("categories"), "each category needs a valid `name`, and relative `patterns`"))?,
-            collections: collections.ok_or_else(|| wrong(line("collections"), "each collection needs a valid `name`, and `categories`"))?,
+            categories: categories.ok_or_else(|| {
+                wrong(line("categories"), "each category needs a valid `name`, and relative `patterns`")
+            })?,
+            collections: collections
+                .ok_or_else(|| wrong(line("collections"), "each collection needs a valid `name`, and `categories`"))?,
         })
     }
 
@@ -85,7 +97,8 @@ impl Profile {
         for category in &self.categories {
             let stored = &mut entry["categories"][&category.name];
             let mut patterns = texts(&stored["patterns"]).unwrap_or_default();
-            let missing: Vec<String> = category.patterns.iter().filter(|pattern| !patterns.contains(pattern)).cloned().collect();
+            let missing: Vec<String> =
+                category.patterns.iter().filter(|pattern| !patterns.contains(pattern)).cloned().collect();
             if stored.is_null() {
                 *stored = category.entry();
             } else if !missing.is_empty() {

@@ -15,7 +15,18 @@ use super::{Problem, ProblemKind};
 
 pub const MAX_INCLUDES: usize = 128;
 /// Tried in this order after a partial's name.
-const PARTIAL_ENDINGS: [&str; 10] = ["", ".md", ".mustache", ".hbs", ".handlebars", ".chevron", ".md.mustache", ".md.hbs", ".md.handlebars", ".md.chevron"];
+const PARTIAL_ENDINGS: [&str; 10] = [
+    "",
+    ".md",
+    ".mustache",
+    ".hbs",
+    ".handlebars",
+    ".chevron",
+    ".md.mustache",
+    ".md.hbs",
+    ".md.handlebars",
+    ".md.chevron",
+];
 
 pub type Variables = Map<String, Value>;
 
@@ -74,7 +85,11 @@ pub fn find_include(library: &Library, base: &str, entry: &str) -> Result<(Strin
 pub fn includes(scene: &Scene<'_>, page: &Page<'_>) -> Result<Vec<Include>, Problem> {
     let entries = page.document.list("includes");
     if entries.len() + page.document.list("policies").len() > MAX_INCLUDES {
-        return Err(Problem::new(ProblemKind::TooLarge, page.path, format!("it declares more than {MAX_INCLUDES} partials")));
+        return Err(Problem::new(
+            ProblemKind::TooLarge,
+            page.path,
+            format!("it declares more than {MAX_INCLUDES} partials"),
+        ));
     }
     let read = |entry: &String| {
         let (name, entry) = find_include(scene.library, page.base, entry)?;
@@ -93,16 +108,27 @@ pub fn render_text(scene: &Scene<'_>, path: &str, text: &str, call: &Variables) 
     if !text.contains("{{") {
         return Ok(text.into());
     }
-    let in_front_matter = |error: TemplateError| Problem::new(ProblemKind::Template, path, format!("in its front matter, {}", error.reason));
+    let in_front_matter = |error: TemplateError| {
+        Problem::new(ProblemKind::Template, path, format!("in its front matter, {}", error.reason))
+    };
     let template = Template::parse(text, 1).map_err(in_front_matter)?;
-    Ok(template::render(&template, &Inputs { locals: &[call], partials: &[], host: scene }).map_err(in_front_matter)?.text)
+    Ok(template::render(&template, &Inputs { locals: &[call], partials: &[], host: scene })
+        .map_err(in_front_matter)?
+        .text)
 }
 
-fn instruction(scene: &Scene<'_>, path: &str, document: &Document, call: &Variables) -> Result<Option<String>, Problem> {
+fn instruction(
+    scene: &Scene<'_>,
+    path: &str,
+    document: &Document,
+    call: &Variables,
+) -> Result<Option<String>, Problem> {
     match document.text("instruction") {
         "" => Ok(None),
         // What a client stored is a template only if its name says so. [DOC-5]
-        text if matches!(document.origin, super::document::Origin::Stored(_)) && !is_template(path) => Ok(Some(text.into())),
+        text if matches!(document.origin, super::document::Origin::Stored(_)) && !is_template(path) => {
+            Ok(Some(text.into()))
+        }
         text => render_text(scene, path, text, call).map(Some),
     }
 }
@@ -116,7 +142,8 @@ pub fn render(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Op
     if !document.is_allowed_by(scene.flags()) {
         return Ok(None);
     }
-    let mut rendered = Rendered { declared: document.declared_type(), cache: document.cache(path), ..Rendered::default() };
+    let mut rendered =
+        Rendered { declared: document.declared_type(), cache: document.cache(path), ..Rendered::default() };
     rendered.instructions.extend(instruction(scene, path, document, call)?);
     if is_template(path) || (role == Role::Policy && document.template().is_ok()) {
         render_template(scene, page, call, &mut rendered)?;
@@ -126,13 +153,19 @@ pub fn render(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Op
     Ok(Some(rendered))
 }
 
-fn render_template(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, rendered: &mut Rendered) -> Result<(), Problem> {
+fn render_template(
+    scene: &Scene<'_>,
+    page: &Page<'_>,
+    call: &Variables,
+    rendered: &mut Rendered,
+) -> Result<(), Problem> {
     let Page { path, document, role, .. } = *page;
     let template = document.template().map_err(|error| broken(path, error))?;
     let includes = includes(scene, page)?;
     let topics = if role == Role::Policy { Vec::new() } else { document.list("policies") };
     let mut policies: Vec<Rendered> = topics.iter().map(|topic| policy(scene, topic, call)).collect();
-    let policy_texts: Vec<Template> = policies.iter_mut().map(|policy| Template::literal(std::mem::take(&mut policy.text))).collect();
+    let policy_texts: Vec<Template> =
+        policies.iter_mut().map(|policy| Template::literal(std::mem::take(&mut policy.text))).collect();
     let nothing = Template::default();
     let mut partials = Vec::new();
     for include in &includes {
@@ -146,7 +179,10 @@ fn render_template(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, rendere
 
     let file = path.rsplit('/').next().unwrap_or(path);
     let mut fixed = Variables::new();
-    fixed.insert("template_name".into(), file.rsplit_once('.').map_or(file, |(stem, _)| stem).trim_start_matches('_').into());
+    fixed.insert(
+        "template_name".into(),
+        file.rsplit_once('.').map_or(file, |(stem, _)| stem).trim_start_matches('_').into(),
+    );
     for key in ["instruction", "description"].into_iter().filter(|key| document.text(key).contains("{{")) {
         fixed.insert(key.into(), render_text(scene, path, document.text(key), call)?.into());
     }
@@ -172,7 +208,8 @@ fn render_template(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, rendere
             rendered.instructions.extend(instruction(scene, &include.path, &include.document, call)?);
         }
     }
-    for policy in output.used_partials.iter().filter_map(|position| policies.get(position.checked_sub(includes.len())?)) {
+    for policy in output.used_partials.iter().filter_map(|position| policies.get(position.checked_sub(includes.len())?))
+    {
         rendered.declared = rendered.declared.max(policy.declared);
         rendered.cache = CachePolicy::combine(rendered.cache, policy.cache);
         if role == Role::Action {
@@ -184,7 +221,9 @@ fn render_template(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, rendere
 
 /// The project's choices under one topic, as one text.
 fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
-    let Some(category) = scene.project.and_then(|project| project.categories.get("policies")) else { return Rendered::default() };
+    let Some(category) = scene.project.and_then(|project| project.categories.get("policies")) else {
+        return Rendered::default();
+    };
     let prefix = format!("{}/", topic.trim_end_matches('/'));
     let chosen: Vec<&String> = category.patterns.iter().filter(|pattern| pattern.starts_with(&prefix)).collect();
     let found = search(scene.library, &category.dir, &chosen, Underscores::Skip);
@@ -196,22 +235,42 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
     for file in &found.files {
         let path = &*file.entry.path;
         call.insert("policy_path".into(), path.into());
-        let page = |document: Arc<Document>| render(scene, &Page { path, document: &document, base: &category.dir, role: Role::Policy }, &call);
-        parts.extend(scene.library.read(&file.entry).and_then(page).inspect_err(|problem| scene.notes.left_out(problem)).ok().flatten());
+        let page = |document: Arc<Document>| {
+            render(scene, &Page { path, document: &document, base: &category.dir, role: Role::Policy }, &call)
+        };
+        parts.extend(
+            scene
+                .library
+                .read(&file.entry)
+                .and_then(page)
+                .inspect_err(|problem| scene.notes.left_out(problem))
+                .ok()
+                .flatten(),
+        );
     }
     let joined = parts.into_iter().reduce(|mut all, next| {
         all.text = format!("{}\n\n{}", all.text, next.text);
         all.instructions.extend(next.instructions);
-        Rendered { declared: all.declared.max(next.declared), cache: CachePolicy::combine(all.cache, next.cache), ..all }
+        Rendered {
+            declared: all.declared.max(next.declared),
+            cache: CachePolicy::combine(all.cache, next.cache),
+            ..all
+        }
     });
     joined.unwrap_or_else(|| {
-        let note = render_named(scene, "_system/_missing_policy", Role::Policy, &call).inspect_err(|problem| scene.notes.left_out(problem));
+        let note = render_named(scene, "_system/_missing_policy", Role::Policy, &call)
+            .inspect_err(|problem| scene.notes.left_out(problem));
         Rendered { text: note.ok().flatten().map(|note| note.text).unwrap_or_default(), ..Rendered::default() }
     })
 }
 
 /// Renders a file that stands on its own, outside any category.
-pub fn render_entry(scene: &Scene<'_>, entry: &Entry, role: Role, call: &Variables) -> Result<Option<Rendered>, Problem> {
+pub fn render_entry(
+    scene: &Scene<'_>,
+    entry: &Entry,
+    role: Role,
+    call: &Variables,
+) -> Result<Option<Rendered>, Problem> {
     let document = scene.library.read(entry)?;
     render(scene, &Page { path: &entry.path, document: &document, base: entry.folder(), role }, call)
 }

@@ -30,13 +30,17 @@ pub struct Index {
 
 /// A query's words. Everything else in it is dropped, so no text is ever query syntax. [DOC-5]
 pub fn words(query: &str) -> impl Iterator<Item = &str> {
-    query.split(|c: char| c.is_whitespace() || c.is_control() || c == '"').filter(|word| word.contains(char::is_alphanumeric))
+    query
+        .split(|c: char| c.is_whitespace() || c.is_control() || c == '"')
+        .filter(|word| word.contains(char::is_alphanumeric))
 }
 
 impl Index {
     pub fn new() -> rusqlite::Result<Self> {
         let connection = Connection::open_in_memory()?;
-        connection.execute_batch("CREATE VIRTUAL TABLE docs USING fts5(title, body, uri UNINDEXED, tokenize = 'porter unicode61')")?;
+        connection.execute_batch(
+            "CREATE VIRTUAL TABLE docs USING fts5(title, body, uri UNINDEXED, tokenize = 'porter unicode61')",
+        )?;
         Ok(Self { connection, rows: HashMap::new() })
     }
 
@@ -49,7 +53,9 @@ impl Index {
             let row = match self.rows.get(&uri) {
                 _ if rows.contains_key(&uri) => continue,
                 Some((row, known)) if *known == checksum => *row,
-                _ => transaction.prepare_cached("INSERT INTO docs VALUES (?1, ?2, ?3)")?.insert(params![title, text, uri])?,
+                _ => transaction
+                    .prepare_cached("INSERT INTO docs VALUES (?1, ?2, ?3)")?
+                    .insert(params![title, text, uri])?,
             };
             rows.insert(uri, (row, checksum));
         }
@@ -68,9 +74,14 @@ impl Index {
             return Ok(Default::default());
         }
         // Ranking first keeps snippets, which cost the most, to the rows that are shown.
-        let mut ranked = self.connection.prepare_cached("SELECT rowid FROM docs WHERE docs MATCH ?1 ORDER BY bm25(docs, 4.0, 1.0), rowid LIMIT ?2")?;
-        let mut shown = self.connection.prepare_cached("SELECT uri, title, snippet(docs, 1, '', '', '…', ?3) FROM docs WHERE docs MATCH ?1 AND rowid = ?2")?;
-        let rows = ranked.query_map(params![any, limit as i64 + 1], |row| row.get(0))?.collect::<Result<Vec<i64>, _>>()?;
+        let mut ranked = self.connection.prepare_cached(
+            "SELECT rowid FROM docs WHERE docs MATCH ?1 ORDER BY bm25(docs, 4.0, 1.0), rowid LIMIT ?2",
+        )?;
+        let mut shown = self.connection.prepare_cached(
+            "SELECT uri, title, snippet(docs, 1, '', '', '…', ?3) FROM docs WHERE docs MATCH ?1 AND rowid = ?2",
+        )?;
+        let rows =
+            ranked.query_map(params![any, limit as i64 + 1], |row| row.get(0))?.collect::<Result<Vec<i64>, _>>()?;
         let hit = |row: &rusqlite::Row<'_>| Ok(Hit { uri: row.get(0)?, title: row.get(1)?, snippet: row.get(2)? });
         let hits = rows.iter().take(limit).map(|row| shown.query_row(params![any, row, SNIPPET_WORDS], hit));
         Ok((hits.collect::<Result<_, _>>()?, rows.len() > limit))

@@ -58,17 +58,31 @@ pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> S
                 continue;
             }
             match scene.library.read(&file.entry) {
-                Ok(document) if matches!(&document.origin, Origin::File(real, _) if !real_files.insert(real.as_os_str().to_owned())) => {}
-                Ok(document) => selection.documents.push(Selected { category, file: file.file().into(), path: file.entry.path.clone(), document }),
+                Ok(document) if matches!(&document.origin, Origin::File(real, _) if !real_files.insert(real.as_os_str().to_owned())) =>
+                    {}
+                Ok(document) => selection.documents.push(Selected {
+                    category,
+                    file: file.file().into(),
+                    path: file.entry.path.clone(),
+                    document,
+                }),
                 Err(problem) => selection.problems.push(problem),
             }
         }
         let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
-            selection.problems.push(Problem::new(ProblemKind::Unreadable, &format!("the stored documents of {}", category.name), error));
+            selection.problems.push(Problem::new(
+                ProblemKind::Unreadable,
+                &format!("the stored documents of {}", category.name),
+                error,
+            ));
             Arc::default()
         });
-        let matchers: Vec<Matcher> = if stored.is_empty() { Vec::new() } else { patterns.iter().map(|pattern| Matcher::new(pattern)).collect() };
-        for stored in stored.iter().filter(|stored| is_served(&stored.name) && matchers.iter().any(|matcher| matcher.matches(&stored.name))) {
+        let matchers: Vec<Matcher> =
+            if stored.is_empty() { Vec::new() } else { patterns.iter().map(|pattern| Matcher::new(pattern)).collect() };
+        for stored in stored
+            .iter()
+            .filter(|stored| is_served(&stored.name) && matchers.iter().any(|matcher| matcher.matches(&stored.name)))
+        {
             if !paths.insert(format!("stored:{}/{}", category.name, stored.name).into()) {
                 continue;
             }
@@ -81,7 +95,9 @@ pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> S
             selection.documents.push(Selected { category, file, path, document: Arc::new(Document::stored(stored)) });
         }
     }
-    selection.documents.sort_by_key(|selected| searches.iter().position(|search| search.category.name == selected.category.name));
+    selection
+        .documents
+        .sort_by_key(|selected| searches.iter().position(|search| search.category.name == selected.category.name));
     selection
 }
 
@@ -105,14 +121,25 @@ pub struct Content {
 impl Content {
     pub fn of(rendered: Rendered, default: Disposition) -> Self {
         let instruction = instruction::merge(&rendered.instructions);
-        Self { text: rendered.text, disposition: rendered.declared.or(default), instruction, cache: rendered.cache, ..Self::default() }
+        Self {
+            text: rendered.text,
+            disposition: rendered.declared.or(default),
+            instruction,
+            cache: rendered.cache,
+            ..Self::default()
+        }
     }
 }
 
-pub fn render_selected(scene: &Scene<'_>, selected: &Selected<'_>, call: &mut Variables) -> Result<Option<Rendered>, Problem> {
+pub fn render_selected(
+    scene: &Scene<'_>,
+    selected: &Selected<'_>,
+    call: &mut Variables,
+) -> Result<Option<Rendered>, Problem> {
     let Selected { category, path, document, .. } = selected;
     let limit = scene.config.content_limit();
-    let too_large = || Problem::new(ProblemKind::TooLarge, path, format!("it is larger than max-content-limit ({limit} bytes)"));
+    let too_large =
+        || Problem::new(ProblemKind::TooLarge, path, format!("it is larger than max-content-limit ({limit} bytes)"));
     if document.size as u64 > limit {
         return Err(too_large());
     }
@@ -121,11 +148,20 @@ pub fn render_selected(scene: &Scene<'_>, selected: &Selected<'_>, call: &mut Va
         call.insert("category".into(), json!(category));
     }
     let rendered = render(scene, &Page { path, document, base: &category.dir, role: Role::Content }, call)?;
-    if rendered.as_ref().is_some_and(|rendered| rendered.text.len() as u64 > limit) { Err(too_large()) } else { Ok(rendered) }
+    if rendered.as_ref().is_some_and(|rendered| rendered.text.len() as u64 > limit) {
+        Err(too_large())
+    } else {
+        Ok(rendered)
+    }
 }
 
 /// `None` if nothing matches. One bad document never fails the others. [HOST-5]
-pub fn content(scene: &Scene<'_>, project: &Project, expression: &str, with_fingerprint: bool) -> Result<Option<Content>, ContentError> {
+pub fn content(
+    scene: &Scene<'_>,
+    project: &Project,
+    expression: &str,
+    with_fingerprint: bool,
+) -> Result<Option<Content>, ContentError> {
     let searches = resolve(project, expression)?;
     let set_limit = scene.config.limit("max-document-limit").map(|limit| usize::try_from(limit).unwrap_or(usize::MAX));
     let limit = set_limit.unwrap_or(DEFAULT_DOCUMENT_LIMIT);
@@ -134,16 +170,28 @@ pub fn content(scene: &Scene<'_>, project: &Project, expression: &str, with_fing
         let count = beyond_limit.len();
         let advice = "Ask with a narrower pattern, or raise max-document-limit in config.yaml";
         match set_limit {
-            Some(_) => return Err(ContentError::TooLarge(format!("{} documents match, and the limit is {limit}. {advice}.", limit + count))),
-            None => scene.notes.left_out(format_args!("{count} more documents, from {first} on: a result has at most {limit}. {advice}")),
+            Some(_) => {
+                return Err(ContentError::TooLarge(format!(
+                    "{} documents match, and the limit is {limit}. {advice}.",
+                    limit + count
+                )));
+            }
+            None => scene.notes.left_out(format_args!(
+                "{count} more documents, from {first} on: a result has at most {limit}. {advice}"
+            )),
         }
     }
     let byte_limit = scene.config.content_limit().min(MAX_RESULT_BYTES);
-    let too_large = || ContentError::TooLarge(format!("The result would pass {byte_limit} bytes (max-content-limit). Ask with a narrower pattern."));
+    let too_large = || {
+        ContentError::TooLarge(format!(
+            "The result would pass {byte_limit} bytes (max-content-limit). Ask with a narrower pattern."
+        ))
+    };
     let mut all = Rendered { declared: Declared::Nothing, cache: Some(CachePolicy::STATIC), ..Rendered::default() };
     let (mut parts, mut versions, mut call, mut bytes) = (Vec::new(), Vec::new(), Variables::new(), 0);
     for selected in &documents {
-        let rendered = render_selected(scene, selected, &mut call).map_err(|problem| problems.push(problem)).ok().flatten();
+        let rendered =
+            render_selected(scene, selected, &mut call).map_err(|problem| problems.push(problem)).ok().flatten();
         versions.extend(with_fingerprint.then(|| version(selected, rendered.as_ref())));
         let Some(rendered) = rendered.filter(|rendered| !rendered.text.is_empty()) else { continue };
         bytes += rendered.text.len() as u64;
@@ -153,7 +201,12 @@ pub fn content(scene: &Scene<'_>, project: &Project, expression: &str, with_fing
         all.declared = all.declared.max(rendered.declared);
         all.cache = CachePolicy::combine(all.cache, rendered.cache);
         all.instructions.extend(rendered.instructions);
-        parts.push(Part { category: selected.category.name.clone(), name: selected.name().into(), text: rendered.text, cache: rendered.cache });
+        parts.push(Part {
+            category: selected.category.name.clone(),
+            name: selected.name().into(),
+            text: rendered.text,
+            cache: rendered.cache,
+        });
     }
     // What is left out now may be mended in a moment, so a partial result is not to be kept.
     all.cache = all.cache.filter(|_| !parts.is_empty() && problems.is_empty());
@@ -171,7 +224,11 @@ pub fn content(scene: &Scene<'_>, project: &Project, expression: &str, with_fing
         return Err(too_large());
     }
     versions.sort();
-    let fingerprint = if with_fingerprint { format!("{:08x}", crc32fast::hash(versions.join("|").as_bytes())) } else { String::new() };
+    let fingerprint = if with_fingerprint {
+        format!("{:08x}", crc32fast::hash(versions.join("|").as_bytes()))
+    } else {
+        String::new()
+    };
     Ok(Some(Content { fingerprint, breaks, ..Content::of(all, Disposition::UserInformation) }))
 }
 
@@ -185,6 +242,10 @@ fn version(selected: &Selected<'_>, rendered: Option<&Rendered>) -> String {
     };
     match rendered {
         Some(_) if !is_template(&selected.file) && !changed.is_empty() => format!("{}:{changed}", selected.file),
-        _ => format!("{}:{changed}:{}", selected.file, crc32fast::hash(rendered.map_or("", |rendered| &rendered.text).as_bytes())),
+        _ => format!(
+            "{}:{changed}:{}",
+            selected.file,
+            crc32fast::hash(rendered.map_or("", |rendered| &rendered.text).as_bytes())
+        ),
     }
 }

@@ -37,16 +37,25 @@ impl Skill {
 
     fn read(scene: &Scene<'_>, entry: Entry) -> Result<Self, Problem> {
         let document = scene.library.read(&entry)?;
-        let [name, description, usage] = ["name", "description", "usage"].map(|key| document.text(key).trim().to_owned());
+        let [name, description, usage] =
+            ["name", "description", "usage"].map(|key| document.text(key).trim().to_owned());
         if !is_name(&name, MAX_NAME_CHARS) || name.starts_with('_') || description.is_empty() || usage.is_empty() {
-            let reason = format!("a skill's front matter needs a `name` of up to {MAX_NAME_CHARS} letters, digits, `_` or `-`, a `description` and a `usage`");
+            let reason = format!(
+                "a skill's front matter needs a `name` of up to {MAX_NAME_CHARS} letters, digits, `_` or `-`, a `description` and a `usage`"
+            );
             return Err(Problem::new(ProblemKind::Template, &entry.path, reason));
         }
         Ok(Self { name, description, usage, entry, document })
     }
 
     /// Renders the entry point, or another file of the skill's folder.
-    pub fn run(&self, scene: &Scene<'_>, member: Option<&str>, options: &Variables, dialogue: &Dialogue) -> Result<Acted, ContentError> {
+    pub fn run(
+        &self,
+        scene: &Scene<'_>,
+        member: Option<&str>,
+        options: &Variables,
+        dialogue: &Dialogue,
+    ) -> Result<Acted, ContentError> {
         let uri = self.uri();
         let call = variables(json!({
             "skill": {
@@ -61,7 +70,12 @@ impl Skill {
             "raw_kwargs": options,
         }));
         let Some(member) = member.filter(|member| *member != ENTRY_POINT) else {
-            let page = Page { path: &self.entry.path, document: &self.document, base: self.entry.folder(), role: Role::Action };
+            let page = Page {
+                path: &self.entry.path,
+                document: &self.document,
+                base: self.entry.folder(),
+                role: Role::Action,
+            };
             return Ok(act(scene, &page, call, options, false, dialogue)?.0);
         };
         if paths::climbs(member) || paths::is_absolute(member) {
@@ -69,7 +83,8 @@ impl Skill {
         }
         let entry = find_served(scene.library, &join(self.entry.folder(), member))?;
         let rendered = entry.map(|entry| render_entry(scene, &entry, Role::Content, &call)).transpose()?.flatten();
-        let rendered = rendered.ok_or_else(|| ContentError::NotFound(format!("The skill `{}` has no file `{member}`.", self.name)))?;
+        let rendered = rendered
+            .ok_or_else(|| ContentError::NotFound(format!("The skill `{}` has no file `{member}`.", self.name)))?;
         Ok(Acted::Done(Content::of(rendered, Disposition::AgentInstruction)))
     }
 }
@@ -78,14 +93,21 @@ impl Skill {
 pub fn discover(scene: &Scene<'_>) -> (Vec<Skill>, Vec<Problem>) {
     let mut found = search(scene.library, FOLDER, &[format!("*/**/{ENTRY_POINT}")], Underscores::Include);
     let entry_points = found.files.into_iter().filter(|file| file.name().ends_with(ENTRY_POINT));
-    let mut skills: Vec<Skill> = entry_points.filter_map(|file| Skill::read(scene, file.entry).map_err(|problem| found.problems.push(problem)).ok()).collect();
+    let mut skills: Vec<Skill> = entry_points
+        .filter_map(|file| Skill::read(scene, file.entry).map_err(|problem| found.problems.push(problem)).ok())
+        .collect();
     // A user's skill replaces the built-in one of its name, wherever its folder is.
-    let own: Vec<String> = skills.iter().filter(|skill| skill.entry.builtin_bytes().is_none()).map(|skill| skill.name.clone()).collect();
+    let own: Vec<String> =
+        skills.iter().filter(|skill| skill.entry.builtin_bytes().is_none()).map(|skill| skill.name.clone()).collect();
     skills.retain(|skill| match own.iter().filter(|name| **name == skill.name).count() {
         copies if skill.entry.builtin_bytes().is_some() => copies == 0,
         1 => true,
         _ => {
-            found.problems.push(Problem::new(ProblemKind::Template, &skill.entry.path, format!("another skill is also named `{}`; rename one", skill.name)));
+            found.problems.push(Problem::new(
+                ProblemKind::Template,
+                &skill.entry.path,
+                format!("another skill is also named `{}`; rename one", skill.name),
+            ));
             false
         }
     });
@@ -106,7 +128,10 @@ pub fn find(scene: &Scene<'_>, name: &str) -> Result<Skill, ContentError> {
         Some(at) => Ok(skills.swap_remove(at)),
         None => {
             let names = skills.iter().map(|skill| skill.name.as_str());
-            Err(ContentError::NotFound(format!("There is no skill `{name}`, or a flag hides it.{}", suggest(name, names))))
+            Err(ContentError::NotFound(format!(
+                "There is no skill `{name}`, or a flag hides it.{}",
+                suggest(name, names)
+            )))
         }
     }
 }
@@ -116,7 +141,9 @@ pub fn catalogue(scene: &Scene<'_>, verbose: bool, table: bool) -> Content {
     let skills = all(scene);
     let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
     let row = |skill: &Skill| match table {
-        true => format!("| {} | {} | {} | {} |\n", skill.name, cell(&skill.description), cell(&skill.usage), skill.uri()),
+        true => {
+            format!("| {} | {} | {} | {} |\n", skill.name, cell(&skill.description), cell(&skill.usage), skill.uri())
+        }
         false => format!("- {} ({}): {}\n  When: {}\n", skill.name, skill.uri(), skill.description, skill.usage),
     };
     let head = match (skills.is_empty(), table) {
@@ -125,5 +152,9 @@ pub fn catalogue(scene: &Scene<'_>, verbose: bool, table: bool) -> Content {
         (false, false) => "# Skills\n\n",
     };
     let disposition = if verbose || table { Disposition::UserInformation } else { Disposition::AgentInformation };
-    Content { text: skills.iter().map(row).fold(head.into(), |text, row| text + &row), disposition: Some(disposition), ..Content::default() }
+    Content {
+        text: skills.iter().map(row).fold(head.into(), |text, row| text + &row),
+        disposition: Some(disposition),
+        ..Content::default()
+    }
 }

@@ -9,11 +9,19 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resource {
-    Content { expression: String, pattern: Option<String> },
+    Content {
+        expression: String,
+        pattern: Option<String>,
+    },
     /// The command's name and its arguments, not yet told apart.
-    Command { segments: Vec<String> },
+    Command {
+        segments: Vec<String>,
+    },
     Skills,
-    Skill { name: String, member: Option<String> },
+    Skill {
+        name: String,
+        member: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,10 +53,13 @@ pub fn parse(uri: &str) -> Result<Uri, String> {
     let (_, rest) = rest.ok_or("A URI must start with guide://, as in guide://guidelines.")?;
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
     let (session_id, options) = parse_query(query)?;
-    let segments = |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(decode).collect::<Result<Vec<_>, _>>();
+    let segments =
+        |path: &str| path.split('/').filter(|segment| !segment.is_empty()).map(decode).collect::<Result<Vec<_>, _>>();
     let split = |path: &str| {
         let path = segments(path)?.join("/");
-        Ok::<_, String>(path.split_once('/').map_or((path.clone(), None), |(name, rest)| (name.into(), Some(rest.into()))))
+        Ok::<_, String>(
+            path.split_once('/').map_or((path.clone(), None), |(name, rest)| (name.into(), Some(rest.into()))),
+        )
     };
     // A client that fills in a URI template may encode the `$`.
     let resource = if let Some(skill) = path.strip_prefix('$').or_else(|| path.strip_prefix("%24")) {
@@ -60,7 +71,9 @@ pub fn parse(uri: &str) -> Result<Uri, String> {
         Resource::Command { segments: segments(command)? }
     } else {
         match split(path)? {
-            (expression, _) if expression.is_empty() => return Err("The URI names nothing; try guide://guidelines or guide://_help.".into()),
+            (expression, _) if expression.is_empty() => {
+                return Err("The URI names nothing; try guide://guidelines or guide://_help.".into());
+            }
             (expression, pattern) => Resource::Content { expression, pattern },
         }
     };

@@ -10,9 +10,37 @@ use crate::store::flags::Flags;
 use crate::store::project::Project;
 
 pub const NAMES: [&str; 31] = [
-    "prompt", "tool_prefix", "@", "h1", "h2", "h3", "h4", "h5", "h6", "b", "i", "INSTRUCTION_NO_DISPLAY", "server", "agent", "client", "user",
-    "repo", "projects", "projects_count", "client_working_dir", "path", "flags", "feature_flags", "flag_values", "feature_flag_values",
-    "workflow-file", "workflow", "openspec", "tasks", "commands", "command_categories",
+    "prompt",
+    "tool_prefix",
+    "@",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "b",
+    "i",
+    "INSTRUCTION_NO_DISPLAY",
+    "server",
+    "agent",
+    "client",
+    "user",
+    "repo",
+    "projects",
+    "projects_count",
+    "client_working_dir",
+    "path",
+    "flags",
+    "feature_flags",
+    "flag_values",
+    "feature_flag_values",
+    "workflow-file",
+    "workflow",
+    "openspec",
+    "tasks",
+    "commands",
+    "command_categories",
 ];
 
 pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
@@ -24,7 +52,9 @@ pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
         "tool_prefix" => reader.tool_prefix().into(),
         "@" if reader.client().0.is_empty() => "@".into(),
         "@" => agent().prefix().unwrap_or_default().into(),
-        "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if matches!(style, "headings" | "full") => format!("{} ", "#".repeat(name[1..].parse().unwrap_or(1))).into(),
+        "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if matches!(style, "headings" | "full") => {
+            format!("{} ", "#".repeat(name[1..].parse().unwrap_or(1))).into()
+        }
         "b" if style == "full" => "**".into(),
         "i" if style == "full" => "*".into(),
         "INSTRUCTION_NO_DISPLAY" => "This is for you alone; don't show it to the user.".into(),
@@ -53,7 +83,9 @@ pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
         "feature_flag_values" => flag_values(&scene.config.global_flags),
         "workflow-file" => workflow::state_file(flags, scene.project).into(),
         "workflow" => workflow::template_view(flags, scene.project, &reader.task_data(Task::Workflow)),
-        "openspec" if flags.is_on("openspec") => super::openspec::template_view(flags, &reader.task_data(Task::OpenSpecData)),
+        "openspec" if flags.is_on("openspec") => {
+            super::openspec::template_view(flags, &reader.task_data(Task::OpenSpecData))
+        }
         "openspec" => false.into(),
         "tasks" => {
             let running: Vec<Value> = reader.running_tasks().iter().map(|task| json!({"name": task})).collect();
@@ -95,7 +127,9 @@ fn flag_values(flags: &Flags) -> Value {
 
 /// A list or map as existing templates expect it: `['a', 'b']`.
 fn literal(value: &Value) -> String {
-    let map = |map: &Map<String, Value>| map.iter().map(|(key, value)| format!("'{key}': {}", literal(value))).collect::<Vec<_>>();
+    let map = |map: &Map<String, Value>| {
+        map.iter().map(|(key, value)| format!("'{key}': {}", literal(value))).collect::<Vec<_>>()
+    };
     match value {
         Value::String(text) => format!("'{text}'"),
         Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),

@@ -12,18 +12,32 @@ pub const TEXT_FIELDS: [&str; 4] = ["issue", "plan", "tracking", "description"];
 pub fn state_file(flags: &Flags, project: Option<&Project>) -> String {
     let name = flags.text("workflow-file");
     project.map_or(name.into(), |project| {
-        name.replace("{project-name}", &project.identity.name).replace("{project-key}", &project.key).replace("{project-hash}", &project.identity.hash)
+        name.replace("{project-name}", &project.identity.name)
+            .replace("{project-key}", &project.key)
+            .replace("{project-hash}", &project.identity.hash)
     })
 }
 
 /// The state in a file that the agent sent, or the line that is wrong. [TASK-4]
 pub fn parse_state(text: &str, flags: &Flags) -> Result<Value, YamlError> {
     let parsed = yaml::parse(text.trim_start_matches('\u{feff}'))?;
-    let field = |name: &str| parsed.value.as_object().into_iter().flatten().find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or(&Value::Null, |(_, value)| value);
+    let field = |name: &str| {
+        parsed
+            .value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map_or(&Value::Null, |(_, value)| value)
+    };
     let wrong = |name: &str, reason: String| YamlError { line: parsed.layout.line_of(&[name]), reason };
     let phases = flags.phases();
-    let phase = field("phase").as_str().map(|phase| phase.trim().to_lowercase()).filter(|phase| phases.contains(&phase.as_str()));
-    let mut state = json!({"phase": phase.ok_or_else(|| wrong("phase", format!("`phase` must be one of {}", phases.join(", "))))?});
+    let phase = field("phase")
+        .as_str()
+        .map(|phase| phase.trim().to_lowercase())
+        .filter(|phase| phases.contains(&phase.as_str()));
+    let mut state =
+        json!({"phase": phase.ok_or_else(|| wrong("phase", format!("`phase` must be one of {}", phases.join(", "))))?});
     for name in TEXT_FIELDS {
         state[name] = match field(name) {
             text @ (Value::Null | Value::String(_)) => text.clone(),
@@ -65,7 +79,9 @@ pub fn template_view(flags: &Flags, project: Option<&Project>, state: &Value) ->
 fn needs_consent(flags: &Flags, phase: &str, moment: &str) -> bool {
     match flags.get("workflow-consent") {
         Value::Bool(false) => false,
-        Value::Object(map) => map.get(phase).and_then(texts).is_some_and(|moments| moments.iter().any(|listed| listed == moment)),
+        Value::Object(map) => {
+            map.get(phase).and_then(texts).is_some_and(|moments| moments.iter().any(|listed| listed == moment))
+        }
         _ => matches!((phase, moment), ("implementation", "entry") | ("exploration" | "review", "exit")),
     }
 }

@@ -88,26 +88,42 @@ impl Parameter {
 
     fn convert(&self, value: &Value) -> Result<Value, String> {
         let unpacked = || value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let nested = || unpacked().filter(|inner| inner.is_array() || inner.is_object()).unwrap_or_else(|| value.clone());
+        let nested =
+            || unpacked().filter(|inner| inner.is_array() || inner.is_object()).unwrap_or_else(|| value.clone());
         let number = || value.as_f64().or_else(|| unpacked()?.as_f64());
         let short = |text: &String| text.len() <= MAX_TEXT_BYTES;
         match self.kind {
-            Kind::Text => text(value).filter(short).map(Value::from).ok_or_else(|| format!("text of at most {MAX_TEXT_BYTES} bytes")),
+            Kind::Text => text(value)
+                .filter(short)
+                .map(Value::from)
+                .ok_or_else(|| format!("text of at most {MAX_TEXT_BYTES} bytes")),
             // Some hosts parse a JSON file's text on the way.
             Kind::Verbatim => Ok(text(value).unwrap_or_else(|| value.to_string()).into()),
             Kind::Choice(choices) => {
-                let chosen = choices.iter().find(|choice| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(choice)));
+                let chosen = choices
+                    .iter()
+                    .find(|choice| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(choice)));
                 chosen.map(|choice| Value::from(*choice)).ok_or_else(|| format!("one of {}", choices.join(", ")))
             }
-            Kind::Boolean => text(value).and_then(|text| boolean(&text)).map(Value::from).ok_or_else(|| "true or false".into()),
-            Kind::Integer => number().filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| Value::from(n as u64)).ok_or_else(|| "a whole number, not negative".into()),
+            Kind::Boolean => {
+                text(value).and_then(|text| boolean(&text)).map(Value::from).ok_or_else(|| "true or false".into())
+            }
+            Kind::Integer => number()
+                .filter(|n| n.fract() == 0.0 && *n >= 0.0)
+                .map(|n| Value::from(n as u64))
+                .ok_or_else(|| "a whole number, not negative".into()),
             Kind::Number => number().map(Value::from).ok_or_else(|| "a number".into()),
             Kind::Texts => {
                 let fits = |items: &Vec<String>| items.len() <= MAX_LIST_ITEMS && items.iter().all(short);
-                texts(&nested()).filter(fits).map(Value::from).ok_or_else(|| format!("a list of at most {MAX_LIST_ITEMS} texts"))
+                texts(&nested())
+                    .filter(fits)
+                    .map(Value::from)
+                    .ok_or_else(|| format!("a list of at most {MAX_LIST_ITEMS} texts"))
             }
             Kind::Object => Some(nested()).filter(Value::is_object).ok_or_else(|| "an object".into()),
-            Kind::Objects => Some(nested()).filter(|list| list.as_array().is_some_and(|items| items.iter().all(Value::is_object))).ok_or_else(|| "a list of objects".into()),
+            Kind::Objects => Some(nested())
+                .filter(|list| list.as_array().is_some_and(|items| items.iter().all(Value::is_object)))
+                .ok_or_else(|| "a list of objects".into()),
             Kind::Any if *value == "null" => Ok(Value::Null),
             Kind::Any => Ok(nested()),
         }
@@ -116,7 +132,10 @@ impl Parameter {
 
 /// The ways in which hosts send an optional argument that the model did not set.
 pub fn is_unset(value: &Value) -> bool {
-    value.is_null() || *value == "" || *value == "null" || value.as_array().is_some_and(|items| items.len() == 1 && items[0] == "null")
+    value.is_null()
+        || *value == ""
+        || *value == "null"
+        || value.as_array().is_some_and(|items| items.len() == 1 && items[0] == "null")
 }
 
 /// An argument, from under the wrapper `args` or from beside it.
@@ -137,7 +156,9 @@ impl Arguments {
         for parameter in parameters {
             match given(arguments, parameter.name).filter(|value| !parameter.is_unset(value)) {
                 Some(value) => {
-                    let value = parameter.convert(value).map_err(|wanted| Failure::argument(parameter.name, format_args!("it must be {wanted}")))?;
+                    let value = parameter
+                        .convert(value)
+                        .map_err(|wanted| Failure::argument(parameter.name, format_args!("it must be {wanted}")))?;
                     read.push((parameter.name, value));
                 }
                 None if parameter.required => return Err(Failure::argument(parameter.name, "it is required")),
@@ -145,9 +166,16 @@ impl Arguments {
             }
         }
         let wrapped = arguments.get("args").and_then(Value::as_object);
-        for (name, value) in arguments.iter().filter(|(name, _)| wrapped.is_none() || *name != "args").chain(wrapped.into_iter().flatten()) {
+        for (name, value) in arguments
+            .iter()
+            .filter(|(name, _)| wrapped.is_none() || *name != "args")
+            .chain(wrapped.into_iter().flatten())
+        {
             if name != "session_id" && !is_unset(value) && parameters.iter().all(|parameter| parameter.name != name) {
-                notes.add(format!("Ignored the unknown argument `{name:.60}`.{}", suggest(name, parameters.iter().map(|parameter| parameter.name))));
+                notes.add(format!(
+                    "Ignored the unknown argument `{name:.60}`.{}",
+                    suggest(name, parameters.iter().map(|parameter| parameter.name))
+                ));
             }
         }
         Ok(Self(read))

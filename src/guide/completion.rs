@@ -25,10 +25,18 @@ impl View<'_> {
         };
         let documents = |name: &str| {
             let searches = expression::resolve(&project, name).unwrap_or_default();
-            let files = searches.iter().flat_map(|found| search(&self.library, &found.category.dir, &["**"], Underscores::Skip).files);
-            let stored = searches.iter().filter_map(|found| self.caller.tenant.documents.list(&found.category.name).ok());
-            let stored: Vec<String> = stored.flat_map(|list| Vec::from_iter(list.iter().map(|document| document.name.clone()))).collect();
-            files.map(|file| file.name().to_owned()).chain(stored).map(|name| name.strip_suffix(".md").unwrap_or(&name).to_owned()).collect::<Vec<_>>()
+            let files = searches
+                .iter()
+                .flat_map(|found| search(&self.library, &found.category.dir, &["**"], Underscores::Skip).files);
+            let stored =
+                searches.iter().filter_map(|found| self.caller.tenant.documents.list(&found.category.name).ok());
+            let stored: Vec<String> =
+                stored.flat_map(|list| Vec::from_iter(list.iter().map(|document| document.name.clone()))).collect();
+            files
+                .map(|file| file.name().to_owned())
+                .chain(stored)
+                .map(|name| name.strip_suffix(".md").unwrap_or(&name).to_owned())
+                .collect::<Vec<_>>()
         };
         let commands = || commands::listed(&self.scene()).into_iter().map(|command| command.name).collect();
         let skills = || skills::all(&self.scene()).into_iter().map(|skill| skill.name).collect();
@@ -36,14 +44,17 @@ impl View<'_> {
         let (prefix, candidates): (String, Vec<String>) = match (completing, typed.chars().next()) {
             (Completing::Word, Some(mark @ (':' | ';' | '_'))) => (mark.into(), commands()),
             (Completing::Word, Some('$')) => ("$".into(), skills()),
-            (Completing::Word, _) => typed.split_once('/').map_or_else(|| (String::new(), names()), |(name, _)| (format!("{name}/"), documents(name))),
+            (Completing::Word, _) => typed
+                .split_once('/')
+                .map_or_else(|| (String::new(), names()), |(name, _)| (format!("{name}/"), documents(name))),
             (Completing::Name, _) => (String::new(), names()),
             (Completing::Document(name), _) => (String::new(), documents(name)),
             (Completing::Command, _) => (String::new(), commands()),
             (Completing::Skill, _) => (String::new(), skills()),
             (Completing::Boolean, _) => (String::new(), vec!["false".into(), "true".into()]),
         };
-        let mut found: Vec<String> = candidates.iter().map(|rest| format!("{prefix}{rest}")).filter(|whole| whole.starts_with(typed)).collect();
+        let mut found: Vec<String> =
+            candidates.iter().map(|rest| format!("{prefix}{rest}")).filter(|whole| whole.starts_with(typed)).collect();
         found.sort();
         found.dedup();
         Ok(found)

@@ -73,7 +73,10 @@ impl Envelope {
             ("session_id", self.session_id.into()),
         ];
         let mut map = Map::with_capacity(fields.iter().filter(|(_, value)| !value.is_null()).count());
-        fields.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| drop(map.insert(key.into(), value)));
+        fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .for_each(|(key, value)| drop(map.insert(key.into(), value)));
         map.into()
     }
 }
@@ -88,7 +91,9 @@ impl From<Content> for Envelope {
 impl From<Failure> for Envelope {
     fn from(failure: Failure) -> Self {
         let instruction = match failure.kind {
-            "no_project" => Some("Call set_project with the absolute path of the project's root, then pass the session_id that it returns (in a resource URI: ?session_id=)."),
+            "no_project" => Some(
+                "Call set_project with the absolute path of the project's root, then pass the session_id that it returns (in a resource URI: ?session_id=).",
+            ),
             "invalid_session" => Some("Drop that session_id, and call set_project without one to bind again."),
             "session_expiring" | "unavailable" => Some("Try the same call again in a moment."),
             _ => None,
@@ -170,7 +175,10 @@ impl From<ContentError> for Failure {
         match error {
             ContentError::NotFound(text) => Self::not_found(text),
             ContentError::Invalid(text) => Self::new("validation_error", text),
-            ContentError::Rejected(errors) => Self { data: Some(json!({"errors": errors}).into()), ..Self::new("validation_error", errors.join("\n")) },
+            ContentError::Rejected(errors) => Self {
+                data: Some(json!({"errors": errors}).into()),
+                ..Self::new("validation_error", errors.join("\n"))
+            },
             ContentError::TooLarge(text) => Self::new("max_size_exceeded", text),
             ContentError::File(problem) => problem.into(),
         }
@@ -179,18 +187,34 @@ impl From<ContentError> for Failure {
 
 impl From<RequestError> for Failure {
     fn from(error: RequestError) -> Self {
-        let bad_path = |reason: &dyn std::fmt::Display| Self::new("invalid_name", format!("Bad `path`: {reason}. Give the absolute path of the project's root folder."));
+        let bad_path = |reason: &dyn std::fmt::Display| {
+            Self::new(
+                "invalid_name",
+                format!("Bad `path`: {reason}. Give the absolute path of the project's root folder."),
+            )
+        };
         match error {
             RequestError::Refused(Refusal::InvalidSession) => Self::invalid_session(),
-            RequestError::Refused(Refusal::AlreadyBound) => Self::new("project_error", "A project is already bound; use switch_project to change it."),
-            RequestError::Refused(Refusal::SessionExpiring) => Self::new("session_expiring", "Work on the previous project is still finishing; try again."),
-            RequestError::Refused(Refusal::NotShared) => bad_path(&"`~`, variables and relative paths need a file system that the server has verified it shares"),
+            RequestError::Refused(Refusal::AlreadyBound) => {
+                Self::new("project_error", "A project is already bound; use switch_project to change it.")
+            }
+            RequestError::Refused(Refusal::SessionExpiring) => {
+                Self::new("session_expiring", "Work on the previous project is still finishing; try again.")
+            }
+            RequestError::Refused(Refusal::NotShared) => {
+                bad_path(&"`~`, variables and relative paths need a file system that the server has verified it shares")
+            }
             RequestError::Refused(Refusal::RelativeBind) => bad_path(&"a first bind can't be relative"),
-            RequestError::Refused(Refusal::TooManyInteractions) => Self::unavailable("The server holds as many sessions as it can; try again later."),
+            RequestError::Refused(Refusal::TooManyInteractions) => {
+                Self::unavailable("The server holds as many sessions as it can; try again later.")
+            }
             RequestError::Refused(Refusal::ShuttingDown) => Self::unavailable("The server is stopping; try again."),
             RequestError::Path(error) => bad_path(&error),
             RequestError::Expansion(reason) => bad_path(&reason),
-            RequestError::Name => Self::new("invalid_name", format!("Bad `name`: it must be 1 to {} letters, digits, `_` or `-`.", crate::root::MAX_NAME_CHARS)),
+            RequestError::Name => Self::new(
+                "invalid_name",
+                format!("Bad `name`: it must be 1 to {} letters, digits, `_` or `-`.", crate::root::MAX_NAME_CHARS),
+            ),
             RequestError::Unavailable(reason) => Self::unavailable(reason),
         }
     }

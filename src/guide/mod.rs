@@ -112,7 +112,9 @@ impl Guide {
             // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
             let binds_pwd = request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project)?;
             let mut turn = Turn::new(View::new(self, caller, ledger, request.session().cloned(), config), request);
-            let mut outcome = turn.run(call, binds_pwd, session_id.as_deref()).unwrap_or_else(|failure| Envelope::from(failure).into());
+            let mut outcome = turn
+                .run(call, binds_pwd, session_id.as_deref())
+                .unwrap_or_else(|failure| Envelope::from(failure).into());
             if let Outcome::Done(envelope) = &mut outcome {
                 envelope.add_notes(turn.notes.take());
                 instructions::deliver(&turn, envelope, courier);
@@ -124,9 +126,19 @@ impl Guide {
     }
 
     /// Looks at what a caller would see, without being a request on its Session. [LIFE-8]
-    pub fn look<T>(&self, caller: &Caller, session_id: Option<&str>, look: impl FnOnce(&View<'_>) -> Result<T, Failure>) -> Result<T, Failure> {
+    pub fn look<T>(
+        &self,
+        caller: &Caller,
+        session_id: Option<&str>,
+        look: impl FnOnce(&View<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         self.visit(caller, |ledger| {
-            let watch = |id| caller.visitor.watch(ledger, id).ok_or_else(|| ledger.outage().map_or_else(Failure::invalid_session, Failure::unavailable));
+            let watch = |id| {
+                caller
+                    .visitor
+                    .watch(ledger, id)
+                    .ok_or_else(|| ledger.outage().map_or_else(Failure::invalid_session, Failure::unavailable))
+            };
             let view = View::new(self, caller, ledger, session_id.map(watch).transpose()?, None);
             view.loaded.clone()?;
             look(&view)

@@ -24,7 +24,9 @@ pub fn stored(config: &Config, session: &Session) -> Result<Arc<Project>, Option
 
 pub fn read(config: &Config, session: &Session, entry: &Value) -> Result<Arc<Project>, Failure> {
     let project = Project::read(session.identity.clone(), entry, &config.global_flags);
-    project.map(Arc::new).map_err(|reason| Failure::new("project_load_error", format!("A new project can't be made: {reason}.")))
+    project
+        .map(Arc::new)
+        .map_err(|reason| Failure::new("project_load_error", format!("A new project can't be made: {reason}.")))
 }
 
 /// The new entry, and what to tell the agent about it.
@@ -33,22 +35,34 @@ pub fn entry(view: &View<'_>, config: &Config, session: &Session) -> Result<(Val
         return Ok((profiles::new_project(&view.library, &session.identity)?, None));
     };
     let mut entry = config.value()["projects"][&main.key].clone();
-    (entry["name"], entry["key"], entry["hash"]) = (json!(session.identity.name), json!(session.key), json!(session.identity.hash));
+    (entry["name"], entry["key"], entry["hash"]) =
+        (json!(session.identity.name), json!(session.key), json!(session.identity.hash));
     // The exported files are in the other checkout.
     entry["exports"] = json!({});
-    Ok((entry, Some(format!("This is a git worktree, so its configuration starts as a copy of the main checkout's ({}).", main.key))))
+    Ok((
+        entry,
+        Some(format!(
+            "This is a git worktree, so its configuration starts as a copy of the main checkout's ({}).",
+            main.key
+        )),
+    ))
 }
 
 /// The stored project of the checkout that this root is a linked worktree of. [RULE-3]
 fn main_checkout(view: &View<'_>, config: &Config, session: &Session) -> Option<Arc<Project>> {
     let is_own_name = Identity::of(&session.root) == session.identity;
-    let root = Some(Path::new(session.root.as_str())).filter(|root| is_own_name && root.is_absolute() && view.ledger.may_read_root())?;
+    let root = Some(Path::new(session.root.as_str()))
+        .filter(|root| is_own_name && root.is_absolute() && view.ledger.may_read_root())?;
     let line = |path: &Path| os::read_text(path, 2 * MAX_PATH_BYTES as u64).ok();
     let private = root.join(line(&root.join(".git"))?.strip_prefix("gitdir:")?.trim());
     // A submodule has a `.git` file too, but no `commondir`.
     let common = private.join(line(&private.join("commondir"))?.trim());
     let stored = |common: &Path| {
-        let main = Root::parse(&common.to_string_lossy()).ok().filter(|common| common.basename() == ".git")?.join("..").ok()?;
+        let main = Root::parse(&common.to_string_lossy())
+            .ok()
+            .filter(|common| common.basename() == ".git")?
+            .join("..")
+            .ok()?;
         config.entry(&Identity::of(&main).key())?.clone().ok().filter(|project| project.identity == Identity::of(&main))
     };
     stored(&common).or_else(|| stored(&os::resolve_links(&common)))

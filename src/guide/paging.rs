@@ -20,14 +20,24 @@ fn parse(cursor: &str) -> Option<(usize, usize, u64)> {
 pub fn page(view: &View<'_>, mut content: Content, arguments: &Arguments) -> Result<Envelope, Failure> {
     let unknown = || Failure::argument("cursor", "it is not a next_cursor of this content; start again without it");
     let cursor = arguments.text("cursor").map(|cursor| parse(cursor).ok_or_else(unknown)).transpose()?;
-    let asked = arguments.get("max_bytes").and_then(|size| size.as_u64()).map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-    let Some(size) = asked.or(cursor.map(|(_, size, _)| size)).or(view.guide.settings.page_bytes) else { return Ok(content.into()) };
+    let asked = arguments
+        .get("max_bytes")
+        .and_then(|size| size.as_u64())
+        .map(|size| usize::try_from(size).unwrap_or(usize::MAX));
+    let Some(size) = asked.or(cursor.map(|(_, size, _)| size)).or(view.guide.settings.page_bytes) else {
+        return Ok(content.into());
+    };
     if size < MIN_PAGE_BYTES {
         return Err(Failure::argument("max_bytes", format_args!("it must be at least {MIN_PAGE_BYTES}")));
     }
     let (total, digest) = (content.text.len(), sha256_u64(content.text.as_bytes()));
     let start = match cursor {
-        Some((_, _, known)) if known != digest => return Err(Failure::argument("cursor", "the content has changed since that page; start again without a cursor")),
+        Some((_, _, known)) if known != digest => {
+            return Err(Failure::argument(
+                "cursor",
+                "the content has changed since that page; start again without a cursor",
+            ));
+        }
         Some((offset, ..)) if offset >= total || !content.text.is_char_boundary(offset) => return Err(unknown()),
         _ => cursor.map_or(0, |(offset, ..)| offset),
     };
@@ -35,7 +45,9 @@ pub fn page(view: &View<'_>, mut content: Content, arguments: &Arguments) -> Res
     content.text = content.text[start..end].into();
     let next_cursor = (end < total).then(|| format!("{end}-{size}-{digest:x}"));
     if let Some(next) = &next_cursor {
-        view.notes.add(format!("This page ends at byte {end} of {total}. For the rest, repeat the call with cursor \"{next}\"."));
+        view.notes.add(format!(
+            "This page ends at byte {end} of {total}. For the rest, repeat the call with cursor \"{next}\"."
+        ));
     }
     Ok(Envelope { next_cursor, ..content.into() })
 }

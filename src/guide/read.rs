@@ -16,14 +16,22 @@ use crate::root::sha256_u64;
 use crate::store::flags::is_truthy;
 use crate::store::project::text;
 
-pub const PROMPT_DESCRIPTION: &str = "Guidelines by name (guidelines, lang/rust), a :command (:help, :status) or a $skill.";
-pub const PROMPT_ARGUMENTS: [&str; 15] = ["arg1", "arg2", "arg3", "arg4", "arg5", "arg6", "arg7", "arg8", "arg9", "arga", "argb", "argc", "argd", "arge", "argf"];
+pub const PROMPT_DESCRIPTION: &str =
+    "Guidelines by name (guidelines, lang/rust), a :command (:help, :status) or a $skill.";
+pub const PROMPT_ARGUMENTS: [&str; 15] = [
+    "arg1", "arg2", "arg3", "arg4", "arg5", "arg6", "arg7", "arg8", "arg9", "arga", "argb", "argc", "argd", "arge",
+    "argf",
+];
 
 /// The name, URI template and description of each kind of resource. [ERA-5]
 pub const TEMPLATES: [(&str, &str, &str); 4] = [
     ("guide_skills_catalog", "guide://${?session_id,verbose,table}", "The list of skills"),
     ("guide_skill_resource", "guide://${skill_path*}{?session_id}", "A skill, or a file in its folder"),
-    ("guide_resource", "guide://{collection}/{document}{?session_id}", "A category or collection; the document is optional"),
+    (
+        "guide_resource",
+        "guide://{collection}/{document}{?session_id}",
+        "A category or collection; the document is optional",
+    ),
     ("guide_command_resource", "guide://_{command_path*}{?session_id}", "A command and its arguments; try _help"),
 ];
 
@@ -36,7 +44,8 @@ pub fn uri_session_id(uri: &str) -> Option<String> {
 
 /// The argument `session_id`, or else the one in the URI under `uri_argument`.
 pub fn session_id(arguments: &Map<String, Value>, uri_argument: &str) -> Option<String> {
-    let passed = given(arguments, "session_id").filter(|id| !is_unset(id)).map(|id| text(id).unwrap_or_else(|| id.to_string()));
+    let passed =
+        given(arguments, "session_id").filter(|id| !is_unset(id)).map(|id| text(id).unwrap_or_else(|| id.to_string()));
     passed.or_else(|| uri::parse_query(given(arguments, uri_argument)?.as_str()?.split_once('?')?.1).ok()?.0)
 }
 
@@ -47,18 +56,27 @@ pub fn prompt_session_id(arguments: &Map<String, Value>) -> Option<String> {
 /// What `get_content` gives. Unless `force` is set, an unchanged export stands in for its content.
 pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: bool) -> Result<Content, Failure> {
     let (project, scene) = (view.project()?, view.scene());
-    let export = if force || project.exports.is_empty() { None } else { project.exports.get(&exports::key(expression, pattern)) };
+    let export = if force || project.exports.is_empty() {
+        None
+    } else {
+        project.exports.get(&exports::key(expression, pattern))
+    };
     let whole = with_pattern(expression, pattern);
     let found = select::content(&scene, project, &whole, export.is_some());
-    let Some(content) = found.map_err(|error| Failure::from(error).renamed("template_error", "file_read_error"))? else {
-        return Ok(Content { text: format!("No document matches `{whole}`. category_list_files shows what a category holds."), ..Content::default() });
+    let Some(content) = found.map_err(|error| Failure::from(error).renamed("template_error", "file_read_error"))?
+    else {
+        return Ok(Content {
+            text: format!("No document matches `{whole}`. category_list_files shows what a category holds."),
+            ..Content::default()
+        });
     };
     let Some(export) = export else { return Ok(content) };
     if export.metadata_hash != content.fingerprint {
         view.notes.add(format!("The export {} is out of date, so this is the content itself.", export.path));
         return Ok(content);
     }
-    Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::Wanted::Read)?.map_or(content, |text| Content { text, ..Content::default() }))
+    Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::Wanted::Read)?
+        .map_or(content, |text| Content { text, ..Content::default() }))
 }
 
 fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
@@ -71,17 +89,25 @@ fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acte
     let is_on = |option: &str| uri.options.get(option).is_some_and(is_truthy);
     Ok(match (command, &uri.resource) {
         (Some(command), _) => command.run(&view.scene(), &view.caller.dialogue)?,
-        (None, Resource::Skills | Resource::Command { .. }) => Acted::Done(skills::catalogue(&view.scene(), is_on("verbose"), is_on("table"))),
+        (None, Resource::Skills | Resource::Command { .. }) => {
+            Acted::Done(skills::catalogue(&view.scene(), is_on("verbose"), is_on("table")))
+        }
         (None, Resource::Skill { name, member }) => {
             let scene = view.scene();
             let skill = skills::find(&scene, name)?;
             view.notes.add(format!("{name}/{}", member.as_deref().unwrap_or(skills::ENTRY_POINT)));
             skill.run(&scene, member.as_deref(), &uri.options, &view.caller.dialogue)?
         }
-        (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => Acted::Done(super::tools::rules::fetch(view, path)?),
+        (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => {
+            Acted::Done(super::tools::rules::fetch(view, path)?)
+        }
         (None, Resource::Content { expression, pattern }) => {
             let topic = pattern.as_ref().map(|pattern| format!("{pattern}/")).filter(|topic| {
-                let policies = view.project.as_ref().and_then(|project| project.categories.get("policies")).filter(|_| expression == "policies");
+                let policies = view
+                    .project
+                    .as_ref()
+                    .and_then(|project| project.categories.get("policies"))
+                    .filter(|_| expression == "policies");
                 policies.is_some_and(|policies| policies.patterns.iter().any(|chosen| chosen.starts_with(topic)))
             });
             Acted::Done(content(view, expression, topic.as_deref().or(pattern.as_deref()), is_on("force"))?)
@@ -115,9 +141,15 @@ pub fn act_on(turn: &Turn<'_>, uri: &str) -> Result<Acted, Failure> {
 
 pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome, Failure> {
     turn.project()?;
-    let words: Vec<String> = PROMPT_ARGUMENTS.iter().map_while(|name| text(arguments.get(*name)?).filter(|word| !word.trim().is_empty())).collect();
+    let words: Vec<String> = PROMPT_ARGUMENTS
+        .iter()
+        .map_while(|name| text(arguments.get(*name)?).filter(|word| !word.trim().is_empty()))
+        .collect();
     let Some((first, rest)) = words.split_first() else {
-        return Err(Failure::argument("arg1", "give a category or collection such as `guidelines`, or a command such as `:help`"));
+        return Err(Failure::argument(
+            "arg1",
+            "give a category or collection such as `guidelines`, or a command such as `:help`",
+        ));
     };
     let command = |name: &str, words: &[String]| {
         let command = commands::prepare(&turn.scene(), &Invocation::Prompt { name, words })?;
@@ -129,11 +161,17 @@ pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome
     } else if first.starts_with(['_', '$']) {
         act_on(turn, &format!("{SCHEME}{first}"))?
     } else {
-        let parsed = options::parse(&words, &["pattern".into()]).map_err(|reason| Failure::new("validation_error", reason))?;
+        let parsed =
+            options::parse(&words, &["pattern".into()]).map_err(|reason| Failure::new("validation_error", reason))?;
         let is_on = |option: &str| parsed.options.get(option).is_some_and(is_truthy);
         match is_on("help") {
             true => command("help", &[])?,
-            false => Acted::Done(content(turn, &parsed.positional.join(","), parsed.options.get("pattern").and_then(Value::as_str), is_on("force"))?),
+            false => Acted::Done(content(
+                turn,
+                &parsed.positional.join(","),
+                parsed.options.get("pattern").and_then(Value::as_str),
+                is_on("force"),
+            )?),
         }
     };
     Ok(match whole(acted) {

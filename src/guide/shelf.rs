@@ -86,7 +86,8 @@ impl Shelved {
             return Some(Cow::Borrowed(&self.document.body));
         }
         let category = view.project.as_ref()?.categories.get(&self.category)?;
-        let selected = Selected { category, file: self.file.clone(), path: self.path.clone(), document: self.document.clone() };
+        let selected =
+            Selected { category, file: self.file.clone(), path: self.path.clone(), document: self.document.clone() };
         let rendered = render_selected(&view.scene_for(reader), &selected, &mut Variables::new());
         Some(rendered.inspect_err(|problem| view.notes.left_out(problem)).ok()??.text.into())
     }
@@ -107,7 +108,17 @@ impl View<'_> {
         let shelf = &mut *os::lock(&shelf);
         shelf.refresh(self, project)?;
         // [RULE-2]
-        shelf.repository = self.ledger.may_read_root().then(|| shelf.repository.take().filter(|open| open.root().is_dir()).or_else(|| Repository::open(session.root.as_str()))).flatten();
+        shelf.repository = self
+            .ledger
+            .may_read_root()
+            .then(|| {
+                shelf
+                    .repository
+                    .take()
+                    .filter(|open| open.root().is_dir())
+                    .or_else(|| Repository::open(session.root.as_str()))
+            })
+            .flatten();
         match &mut shelf.repository {
             Some(repository) => repository.refresh(),
             None => self.notes.add("Only the docroot was used: this server can't read the project's own folder."),
@@ -118,10 +129,12 @@ impl View<'_> {
 
 impl Shelf {
     fn refresh(&mut self, view: &View<'_>, project: &Arc<Project>) -> Result<(), Failure> {
-        let stored = project.categories.keys().map(|name| view.caller.tenant.documents.list(name).unwrap_or_default()).collect();
+        let stored =
+            project.categories.keys().map(|name| view.caller.tenant.documents.list(name).unwrap_or_default()).collect();
         let inputs = Inputs { project: project.clone(), library: view.library.clone(), stored };
         let is_current = |old: &Inputs| {
-            let same_project = Arc::ptr_eq(&old.project, project) || (old.project.categories == project.categories && old.project.flags == project.flags);
+            let same_project = Arc::ptr_eq(&old.project, project)
+                || (old.project.categories == project.categories && old.project.flags == project.flags);
             same_project && Arc::ptr_eq(&old.library, &inputs.library) && are_same(&old.stored, &inputs.stored)
         };
         if self.watch.is_quiet() && self.catalogue.made_from.as_ref().is_some_and(is_current) {
@@ -135,17 +148,31 @@ impl Shelf {
     pub fn search(&mut self, view: &View<'_>, query: &str, limit: usize) -> Result<(Vec<Hit>, bool), Failure> {
         let failed = |error: rusqlite::Error| Failure::new("unknown", format!("The search failed: {error}"));
         let scopes = self.repository.as_mut().map(Repository::all).unwrap_or_default();
-        self.catalogue.problems.iter().chain(scopes.iter().flat_map(|scope| &scope.problems)).for_each(|problem| view.notes.left_out(problem));
-        let is_current = self.index.is_some() && Arc::ptr_eq(&self.indexed.0, &self.catalogue) && are_same(&self.indexed.1, &scopes);
+        self.catalogue
+            .problems
+            .iter()
+            .chain(scopes.iter().flat_map(|scope| &scope.problems))
+            .for_each(|problem| view.notes.left_out(problem));
+        let is_current =
+            self.index.is_some() && Arc::ptr_eq(&self.indexed.0, &self.catalogue) && are_same(&self.indexed.1, &scopes);
         let mut index = self.index.take().map_or_else(Index::new, Ok).map_err(failed)?;
         if !is_current {
-            let title = |name: &str, description: &str| if description.is_empty() { name.into() } else { format!("{name}: {description}") };
+            let title = |name: &str, description: &str| {
+                if description.is_empty() { name.into() } else { format!("{name}: {description}") }
+            };
             let nobody = Nobody(view);
             let documents = self.catalogue.documents.iter().filter_map(|shelved| {
-                Some(Source { uri: shelved.uri(), title: title(&shelved.name(), shelved.document.text("description")), text: shelved.text(view, &nobody)? })
+                Some(Source {
+                    uri: shelved.uri(),
+                    title: title(&shelved.name(), shelved.document.text("description")),
+                    text: shelved.text(view, &nobody)?,
+                })
             });
             let mut seen = HashSet::new();
-            let texts = scopes.iter().flat_map(|scope| &scope.rules).flat_map(|rule| rule.texts.iter().map(move |text| (rule, text)));
+            let texts = scopes
+                .iter()
+                .flat_map(|scope| &scope.rules)
+                .flat_map(|rule| rule.texts.iter().map(move |text| (rule, text)));
             let rules = texts.filter(|(_, text)| seen.insert(text.digest)).map(|(rule, text)| Source {
                 uri: format!("{SCHEME}{RULE_FILES}/{}", encode_path(&text.path)),
                 title: title(&text.path, &rule.description),
@@ -160,7 +187,8 @@ impl Shelf {
 
 fn watch_below(watch: &mut Watch, library: &Library, folder: &str, depth: usize) {
     library.layers().iter().for_each(|layer| watch.add(&layer.join(folder)));
-    let below = library.folders(folder).into_iter().filter(|entry| depth < MAX_FOLDER_DEPTH && !entry.links_to_an_ancestor());
+    let below =
+        library.folders(folder).into_iter().filter(|entry| depth < MAX_FOLDER_DEPTH && !entry.links_to_an_ancestor());
     below.for_each(|entry| watch_below(watch, library, &entry.path, depth + 1));
 }
 
@@ -169,22 +197,40 @@ impl Catalogue {
     /// language, only what the project's patterns select.
     fn read(view: &View<'_>, project: &Project) -> Result<Self, Failure> {
         let scene = view.scene();
-        let chosen = project.categories.values().map(|category| Search { category, patterns: category.patterns.iter().map(String::as_str).collect() });
-        let has_builtin = |search: &Search<'_>| view.library.builtin_folder(search.category.dir.trim_end_matches('/')).is_some();
+        let chosen = project
+            .categories
+            .values()
+            .map(|category| Search { category, patterns: category.patterns.iter().map(String::as_str).collect() });
+        let has_builtin =
+            |search: &Search<'_>| view.library.builtin_folder(search.category.dir.trim_end_matches('/')).is_some();
         let chosen = select(&scene, &Vec::from_iter(chosen.filter(has_builtin)), MAX_SHELVED_DOCUMENTS).documents;
         let chosen: HashSet<&str> = chosen.iter().map(|selected| &*selected.path).collect();
-        let everything = Vec::from_iter(project.categories.values().map(|category| Search { category, patterns: vec!["**"] }));
+        let everything =
+            Vec::from_iter(project.categories.values().map(|category| Search { category, patterns: vec!["**"] }));
         let found = select(&scene, &everything, MAX_SHELVED_DOCUMENTS);
         let (mut problems, mut documents) = (found.problems, Vec::new());
-        problems.extend(found.beyond_limit.first().map(|first| Problem::new(ProblemKind::TooLarge, first, format!("it and all after it are past {MAX_SHELVED_DOCUMENTS} documents"))));
+        problems.extend(found.beyond_limit.first().map(|first| {
+            Problem::new(
+                ProblemKind::TooLarge,
+                first,
+                format!("it and all after it are past {MAX_SHELVED_DOCUMENTS} documents"),
+            )
+        }));
         for Selected { category, file, path, document } in found.documents {
-            if document.is_allowed_by(&project.flags) && (document.origin != Origin::Builtin || chosen.contains(&*path)) {
-                let wrong = |reason| problems.push(Problem { line: Some(document.line_of("globs")), ..Problem::new(ProblemKind::Unreadable, &path, reason) });
+            if document.is_allowed_by(&project.flags) && (document.origin != Origin::Builtin || chosen.contains(&*path))
+            {
+                let wrong = |reason| {
+                    problems.push(Problem {
+                        line: Some(document.line_of("globs")),
+                        ..Problem::new(ProblemKind::Unreadable, &path, reason)
+                    })
+                };
                 let globs = globs::of(document.get("globs"), "").map_err(wrong).unwrap_or_default();
                 documents.push(Shelved { category: category.name.clone(), file, path, document, globs });
             }
         }
-        let matcher = globs::Matcher::new(documents.iter().map(|shelved| &shelved.globs).enumerate()).map_err(|reason| Failure::new("max_size_exceeded", reason))?;
+        let matcher = globs::Matcher::new(documents.iter().map(|shelved| &shelved.globs).enumerate())
+            .map_err(|reason| Failure::new("max_size_exceeded", reason))?;
         Ok(Self { documents, matcher, problems, made_from: None })
     }
 }

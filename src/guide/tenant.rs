@@ -44,8 +44,10 @@ impl Tenant {
         if let Some((_, library)) = known.as_ref().filter(|(made_for, _)| made_for == docroot) {
             return Ok(library.clone());
         }
-        let shared = os::own_path(docroot).map_err(|reason| Failure::new("config_read_error", format!("The docroot can't be found: {reason}.")))?;
-        let library = Arc::new(Library::new(own.iter().cloned().chain([shared]).collect(), allowed.clone(), *use_builtin));
+        let shared = os::own_path(docroot)
+            .map_err(|reason| Failure::new("config_read_error", format!("The docroot can't be found: {reason}.")))?;
+        let library =
+            Arc::new(Library::new(own.iter().cloned().chain([shared]).collect(), allowed.clone(), *use_builtin));
         *known = Some((docroot.into(), library.clone()));
         Ok(library)
     }

@@ -32,7 +32,9 @@ impl<'a> Turn<'a> {
     pub fn bind(&mut self, path: &str) -> Result<(), Failure> {
         let limit = self.guide.settings.max_interactions_per_caller;
         if limit < usize::MAX && self.ledger.held_by(&self.caller.visitor.principal) >= limit {
-            return Err(Failure::unavailable(format!("This caller already holds {limit} sessions; use one of them, or try again when one has expired.")));
+            return Err(Failure::unavailable(format!(
+                "This caller already holds {limit} sessions; use one of them, or try again when one has expired."
+            )));
         }
         let view = &mut self.view;
         self.request.bind(path, |session| view.prepare(session))?;
@@ -63,7 +65,10 @@ impl<'a> Turn<'a> {
     }
 
     /// Changes the entry of the project that this request was admitted to. [LIFE-2]
-    pub fn save_project<T>(&mut self, mut change: impl FnMut(&Project, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+    pub fn save_project<T>(
+        &mut self,
+        mut change: impl FnMut(&Project, &mut Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let session = self.session()?.clone();
         self.save(|view, config, whole| {
             let project = view.ensure_entry(config, whole, &session)?;
@@ -71,7 +76,10 @@ impl<'a> Turn<'a> {
         })
     }
 
-    pub fn save<T>(&mut self, change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+    pub fn save<T>(
+        &mut self,
+        change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let result = self.view.update(change)?;
         self.view.select_project()?;
         Ok(result)
@@ -80,12 +88,17 @@ impl<'a> Turn<'a> {
 
 impl View<'_> {
     /// `change` sees the configuration as it is under the lock, and nothing is saved if it fails.
-    fn update<T>(&mut self, mut change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>) -> Result<T, Failure> {
+    fn update<T>(
+        &mut self,
+        mut change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let mut result = Err(Failure::unavailable("The configuration was not read; try again."));
         let tenant = &self.caller.tenant;
         self.config = tenant.config.update(&mut |config| {
             let mut whole = match config.value() {
-                Value::Null if tenant.docroots.follows_config => json!({"docroot": tenant.docroots.shared, "projects": {}}),
+                Value::Null if tenant.docroots.follows_config => {
+                    json!({"docroot": tenant.docroots.shared, "projects": {}})
+                }
                 whole => whole.clone(),
             };
             result = change(self, config, &mut whole);
@@ -101,21 +114,28 @@ impl View<'_> {
         }
         // A reader stores nothing, and sees the new project's settings all the same. [TEAM-6]
         if !self.may(Action::Record) {
-            return new_project::entry(self, &self.config, session).map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
+            return new_project::entry(self, &self.config, session)
+                .map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
         }
         let saved = self.update(|view, config, whole| view.ensure_entry(config, whole, session).map(drop));
         saved.or_else(|failure| match failure.kind {
             // In a read-only folder the guidelines can still be read. [HOST-5]
             "save_error" => {
                 self.notes.take();
-                self.notes.add(format!("This new project is not stored, and has the default settings: {}", failure.text));
+                self.notes
+                    .add(format!("This new project is not stored, and has the default settings: {}", failure.text));
                 Ok(())
             }
             _ => Err(failure),
         })
     }
 
-    pub(super) fn ensure_entry(&self, config: &Config, whole: &mut Value, session: &Session) -> Result<Arc<Project>, Failure> {
+    pub(super) fn ensure_entry(
+        &self,
+        config: &Config,
+        whole: &mut Value,
+        session: &Session,
+    ) -> Result<Arc<Project>, Failure> {
         let ignored = match new_project::stored(config, session) {
             Ok(project) => return Ok(project),
             Err(ignored) => ignored,

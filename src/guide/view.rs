@@ -29,13 +29,24 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(guide: &'a Guide, caller: &'a Caller, ledger: &'a dyn Ledger, session: Option<Arc<Session>>, config: Option<Arc<Config>>) -> Self {
+    pub(super) fn new(
+        guide: &'a Guide,
+        caller: &'a Caller,
+        ledger: &'a dyn Ledger,
+        session: Option<Arc<Session>>,
+        config: Option<Arc<Config>>,
+    ) -> Self {
         let store = &caller.tenant.config;
         let load = || ledger.revision().map_or_else(|| store.load(), |revision| store.load_at(revision));
-        let found = config.map_or_else(load, Ok::<_, StoreError>).map_err(Failure::from).and_then(|config| Ok((caller.tenant.library(&config)?, config)));
+        let found = config
+            .map_or_else(load, Ok::<_, StoreError>)
+            .map_err(Failure::from)
+            .and_then(|config| Ok((caller.tenant.library(&config)?, config)));
         let loaded = found.as_ref().map(drop).map_err(Failure::clone);
-        let (library, config) = found.unwrap_or_else(|_| (Arc::new(Library::new(Vec::new(), Vec::new(), true)), Arc::default()));
-        let mut view = Self { guide, caller, ledger, session, config, library, project: None, loaded, notes: Notes::default() };
+        let (library, config) =
+            found.unwrap_or_else(|_| (Arc::new(Library::new(Vec::new(), Vec::new(), true)), Arc::default()));
+        let mut view =
+            Self { guide, caller, ledger, session, config, library, project: None, loaded, notes: Notes::default() };
         if view.loaded.is_ok() {
             view.loaded = view.select_project();
         }
@@ -49,7 +60,10 @@ impl<'a> View<'a> {
             Ok(project) => project,
             Err(ignored) => {
                 if let Some(reason) = ignored {
-                    self.notes.add(format!("The stored entry {} is ignored, because {reason}. These are the settings of a new project.", session.key));
+                    self.notes.add(format!(
+                        "The stored entry {} is ignored, because {reason}. These are the settings of a new project.",
+                        session.key
+                    ));
                 }
                 new_project::read(&self.config, session, &new_project::entry(self, &self.config, session)?.0)?
             }
@@ -74,7 +88,8 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn scene_for<'s>(&'s self, reader: &'s dyn Reader) -> Scene<'s> {
-        let (library, config, project, documents) = (&*self.library, &*self.config, self.project.as_deref(), &*self.caller.tenant.documents);
+        let (library, config, project, documents) =
+            (&*self.library, &*self.config, self.project.as_deref(), &*self.caller.tenant.documents);
         Scene { library, config, project, documents, reader, notes: &self.notes, computed: Computed::default() }
     }
 }

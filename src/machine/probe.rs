@@ -9,9 +9,16 @@ use super::{Millis, SessionKey, Transport};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Probe {
     Unstarted,
-    Creating { owner: SessionKey },
-    Queued { owner: SessionKey },
-    Awaiting { owner: SessionKey, deadline: Millis },
+    Creating {
+        owner: SessionKey,
+    },
+    Queued {
+        owner: SessionKey,
+    },
+    Awaiting {
+        owner: SessionKey,
+        deadline: Millis,
+    },
     Shared,
     /// It ended without an answer in time.
     NotShared,

@@ -9,8 +9,8 @@ use super::interaction::{self, Interaction, Output};
 use super::probe::{self, Probe};
 use super::tasks::Topic;
 use super::{
-    Answer, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Named, Refusal, RequestId, Rules, Step,
-    SessionKey, Transport, delivery,
+    Answer, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Named, Refusal, RequestId, Rules,
+    SessionKey, Step, Transport, delivery,
 };
 use crate::root::Form;
 

@@ -50,7 +50,8 @@ pub fn transition_by(
 ) -> (Row, Vec<Effect>) {
     let now = event.now.max(row.clock);
     let overdue = row.deadlines.iter().filter(|(_, deadline)| now >= *deadline);
-    let mut inputs: VecDeque<Input> = overdue.map(|&(request, _)| Input::Request { request, step: Step::Finish }).collect();
+    let mut inputs: VecDeque<Input> =
+        overdue.map(|&(request, _)| Input::Request { request, step: Step::Finish }).collect();
     inputs.push_back(event.input);
     let mut process = Process::holding(terms.rules, row.interaction.clone());
     let mut effects = Vec::new();

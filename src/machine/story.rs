@@ -33,10 +33,16 @@ fn input(input: &Input) -> String {
         Input::BeginBind { request, form, .. } => format!("request {} asks to bind a path ({form:?})", request.0),
         Input::Request { request, step } => format!("request {} {}", request.0, request_step(step)),
         Input::ProbeReply { request, matches } => {
-            format!("request {} answers the probe with {}", request.0, if *matches { "the secret" } else { "other content" })
+            format!(
+                "request {} answers the probe with {}",
+                request.0,
+                if *matches { "the secret" } else { "other content" }
+            )
         }
         Input::Closed { connection } => format!("connection {} closes", connection.0),
-        Input::DisposalEnded { session: key, ok } => format!("the disposal of {} {}", session(*key), if *ok { "succeeds" } else { "fails" }),
+        Input::DisposalEnded { session: key, ok } => {
+            format!("the disposal of {} {}", session(*key), if *ok { "succeeds" } else { "fails" })
+        }
         Input::ProbeCreated { ok } => format!("the probe file {}", if *ok { "is made" } else { "can't be made" }),
         Input::ProbeTimer => "the probe's timer fires".into(),
         Input::Shutdown => "the server shuts down".into(),
@@ -48,7 +54,9 @@ fn request_step(step: &Step) -> String {
         Step::BeginSwitch { form } => format!("asks to switch ({form:?})"),
         Step::Commit { .. } => "has its configuration, and commits".into(),
         Step::Abort => "gives up its bind or switch".into(),
-        Step::Reply { reply, valid } => format!("brings {} {reply:?} reply", if *valid { "a valid" } else { "an invalid" }),
+        Step::Reply { reply, valid } => {
+            format!("brings {} {reply:?} reply", if *valid { "a valid" } else { "an invalid" })
+        }
         Step::Collect { .. } => "looks for an instruction".into(),
         Step::Sent => "sends its instruction".into(),
         Step::SendFailed => "fails to send its instruction".into(),
@@ -62,12 +70,16 @@ fn outcome(effect: &Effect, input: &Input) -> String {
         Effect::Answer(Answer::Admitted(key)) => format!("it is admitted to {}", session(key)),
         Effect::Answer(Answer::Unbound) => "it has no project".into(),
         Effect::Answer(Answer::BindPwd) => "it is to bind PWD".into(),
-        Effect::Answer(Answer::Granted { shared }) => format!("it may, {}", if shared { "resolving the path here" } else { "taking the path as text" }),
+        Effect::Answer(Answer::Granted { shared }) => {
+            format!("it may, {}", if shared { "resolving the path here" } else { "taking the path as text" })
+        }
         Effect::Answer(Answer::Published(key)) => format!("{} is now current", session(key)),
         Effect::Answer(Answer::Unchanged) => "that is selected already".into(),
         Effect::Answer(Answer::Expected) => "that was awaited".into(),
         Effect::Answer(Answer::Unasked) => "nobody asked for that".into(),
-        Effect::Answer(Answer::Deliver { topic, earlier_sends, channel }) => format!("it carries {topic:?} by {channel:?} (sent {earlier_sends} times before)"),
+        Effect::Answer(Answer::Deliver { topic, earlier_sends, channel }) => {
+            format!("it carries {topic:?} by {channel:?} (sent {earlier_sends} times before)")
+        }
         Effect::Answer(Answer::NothingQueued) => "there is none".into(),
         Effect::Answer(Answer::Refused(refusal)) => format!("it is refused, because {}", reason(refusal, input)),
         Effect::LogEstablished(key) => format!("interaction {} is established", key.interaction.0),
@@ -83,10 +95,14 @@ fn outcome(effect: &Effect, input: &Input) -> String {
 
 fn reason(refusal: Refusal, input: &Input) -> &'static str {
     match (refusal, input) {
-        (Refusal::InvalidSession, Input::Arrive { named: Named::Id(_), .. }) => "the id has expired or belongs to the other era (ERA-2, LIFE-6)",
+        (Refusal::InvalidSession, Input::Arrive { named: Named::Id(_), .. }) => {
+            "the id has expired or belongs to the other era (ERA-2, LIFE-6)"
+        }
         (Refusal::InvalidSession, _) => "the id is unknown (ERA-6)",
         (Refusal::AlreadyBound, _) => "an interaction binds once (BIND-1)",
-        (Refusal::SessionExpiring, Input::BeginBind { .. }) => "the connection's last Session is still expiring (LIFE-7)",
+        (Refusal::SessionExpiring, Input::BeginBind { .. }) => {
+            "the connection's last Session is still expiring (LIFE-7)"
+        }
         (Refusal::SessionExpiring, _) => "a Session is expiring, or another switch is under way (LIFE-4)",
         (Refusal::NotShared, _) => "only absolute paths are taken until sharing is verified (PATH-1)",
         (Refusal::RelativeBind, _) => "a first bind is never relative (BIND-2)",

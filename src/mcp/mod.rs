@@ -1,1 +1,110 @@
+//! The protocol: rmcp's handler, and the two transports under it.
 
+mod calls;
+mod forms;
+mod handler;
+pub mod http;
+mod skills;
+pub mod stdio;
+mod subscriptions;
+
+use std::sync::{Arc, OnceLock};
+
+use rmcp::model::RequestStateCodec;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::guide::{Guide, Tenant};
+use crate::machine::access::{Principal, Role};
+use crate::store::postgres::Database;
+
+pub const INSTRUCTIONS_EXTENSION: &str = "io.uniquode/mcp-guide-instructions";
+
+/// What all connections share.
+pub struct Service {
+    pub guide: Guide,
+    name: String,
+    /// The tenant of a server without callers.
+    tenant: Arc<Tenant>,
+    database: Option<Arc<Database>>,
+    key: String,
+    seal: RequestStateCodec,
+    /// Ends subscriptions and open questions, which would otherwise keep the process alive.
+    pub stopping: CancellationToken,
+    offers_skills: OnceLock<bool>,
+}
+
+impl Service {
+    pub fn new(guide: Guide, name: String, tenant: Arc<Tenant>, database: Option<Arc<Database>>) -> Arc<Self> {
+        // Either is an `os::secret`, which is twice the length that the codec asks for.
+        let key = database.as_ref().map_or_else(crate::os::secret, |database| database.sealing_key.clone());
+        Arc::new(Self {
+            guide,
+            name,
+            tenant,
+            database,
+            seal: RequestStateCodec::new_unchecked(key.as_bytes()),
+            key,
+            stopping: CancellationToken::new(),
+            offers_skills: OnceLock::new(),
+        })
+    }
+
+    /// The global flag `mcp-skills`, as it was at the start. On stdio it is read when a client
+    /// first asks; reading it may wait.
+    pub fn offers_skills(&self) -> bool {
+        self.settle_skills(false)
+    }
+
+    pub fn settle_skills(&self, anyway: bool) -> bool {
+        *self.offers_skills.get_or_init(|| {
+            anyway || self.tenant.config.load().is_ok_and(|config| config.global_flags.is_on("mcp-skills"))
+        })
+    }
+}
+
+/// A caller whose credentials have been checked.
+#[derive(Clone)]
+pub struct Pass {
+    pub principal: Arc<Principal>,
+    pub role: Role,
+    pub tenant: Arc<Tenant>,
+    /// One permit for each subscription, event stream or open question.
+    pub streams: Arc<Semaphore>,
+    /// Checks the credentials again, for a stream that outlives its request. It may wait.
+    pub is_still_valid: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+}
+
+impl Pass {
+    pub const MAX_STREAMS: usize = 32;
+
+    fn anonymous(tenant: Arc<Tenant>, streams: usize) -> Self {
+        Self {
+            principal: Arc::default(),
+            role: Role::Editor,
+            tenant,
+            streams: Arc::new(Semaphore::new(streams)),
+            is_still_valid: None,
+        }
+    }
+}
+
+/// The requests that are served. The first three are calls; the rest cost less.
+const METHODS: [&str; 16] = [
+    "tools/call",
+    "prompts/get",
+    "resources/read",
+    "initialize",
+    "ping",
+    "server/discover",
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+    "resources/templates/list",
+    "resources/subscribe",
+    "resources/unsubscribe",
+    "subscriptions/listen",
+    "completion/complete",
+    "skills/list",
+    "skills/get",
+];

@@ -106,7 +106,8 @@ pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Expands `~`, `~user`, `$VAR` and `${VAR}` with this process's accounts and environment.
 /// [PATH-2] [PATH-5]
 pub fn expand(text: &str) -> Result<String, String> {
-    let variables = |text| shellexpand::env(text).map_err(|error| format!("the variable {} is not set", error.var_name));
+    let variables =
+        |text| shellexpand::env(text).map_err(|error| format!("the variable {} is not set", error.var_name));
     let Some(rest) = text.strip_prefix('~') else { return Ok(variables(text)?.into_owned()) };
     let (user, rest) = rest.split_at(rest.find(['/', '\\']).unwrap_or(rest.len()));
     let home = if user.is_empty() { std::env::home_dir() } else { system::home_of(user) };
@@ -121,6 +122,7 @@ pub fn own_path(text: &str) -> Result<PathBuf, String> {
 
 /// Resolves the symlinks in as much of the path as exists.
 pub fn resolve_links(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|part| Some((fs::canonicalize(part).ok()?, path.strip_prefix(part).ok()?)));
+    let resolved =
+        path.ancestors().find_map(|part| Some((fs::canonicalize(part).ok()?, path.strip_prefix(part).ok()?)));
     resolved.map_or_else(|| path.into(), |(real, rest)| real.components().chain(rest.components()).collect())
 }

@@ -46,7 +46,8 @@ mod events {
             if self.0.is_none() {
                 self.0 = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok();
             }
-            let changes = On::IN_MODIFY | On::IN_ATTRIB | On::IN_CREATE | On::IN_DELETE | On::IN_MOVE | On::IN_MOVE_SELF;
+            let changes =
+                On::IN_MODIFY | On::IN_ATTRIB | On::IN_CREATE | On::IN_DELETE | On::IN_MOVE | On::IN_MOVE_SELF;
             self.0.as_ref().is_some_and(|inotify| inotify.add_watch(folder, changes).is_ok())
         }
 

@@ -26,8 +26,15 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 #[serde(rename_all = "snake_case")]
 pub enum Entry<'a> {
     /// A process began. `after_cut` is the digest of a half-written line just before this one.
-    Start { version: u32, rules: Rules, after_cut: Option<String> },
-    Step { event: Cow<'a, Event>, effects: Cow<'a, [Effect]> },
+    Start {
+        version: u32,
+        rules: Rules,
+        after_cut: Option<String>,
+    },
+    Step {
+        event: Cow<'a, Event>,
+        effects: Cow<'a, [Effect]>,
+    },
 }
 
 pub fn chain(previous: &str, entry: &str) -> String {
@@ -67,23 +74,34 @@ impl Journal {
         let mut lines = tail.lines().rev().peekable();
         let cut = lines.next_if(|last| !tail.ends_with('\n') && split(last).is_none() && last.starts_with('{'));
         let previous = match lines.next() {
-            Some(last) => split(last).ok_or_else(|| io::Error::other("it is not a journal; name a new file"))?.0.to_owned(),
+            Some(last) => {
+                split(last).ok_or_else(|| io::Error::other("it is not a journal; name a new file"))?.0.to_owned()
+            }
             None => String::new(),
         };
         if !tail.is_empty() && !tail.ends_with('\n') {
             file.write_all(b"\n")?;
         }
-        let journal = Self { end: Mutex::new((file, previous)), failure: OnceLock::new(), on_failure: Box::new(on_failure) };
-        journal.write(&Entry::Start { version: VERSION, rules, after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())) })?;
+        let journal =
+            Self { end: Mutex::new((file, previous)), failure: OnceLock::new(), on_failure: Box::new(on_failure) };
+        journal.write(&Entry::Start {
+            version: VERSION,
+            rules,
+            after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())),
+        })?;
         Ok(journal)
     }
 
     /// After one failure nothing more is written, so the journal has an end but never a gap.
     pub(super) fn append(&self, event: &Event, effects: &[Effect]) {
         if self.failure.get().is_none()
-            && let Err(error) = self.write(&Entry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) })
+            && let Err(error) =
+                self.write(&Entry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) })
         {
-            (self.on_failure)(self.failure.get_or_init(|| format!("the journal can't be written, so the server is stopping: {error}")));
+            (self.on_failure)(
+                self.failure
+                    .get_or_init(|| format!("the journal can't be written, so the server is stopping: {error}")),
+            );
         }
     }
 

@@ -14,7 +14,9 @@ use super::probe_file::ProbeFile;
 use super::shell::{Core, Shell, World};
 use super::{Interactions, Ledger, Session, Visitor};
 use crate::machine::access::Principal;
-use crate::machine::{Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, Rules, SessionKey};
+use crate::machine::{
+    Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, Rules, SessionKey,
+};
 use crate::os::lock;
 
 /// The two things that a test must control and a client can't: time, and how a disposal ends.
@@ -70,7 +72,14 @@ struct Tables {
 impl Local {
     pub fn new(rules: Rules, machinery: Arc<dyn Machinery>, journal: Option<Journal>) -> Arc<Self> {
         Arc::new_cyclic(|this| {
-            let effects = Effects { this: this.clone(), machinery, journal, tables: Mutex::default(), probe: Mutex::default(), probe_timer: Mutex::default() };
+            let effects = Effects {
+                this: this.clone(),
+                machinery,
+                journal,
+                tables: Mutex::default(),
+                probe: Mutex::default(),
+                probe_timer: Mutex::default(),
+            };
             Self { shell: Shell::new(rules, effects), counter: AtomicU64::new(1), salt: RandomState::new() }
         })
     }
@@ -108,7 +117,9 @@ impl World for Effects {
                 match &outcome {
                     Ok(()) => drop(lock(&self.tables).sessions.remove(&key)),
                     // [LIFE-5]
-                    Err(reason) => tracing::warn!(reason, "an expiring Session was not disposed of, and will be tried again"),
+                    Err(reason) => {
+                        tracing::warn!(reason, "an expiring Session was not disposed of, and will be tried again")
+                    }
                 }
                 return Some(Input::DisposalEnded { session: key, ok: outcome.is_ok() });
             }
@@ -219,7 +230,11 @@ impl Ledger for Local {
     }
 
     fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding {
-        let binding = Binding { generation: key.generation, root: self.salt.hash_one(&session.root), name: self.salt.hash_one(&session.identity.name) };
+        let binding = Binding {
+            generation: key.generation,
+            root: self.salt.hash_one(&session.root),
+            name: self.salt.hash_one(&session.identity.name),
+        };
         let mut tables = self.tables();
         if let (Some(visitor), Ok(id)) = (visitor, Uuid::try_parse(&session.id)) {
             tables.handles.insert(id, (key.interaction, visitor.principal.clone()));

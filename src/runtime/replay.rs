@@ -32,7 +32,13 @@ pub fn replay(mut input: impl BufRead, mut on_step: impl FnMut(usize, &Event, &[
     for line in 1.. {
         let fault = |reason: &str| Fault { line, reason: reason.into() };
         let mut bytes = Vec::new();
-        if input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).map_err(|error| fault(&error.to_string()))? == 0 {
+        if input
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut bytes)
+            .map_err(|error| fault(&error.to_string()))?
+            == 0
+        {
             break;
         }
         let text = String::from_utf8_lossy(&bytes);
@@ -40,7 +46,11 @@ pub fn replay(mut input: impl BufRead, mut on_step: impl FnMut(usize, &Event, &[
             if let Some((first, ..)) = torn {
                 return Err(first);
             }
-            torn = Some((fault("it is not a journal line"), sha256_hex(text.trim_end_matches(['\r', '\n']).as_bytes()), text.ends_with('\n')));
+            torn = Some((
+                fault("it is not a journal line"),
+                sha256_hex(text.trim_end_matches(['\r', '\n']).as_bytes()),
+                text.ends_with('\n'),
+            ));
             continue;
         };
         let parsed = serde_json::from_str::<Entry<'_>>(entry);
@@ -50,16 +60,22 @@ pub fn replay(mut input: impl BufRead, mut on_step: impl FnMut(usize, &Event, &[
             return Err(first);
         }
         if journal::chain(&summary.last_hash, entry) != hash {
-            return Err(fault("its hash does not follow from the line before: it was altered, or a line before it is missing"));
+            return Err(fault(
+                "its hash does not follow from the line before: it was altered, or a line before it is missing",
+            ));
         }
         hash.clone_into(&mut summary.last_hash);
-        match parsed.map_err(|error| fault(&format!("this build can't read it ({error}); use the build that wrote it")))? {
+        match parsed
+            .map_err(|error| fault(&format!("this build can't read it ({error}); use the build that wrote it")))?
+        {
             Entry::Start { version: VERSION, rules, .. } => {
                 summary.cuts.extend(run.as_ref().is_some_and(|(process, _)| !process.stopping).then_some(last_whole));
                 summary.runs += 1;
                 run = Some((Process::new(rules), 0));
             }
-            Entry::Start { version, .. } => return Err(fault(&format!("it starts a journal of version {version}, and this build reads {VERSION}"))),
+            Entry::Start { version, .. } => {
+                return Err(fault(&format!("it starts a journal of version {version}, and this build reads {VERSION}")));
+            }
             Entry::Step { event, effects } => {
                 let (before, clock) = run.take().ok_or_else(|| fault("the line that starts this run is missing"))?;
                 run = Some((check_step(&before, clock, &event, &effects).map_err(|reason| fault(&reason))?, event.now));

@@ -14,7 +14,9 @@ use super::{Interactions, Ledger, Session, Visitor};
 use crate::machine::access::Principal;
 use crate::machine::replica::{self, Row, Terms};
 use crate::machine::tasks::Task;
-use crate::machine::{Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, SessionKey, Step};
+use crate::machine::{
+    Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, SessionKey, Step,
+};
 use crate::os;
 use crate::root::{Identity, Root, sha256_hex, sha256_u64};
 use crate::store::StoreError;
@@ -48,7 +50,11 @@ struct Text {
 
 impl Text {
     fn of(session: &Session) -> Self {
-        Self { root: session.root.as_str().into(), name: session.identity.name.clone(), task_data: session.all_task_data() }
+        Self {
+            root: session.root.as_str().into(),
+            name: session.identity.name.clone(),
+            task_data: session.all_task_data(),
+        }
     }
 }
 
@@ -119,7 +125,9 @@ struct Seen {
 impl Seen {
     fn adopt(&mut self, record: Option<Record>) -> Result<(), StoreError> {
         let state = record.as_ref().map(|record| serde_json::from_str(&record.state)).transpose();
-        self.state = state.map_err(|_| StoreError::Read("The interaction was stored by a later mcp-guide; try again.".into()))?.unwrap_or_default();
+        self.state = state
+            .map_err(|_| StoreError::Read("The interaction was stored by a later mcp-guide; try again.".into()))?
+            .unwrap_or_default();
         self.record = record;
         Ok(())
     }
@@ -137,7 +145,9 @@ impl Seen {
         if let Some((key, session, before)) = &self.lent
             && let Some(text) = texts.get_mut(&key.generation.0)
         {
-            text.task_data.extend(session.all_task_data().into_iter().filter(|(task, data)| before.task_data.get(task) != Some(data)));
+            text.task_data.extend(
+                session.all_task_data().into_iter().filter(|(task, data)| before.task_data.get(task) != Some(data)),
+            );
         }
         for effect in &effects {
             if let Effect::DiscardTaskData(key, task) = effect {
@@ -154,14 +164,22 @@ impl Seen {
         for effect in effects {
             match *effect {
                 Effect::Answer(given) => answer = Some(given),
-                Effect::LogEstablished(_) => self.staged.iter().flat_map(|(_, _, visitor)| visitor).for_each(Visitor::log_established),
-                Effect::DiscardTaskData(_, task) => self.lent.iter().for_each(|(_, session, _)| session.discard_task_data(task)),
+                Effect::LogEstablished(_) => {
+                    self.staged.iter().flat_map(|(_, _, visitor)| visitor).for_each(Visitor::log_established)
+                }
+                Effect::DiscardTaskData(_, task) => {
+                    self.lent.iter().for_each(|(_, session, _)| session.discard_task_data(task))
+                }
                 // These were part of the write, and HTTP has no probe.
                 Effect::Dispose(_) | Effect::Forget(_) => {}
                 Effect::CreateProbe(_) | Effect::RemoveProbe | Effect::StartProbeTimer(_) | Effect::StopProbeTimer => {}
             }
         }
-        let published = self.staged.take().filter(|(key, ..)| answer == Some(Answer::Published(*key))).map(|(key, session, _)| (key, session));
+        let published = self
+            .staged
+            .take()
+            .filter(|(key, ..)| answer == Some(Answer::Published(*key)))
+            .map(|(key, session, _)| (key, session));
         let working = published.or(self.lent.take().map(|(key, session, _)| (key, session)));
         self.lent = working.map(|(key, session)| (key, session.clone(), Text::of(&session)));
         answer
@@ -186,7 +204,8 @@ impl Visit<'_> {
 
     fn apply(&self, seen: &mut Seen, input: Input) -> Result<Option<Answer>, StoreError> {
         let connection = match input {
-            Input::Arrive { named: crate::machine::Named::Nothing, connection, .. } | Input::BeginBind { connection, .. } => connection,
+            Input::Arrive { named: crate::machine::Named::Nothing, connection, .. }
+            | Input::BeginBind { connection, .. } => connection,
             Input::Closed { connection } => Some(connection),
             _ => None,
         };
@@ -200,7 +219,11 @@ impl Visit<'_> {
             if state == seen.state || self.swap(seen, state)? {
                 return Ok(seen.perform(&effects));
             }
-            let again = seen.record.as_ref().map(|record| By::Handle(record.handle)).or(connection.map(|connection| By::Connection(connection.0)));
+            let again = seen
+                .record
+                .as_ref()
+                .map(|record| By::Handle(record.handle))
+                .or(connection.map(|connection| By::Connection(connection.0)));
             again.into_iter().try_for_each(|by| self.load(seen, by))?;
         }
         Err(StoreError::Unavailable("Too many requests are using this session_id at once; try again.".into()))
@@ -212,7 +235,11 @@ impl Visit<'_> {
         let Some(it) = &state.row.interaction else {
             return Ok(database.delete_interaction(&old)? && seen.adopt(None).is_ok());
         };
-        let minted = seen.staged.as_ref().filter(|(_, _, visitor)| visitor.is_some()).map(|(_, session, _)| sha256_hex(session.id.as_bytes()));
+        let minted = seen
+            .staged
+            .as_ref()
+            .filter(|(_, _, visitor)| visitor.is_some())
+            .map(|(_, session, _)| sha256_hex(session.id.as_bytes()));
         let new = Record {
             handle: it.id.0,
             id_hash: minted.or(old.id_hash),
@@ -249,7 +276,8 @@ impl Ledger for Visit<'_> {
         self.attempt(|seen| {
             self.load(seen, By::IdHash(&sha256_hex(session_id.as_bytes())))?;
             session_id.clone_into(&mut seen.session_id);
-            let found = seen.record.as_ref().map(|record| (InteractionId(record.handle), Arc::new(record.owner.clone())));
+            let found =
+                seen.record.as_ref().map(|record| (InteractionId(record.handle), Arc::new(record.owner.clone())));
             // Another caller's row is never even written to.
             if found.as_ref().is_some_and(|(_, owner)| **owner != *self.principal) {
                 seen.adopt(None)?;
@@ -263,7 +291,11 @@ impl Ledger for Visit<'_> {
     }
 
     fn watched(&self, id: InteractionId, era: Era) -> Option<SessionKey> {
-        Process::holding(self.store.terms.rules, self.seen.borrow().state.row.interaction.clone()).watched(id, era, now())
+        Process::holding(self.store.terms.rules, self.seen.borrow().state.row.interaction.clone()).watched(
+            id,
+            era,
+            now(),
+        )
     }
 
     fn may_read_root(&self) -> bool {
@@ -278,7 +310,11 @@ impl Ledger for Visit<'_> {
         let seen = &mut *self.seen.borrow_mut();
         let text = seen.state.texts.get(&key.generation.0)?.clone();
         let root = Root::parse(&text.root).ok()?;
-        let session = Arc::new(Session::new(seen.session_id.clone(), root.clone(), Identity { name: text.name.clone(), ..Identity::of(&root) }));
+        let session = Arc::new(Session::new(
+            seen.session_id.clone(),
+            root.clone(),
+            Identity { name: text.name.clone(), ..Identity::of(&root) },
+        ));
         text.task_data.iter().for_each(|(task, data)| session.change_task_data(*task, |held| held.clone_from(data)));
         seen.lent = Some((key, session.clone(), text));
         Some(session)

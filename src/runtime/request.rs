@@ -8,7 +8,10 @@ use super::probe_file::ProbeFile;
 use super::shell::{Core, Guard};
 use crate::machine::access::{self, Principal};
 use crate::machine::tasks::{Enabled, Reply, Topic};
-use crate::machine::{Answer, Binding, Channel, ConnectionId, Era, Generation, Input, InteractionId, Named, Refusal, RequestId, SessionKey, Step};
+use crate::machine::{
+    Answer, Binding, Channel, ConnectionId, Era, Generation, Input, InteractionId, Named, Refusal, RequestId,
+    SessionKey, Step,
+};
 use crate::os;
 use crate::root::{self, Form, Identity, PathError, Root};
 
@@ -154,11 +157,22 @@ impl<'a> Request<'a> {
     }
 
     /// Whether the core asks for a bind to `PWD` first.
-    pub fn arrive(&mut self, session_id: Option<&str>, by_connection: bool, needs_project: bool) -> Result<bool, RequestError> {
+    pub fn arrive(
+        &mut self,
+        session_id: Option<&str>,
+        by_connection: bool,
+        needs_project: bool,
+    ) -> Result<bool, RequestError> {
         self.ledger.submit(Input::Sweep);
         let named = session_id.map_or(Named::Nothing, |id| self.visitor.names(self.ledger, id));
         let connection = self.connection.filter(|_| by_connection);
-        match self.ledger.submit(Input::Arrive { request: self.id, era: self.visitor.era, named, connection, needs_project }) {
+        match self.ledger.submit(Input::Arrive {
+            request: self.id,
+            era: self.visitor.era,
+            named,
+            connection,
+            needs_project,
+        }) {
             Some(Answer::Admitted(key)) => self.admitted = self.ledger.session(key).map(|session| (key, session)),
             Some(Answer::Unbound) => {}
             Some(Answer::BindPwd) => self.connection = Some(ConnectionId::PWD),
@@ -168,10 +182,15 @@ impl<'a> Request<'a> {
     }
 
     /// Binds, with `prepare` as the I/O between begin and commit.
-    pub fn bind<E: From<RequestError>>(&mut self, path: &str, prepare: impl FnOnce(&Session) -> Result<(), E>) -> Result<(), E> {
+    pub fn bind<E: From<RequestError>>(
+        &mut self,
+        path: &str,
+        prepare: impl FnOnce(&Session) -> Result<(), E>,
+    ) -> Result<(), E> {
         let form = root::classify(path).map_err(RequestError::Path)?;
         let fresh = InteractionId(self.ledger.fresh());
-        let begin = Input::BeginBind { request: self.id, era: self.visitor.era, connection: self.connection, form, fresh };
+        let begin =
+            Input::BeginBind { request: self.id, era: self.visitor.era, connection: self.connection, form, fresh };
         let shared = self.granted(self.ledger.submit(begin))?;
         let claim = self.lease.claim();
         let root = resolve(path, None, shared)?;
@@ -182,7 +201,11 @@ impl<'a> Request<'a> {
     }
 
     /// Switches, with `prepare` as the I/O between begin and commit. [BIND-4] [BIND-5]
-    pub fn switch<E: From<RequestError>>(&mut self, target: Target<'_>, prepare: impl FnOnce(&Session) -> Result<(), E>) -> Result<(), E> {
+    pub fn switch<E: From<RequestError>>(
+        &mut self,
+        target: Target<'_>,
+        prepare: impl FnOnce(&Session) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (key, from) = self.admitted.clone().ok_or(RequestError::Refused(Refusal::InvalidSession))?;
         let form = match target {
             Target::Path(path) => root::classify(path).map_err(RequestError::Path)?,
@@ -200,7 +223,12 @@ impl<'a> Request<'a> {
         Ok(self.commit(claim, key.interaction, session)?)
     }
 
-    fn commit(&mut self, claim: Guard<'a, dyn Ledger + 'a>, interaction: InteractionId, session: Session) -> Result<(), RequestError> {
+    fn commit(
+        &mut self,
+        claim: Guard<'a, dyn Ledger + 'a>,
+        interaction: InteractionId,
+        session: Session,
+    ) -> Result<(), RequestError> {
         let key = SessionKey { interaction, generation: Generation(self.ledger.fresh()) };
         let session = Arc::new(session);
         let binding = self.ledger.stage(key, session.clone(), self.admitted.is_none().then_some(self.visitor));
@@ -233,13 +261,17 @@ impl<'a> Request<'a> {
 
     /// Reports a file that may answer the probe. Tells whether it settled it. [PROBE-4]
     pub fn probe_reply(&self, path: &str, content: &str) -> bool {
-        let matches = self.ledger.probe().filter(|probe| probe.path == Path::new(path)).map(|probe| probe.holds(content));
-        matches.and_then(|matches| self.ledger.submit(Input::ProbeReply { request: self.id, matches })) == Some(Answer::Expected)
+        let matches =
+            self.ledger.probe().filter(|probe| probe.path == Path::new(path)).map(|probe| probe.holds(content));
+        matches.and_then(|matches| self.ledger.submit(Input::ProbeReply { request: self.id, matches }))
+            == Some(Answer::Expected)
     }
 
     pub fn collect(&self, enabled: Vec<Enabled>) -> Option<Instruction<'a>> {
         match self.lease.step(Step::Collect { extension: self.visitor.extension, enabled })? {
-            Answer::Deliver { topic, earlier_sends, channel } => Some(Instruction { topic, earlier_sends, channel, reservation: self.lease.reservation() }),
+            Answer::Deliver { topic, earlier_sends, channel } => {
+                Some(Instruction { topic, earlier_sends, channel, reservation: self.lease.reservation() })
+            }
             _ => None,
         }
     }
@@ -251,7 +283,9 @@ impl<'a> Request<'a> {
     fn failure(&self, answer: Option<Answer>) -> RequestError {
         match answer {
             Some(Answer::Refused(refusal)) => RequestError::Refused(refusal),
-            _ => RequestError::Unavailable(self.ledger.outage().unwrap_or_else(|| "the server gave no answer; try again".into())),
+            _ => RequestError::Unavailable(
+                self.ledger.outage().unwrap_or_else(|| "the server gave no answer; try again".into()),
+            ),
         }
     }
 }
@@ -262,7 +296,11 @@ fn resolve(path: &str, base: Option<&Root>, shared: bool) -> Result<Root, Reques
     if !shared {
         return Ok(Root::parse(path)?);
     }
-    let expanded = if root::classify(path)? == Form::Shorthand { os::expand(path).map_err(RequestError::Expansion)? } else { path.into() };
+    let expanded = if root::classify(path)? == Form::Shorthand {
+        os::expand(path).map_err(RequestError::Expansion)?
+    } else {
+        path.into()
+    };
     let lexical = base.map_or_else(|| Root::parse(&expanded), |base| base.join(&expanded))?;
     match Path::new(lexical.as_str()) {
         here if here.is_absolute() => Ok(Root::parse(&os::resolve_links(here).to_string_lossy())?),

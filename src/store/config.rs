@@ -25,10 +25,17 @@ impl Config {
     /// The error starts with the line. [CONF-4]
     pub fn parse(text: String) -> Result<Self, String> {
         let parsed = yaml::parse(&text).map_err(|error| error.to_string())?;
-        for (path, value) in [(&[][..], &parsed.value), (&["projects"], &parsed.value["projects"]), (&["feature_flags"], &parsed.value["feature_flags"])] {
+        for (path, value) in [
+            (&[][..], &parsed.value),
+            (&["projects"], &parsed.value["projects"]),
+            (&["feature_flags"], &parsed.value["feature_flags"]),
+        ] {
             if !(value.is_object() || value.is_null()) {
                 let what = path.first().unwrap_or(&"the file");
-                return Err(format!("line {}: {what} must be a map of `key: value` lines", parsed.layout.line_of(path)));
+                return Err(format!(
+                    "line {}: {what} must be a map of `key: value` lines",
+                    parsed.layout.line_of(path)
+                ));
             }
         }
         for key in ["max-content-limit", "max-document-limit", "http-session-rate-limit", "http-service-rate-limit"] {

@@ -29,7 +29,10 @@ impl ConfigFile {
     }
 
     fn read_error(&self, reason: impl std::fmt::Display) -> StoreError {
-        StoreError::Read(format!("{} can't be read, and is left as it is: {reason}. Mend it and try again.", self.path.display()))
+        StoreError::Read(format!(
+            "{} can't be read, and is left as it is: {reason}. Mend it and try again.",
+            self.path.display()
+        ))
     }
 
     fn write_error(&self, reason: impl std::fmt::Display) -> StoreError {
@@ -92,7 +95,8 @@ impl ConfigStore for ConfigFile {
     }
 
     fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
-        let _lock = LockFile::acquire(&self.path).map_err(|error| Self::busy(&error).unwrap_or_else(|| self.write_error(error)))?;
+        let _lock = LockFile::acquire(&self.path)
+            .map_err(|error| Self::busy(&error).unwrap_or_else(|| self.write_error(error)))?;
         // A file that does not parse stops the save here, so it is never overwritten. [CONF-4]
         let Version { crlf, config, .. } = self.read_whole()?;
         let Some(wanted) = change(&config).filter(|wanted| wanted != config.value()) else { return Ok(config) };

@@ -37,27 +37,93 @@ pub struct Flag {
     pub meaning: &'static str,
 }
 
-const fn flag(name: &'static str, only: Option<Scope>, kind: Kind, default: &'static str, meaning: &'static str) -> Flag {
+const fn flag(
+    name: &'static str,
+    only: Option<Scope>,
+    kind: Kind,
+    default: &'static str,
+    meaning: &'static str,
+) -> Flag {
     Flag { name, only, kind, default, meaning }
 }
 
 pub const KNOWN: [Flag; 17] = [
-    flag("content-format", None, Kind::Choice(&["none", "plain", "mime"]), "none", "How documents are joined: none, plain (a heading each) or mime."),
-    flag("content-style", None, Kind::Choice(&["plain", "headings", "full"]), "plain", "Markdown marks in templates: plain, headings, or full."),
+    flag(
+        "content-format",
+        None,
+        Kind::Choice(&["none", "plain", "mime"]),
+        "none",
+        "How documents are joined: none, plain (a heading each) or mime.",
+    ),
+    flag(
+        "content-style",
+        None,
+        Kind::Choice(&["plain", "headings", "full"]),
+        "plain",
+        "Markdown marks in templates: plain, headings, or full.",
+    ),
     flag("format-resource", None, Kind::Switch, "false", "Templates refer to content by get_content calls, not URIs."),
     flag("format-command", None, Kind::Switch, "false", "Templates refer to commands in prompt form, not by URIs."),
-    flag("workflow", None, Kind::Phases, "false", "Follow a workflow: true, or a list of phases with discussion and implementation."),
-    flag("workflow-file", None, Kind::Text, ".guide.yaml", "The workflow state file; may hold {project-name}, {project-key}, {project-hash}."),
-    flag("workflow-consent", None, Kind::Consent, "true", "Where the user must agree: true, false, or a map of phase to entry and exit."),
+    flag(
+        "workflow",
+        None,
+        Kind::Phases,
+        "false",
+        "Follow a workflow: true, or a list of phases with discussion and implementation.",
+    ),
+    flag(
+        "workflow-file",
+        None,
+        Kind::Text,
+        ".guide.yaml",
+        "The workflow state file; may hold {project-name}, {project-key}, {project-hash}.",
+    ),
+    flag(
+        "workflow-consent",
+        None,
+        Kind::Consent,
+        "true",
+        "Where the user must agree: true, false, or a map of phase to entry and exit.",
+    ),
     flag("path-documents", None, Kind::Folder, ".todo/", "The folder for working documents."),
     flag("path-export", None, Kind::Folder, "by agent", "The folder for exports that are given a bare file name."),
-    flag("handoff-context", None, Kind::Handoff, "false", "Keep a hand-off file: true (context.json), or a relative file name."),
-    flag("guide-development", None, Kind::Switch, "false", "Accepted for the Python program; edits always show at once here."),
+    flag(
+        "handoff-context",
+        None,
+        Kind::Handoff,
+        "false",
+        "Keep a hand-off file: true (context.json), or a relative file name.",
+    ),
+    flag(
+        "guide-development",
+        None,
+        Kind::Switch,
+        "false",
+        "Accepted for the Python program; edits always show at once here.",
+    ),
     flag("onboarded", Some(Scope::Project), Kind::Switch, "false", "Silences the onboarding hint."),
     flag("openspec", Some(Scope::Project), Kind::Switch, "false", "Turns on the OpenSpec commands and checks."),
-    flag("openspec-state", Some(Scope::Global), Kind::Record, "unset", "The last check of the OpenSpec program; the server keeps it."),
-    flag("autoupdate", Some(Scope::Global), Kind::Switch, "true", "Accepted for the Python program; the built-in library needs no update."),
-    flag("allow-client-info", Some(Scope::Global), Kind::Switch, "false", "Asks the agent about its system, user and git remotes."),
+    flag(
+        "openspec-state",
+        Some(Scope::Global),
+        Kind::Record,
+        "unset",
+        "The last check of the OpenSpec program; the server keeps it.",
+    ),
+    flag(
+        "autoupdate",
+        Some(Scope::Global),
+        Kind::Switch,
+        "true",
+        "Accepted for the Python program; the built-in library needs no update.",
+    ),
+    flag(
+        "allow-client-info",
+        Some(Scope::Global),
+        Kind::Switch,
+        "false",
+        "Asks the agent about its system, user and git remotes.",
+    ),
     flag("mcp-skills", Some(Scope::Global), Kind::Switch, "false", "Advertises the skills extensions."),
 ];
 
@@ -122,33 +188,54 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
     let kind = flag.map(|flag| flag.kind);
     let value = normalise(kind, value);
     let is_moment = |value: &Value| *value == "entry" || *value == "exit";
-    let is_texts = |value: &Value| value.is_string() || value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
+    let is_texts =
+        |value: &Value| value.is_string() || value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
     let (fits, expected) = match (kind, &value) {
         (None, Value::Object(map)) => (map.values().all(is_texts), "a map of texts or lists of text".into()),
         (None, _) => (value.is_boolean() || is_texts(&value), "true, false, text, or a list or map of text".into()),
         (Some(Kind::Switch), _) => (value.is_boolean(), "true or false".into()),
-        (Some(Kind::Choice(choices)), _) => (choices.iter().any(|choice| value == *choice), format!("one of {}", choices.join(", "))),
-        (Some(Kind::Folder), _) => (value.as_str().is_some_and(|path| paths::check(path).is_ok()), "a folder without `..`, outside system folders".into()),
+        (Some(Kind::Choice(choices)), _) => {
+            (choices.iter().any(|choice| value == *choice), format!("one of {}", choices.join(", ")))
+        }
+        (Some(Kind::Folder), _) => (
+            value.as_str().is_some_and(|path| paths::check(path).is_ok()),
+            "a folder without `..`, outside system folders".into(),
+        ),
         (Some(Kind::Text), _) => (value.as_str().is_some_and(|text| !text.trim().is_empty()), "a file name".into()),
         (Some(Kind::Phases), _) => {
             let fits = |phases: &Vec<Value>| {
                 phases.iter().all(|phase| PHASES.iter().any(|known| phase == known))
                     && ["discussion", "implementation"].iter().all(|needed| phases.iter().any(|phase| phase == needed))
             };
-            let expected = format!("true, false, or a list from {} that has discussion and implementation", PHASES.join(", "));
+            let expected =
+                format!("true, false, or a list from {} that has discussion and implementation", PHASES.join(", "));
             (value.is_boolean() || value.as_array().is_some_and(fits), expected)
         }
         (Some(Kind::Consent), _) => {
             let fits = |(phase, when): (&String, &Value)| {
-                PHASES.contains(&phase.as_str()) && (is_moment(when) || when.as_array().is_some_and(|when| when.iter().all(is_moment)))
+                PHASES.contains(&phase.as_str())
+                    && (is_moment(when) || when.as_array().is_some_and(|when| when.iter().all(is_moment)))
             };
-            (value.is_boolean() || value.as_object().is_some_and(|map| map.iter().all(fits)), "true, false, or a map of phase to entry, exit or both".into())
+            (
+                value.is_boolean() || value.as_object().is_some_and(|map| map.iter().all(fits)),
+                "true, false, or a map of phase to entry, exit or both".into(),
+            )
         }
         (Some(Kind::Handoff), _) => {
-            let fits = |path: &str| paths::check(path).is_ok() && !paths::is_absolute(path) && !path.starts_with('~') && !path.ends_with('/');
-            (value.is_boolean() || value.as_str().is_some_and(fits), "true, false, or a relative file name without `..` or `~`".into())
+            let fits = |path: &str| {
+                paths::check(path).is_ok()
+                    && !paths::is_absolute(path)
+                    && !path.starts_with('~')
+                    && !path.ends_with('/')
+            };
+            (
+                value.is_boolean() || value.as_str().is_some_and(fits),
+                "true, false, or a relative file name without `..` or `~`".into(),
+            )
         }
-        (Some(Kind::Record), _) => (value.as_object().is_some_and(|map| map.values().all(Value::is_string)), "a map of texts".into()),
+        (Some(Kind::Record), _) => {
+            (value.as_object().is_some_and(|map| map.values().all(Value::is_string)), "a map of texts".into())
+        }
     };
     if fits { Ok(value) } else { Err(format!("{name} takes {expected}")) }
 }
@@ -193,7 +280,9 @@ impl Flags {
     pub fn meets(&self, name: &str, wanted: &Value) -> bool {
         match (wanted, self.get(name)) {
             (Value::Bool(wanted), _) => *wanted == self.is_on(name),
-            (Value::Array(wanted), _) if name == "workflow" => self.phases().iter().any(|phase| wanted.iter().any(|item| item == phase)),
+            (Value::Array(wanted), _) if name == "workflow" => {
+                self.phases().iter().any(|phase| wanted.iter().any(|item| item == phase))
+            }
             (Value::Array(wanted), Value::Array(held)) => held.iter().any(|item| wanted.contains(item)),
             (Value::Array(wanted), Value::Object(held)) => held.keys().any(|key| wanted.iter().any(|item| item == key)),
             (Value::Array(wanted), held) => wanted.iter().any(|item| normalise(None, item) == *held),

@@ -30,11 +30,17 @@ impl LockFile {
         let deadline = Instant::now() + PATIENCE;
         let wait = || {
             sleep(POLL);
-            let message = || format!("another process has held {} for {} s; try again", path.display(), PATIENCE.as_secs());
+            let message =
+                || format!("another process has held {} for {} s; try again", path.display(), PATIENCE.as_secs());
             if Instant::now() < deadline { Ok(()) } else { Err(io::Error::new(ErrorKind::TimedOut, message())) }
         };
         fs::create_dir_all(config.with_file_name("."))?;
-        let mut guard = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(config.with_added_extension("guard"))?;
+        let mut guard = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(config.with_added_extension("guard"))?;
         while let Err(error) = guard.try_lock() {
             match error {
                 TryLockError::WouldBlock => wait()?,
@@ -85,7 +91,9 @@ fn create(path: &Path, holder: &str) -> io::Result<()> {
 }
 
 fn is_stale(path: &Path, this_host: &str) -> bool {
-    let (Ok(modified), Ok(held)) = (fs::metadata(path).and_then(|metadata| metadata.modified()), fs::read(path)) else { return false };
+    let (Ok(modified), Ok(held)) = (fs::metadata(path).and_then(|metadata| metadata.modified()), fs::read(path)) else {
+        return false;
+    };
     let age = modified.elapsed().unwrap_or_else(|ahead| ahead.duration());
     let held = String::from_utf8_lossy(&held);
     let holder = held.trim().rsplit_once(':').and_then(|(host, pid)| Some((host, pid.parse().ok()?)));

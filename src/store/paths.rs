@@ -4,8 +4,23 @@
 use crate::root::Root;
 
 const SYSTEM_FOLDERS: [&str; 17] = [
-    "/etc", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/boot", "/dev", "/proc", "/sys", "/root", "/var/log", "/var/run", "/var/lib",
-    "c:/windows", "c:/system32", "c:/program files", "c:/program files (x86)",
+    "/etc",
+    "/bin",
+    "/sbin",
+    "/usr/bin",
+    "/usr/sbin",
+    "/boot",
+    "/dev",
+    "/proc",
+    "/sys",
+    "/root",
+    "/var/log",
+    "/var/run",
+    "/var/lib",
+    "c:/windows",
+    "c:/system32",
+    "c:/program files",
+    "c:/program files (x86)",
 ];
 
 pub fn climbs(path: &str) -> bool {
@@ -26,7 +41,11 @@ pub fn is_below(path: &str, folder: &str) -> bool {
 
 fn is_system(path: &str) -> bool {
     let Ok(root) = Root::parse(path) else { return is_absolute(path) };
-    let path = if root.as_str().starts_with('/') { root.as_str().into() } else { root.as_str().replace('\\', "/").to_lowercase() };
+    let path = if root.as_str().starts_with('/') {
+        root.as_str().into()
+    } else {
+        root.as_str().replace('\\', "/").to_lowercase()
+    };
     SYSTEM_FOLDERS.iter().any(|folder| is_below(&path, folder))
         || ((is_below(&path, "/home") || is_below(&path, "/Users")) && path.split('/').any(|part| part == ".ssh"))
 }
@@ -51,5 +70,7 @@ pub fn may_write(path: &str, allowed: &[String]) -> bool {
     let path = path.replace('\\', "/");
     let path = path.trim_start_matches("./");
     let is_temporary = path.split('/').rev().skip(1).any(|part| matches!(part, "tmp" | "temp" | ".cache"));
-    check(path).is_ok() && (is_temporary || allowed.iter().any(|entry| entry == path || (entry.ends_with('/') && is_below(path, entry))))
+    check(path).is_ok()
+        && (is_temporary
+            || allowed.iter().any(|entry| entry == path || (entry.ends_with('/') && is_below(path, entry))))
 }

@@ -67,14 +67,27 @@ impl Project {
     pub fn read(identity: Identity, entry: &Value, global_flags: &Flags) -> Result<Self, String> {
         let categories = each(entry, "categories", |name, value| {
             let dir = with_slash(&text(&value["dir"]).filter(|dir| !dir.is_empty()).unwrap_or_else(|| name.into()));
-            Some(Category { name: name.into(), dir, patterns: texts(&value["patterns"])?, description: text(&value["description"]) })
+            Some(Category {
+                name: name.into(),
+                dir,
+                patterns: texts(&value["patterns"])?,
+                description: text(&value["description"]),
+            })
         })?;
         let collections = each(entry, "collections", |name, value| {
-            Some(Collection { name: name.into(), categories: texts(&value["categories"])?, description: text(&value["description"]) })
+            Some(Collection {
+                name: name.into(),
+                categories: texts(&value["categories"])?,
+                description: text(&value["description"]),
+            })
         })?;
         let exports = each(entry, "exports", |_, value| {
             let metadata_hash = text(&value["metadata_hash"]).unwrap_or_default();
-            Some(Export { path: text(&value["path"])?, metadata_hash, exported_at: value["exported_at"].as_f64().unwrap_or_default() })
+            Some(Export {
+                path: text(&value["path"])?,
+                metadata_hash,
+                exported_at: value["exported_at"].as_f64().unwrap_or_default(),
+            })
         })?;
         if !(entry["project_flags"].is_object() || entry["project_flags"].is_null()) {
             return Err("its project_flags is not a map".into());

@@ -53,17 +53,20 @@ impl Sqlite {
     }
 
     fn read(&self, filter: &str, values: impl Params) -> Result<Vec<Stored>, StoreError> {
-        let rows = self.open(OpenFlags::empty()).and_then(|connection| match connection.table_exists(None, "documents")? {
-            true => select(&connection, filter, values),
-            false => Ok(Vec::new()),
-        });
+        let rows =
+            self.open(OpenFlags::empty()).and_then(|connection| match connection.table_exists(None, "documents")? {
+                true => select(&connection, filter, values),
+                false => Ok(Vec::new()),
+            });
         rows.map_err(|error| failure(&error, StoreError::Read))
     }
 }
 
 fn failure(error: &rusqlite::Error, kind: fn(String) -> StoreError) -> StoreError {
     match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy) => StoreError::Unavailable("another process is using documents.db; try again".into()),
+        Some(ErrorCode::DatabaseBusy) => {
+            StoreError::Unavailable("another process is using documents.db; try again".into())
+        }
         _ => kind(format!("documents.db: {error}")),
     }
 }
@@ -75,7 +78,8 @@ fn write_failure(error: rusqlite::Error) -> StoreError {
 /// `filter` is fixed text; whatever a client sent goes in `values`. [DOC-5]
 fn select(connection: &Connection, filter: &str, values: impl Params) -> rusqlite::Result<Vec<Stored>> {
     let columns = "category, name, source, source_type, CAST(content AS TEXT), CAST(metadata AS TEXT), mtime, created_at, updated_at";
-    let mut statement = connection.prepare(&format!("SELECT {columns} FROM documents WHERE {filter} ORDER BY category, name COLLATE BINARY"))?;
+    let mut statement = connection
+        .prepare(&format!("SELECT {columns} FROM documents WHERE {filter} ORDER BY category, name COLLATE BINARY"))?;
     let rows = statement.query_map(values, |row| {
         let (category, name, source, source_type, content, metadata, mtime, created_at, updated_at) = row.try_into()?;
         Ok(Stored { category, name, source, source_type, content, metadata, mtime, created_at, updated_at })
@@ -103,9 +107,11 @@ impl DocumentStore for Sqlite {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        std::fs::create_dir_all(self.path.with_file_name(".")).map_err(|error| StoreError::Write(format!("documents.db: {error}")))?;
+        std::fs::create_dir_all(self.path.with_file_name("."))
+            .map_err(|error| StoreError::Write(format!("documents.db: {error}")))?;
         let mut connection = self.open(OpenFlags::SQLITE_OPEN_CREATE).map_err(write_failure)?;
-        let mut transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(write_failure)?;
+        let mut transaction =
+            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(write_failure)?;
         transaction.execute_batch(SCHEMA).map_err(write_failure)?;
         if work(&mut transaction)? { transaction.commit().map_err(write_failure) } else { Ok(()) }
     }
@@ -121,11 +127,25 @@ impl Transaction for rusqlite::Transaction<'_> {
         // Naming the old row's id keeps it, as the Python program does.
         let sql = "REPLACE INTO documents (id, category, name, source, source_type, content, metadata, mtime, created_at, updated_at)
                    VALUES ((SELECT id FROM documents WHERE category = ?1 AND name = ?2), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
-        let values = params![category, name, new.category, new.name, new.source, new.source_type, new.content, new.metadata, new.mtime, new.created_at, new.updated_at];
+        let values = params![
+            category,
+            name,
+            new.category,
+            new.name,
+            new.source,
+            new.source_type,
+            new.content,
+            new.metadata,
+            new.mtime,
+            new.created_at,
+            new.updated_at
+        ];
         self.execute(sql, values).map(drop).map_err(write_failure)
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {
-        self.execute("DELETE FROM documents WHERE category = ?1 AND name = ?2", [&document.category, &document.name]).map(drop).map_err(write_failure)
+        self.execute("DELETE FROM documents WHERE category = ?1 AND name = ?2", [&document.category, &document.name])
+            .map(drop)
+            .map_err(write_failure)
     }
 }

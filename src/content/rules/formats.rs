@@ -88,7 +88,9 @@ impl Dialect {
             },
             Self::Kiro => match word("inclusion").as_str() {
                 "" | "always" => Ok(Trigger::Folder),
-                "filematch" => by_globs(Err("its inclusion is fileMatch, but it has no `fileMatchPattern`; add one".into())),
+                "filematch" => {
+                    by_globs(Err("its inclusion is fileMatch, but it has no `fileMatchPattern`; add one".into()))
+                }
                 "auto" | "manual" => Ok(Trigger::OnRequest),
                 other => Err(format!("`{other}` is not an inclusion; use always, fileMatch, auto or manual")),
             },
@@ -105,5 +107,9 @@ pub fn imports(body: &str) -> Vec<&str> {
         !in_fence && !is_fence
     });
     let words = prose.flat_map(|line| line.split('`').step_by(2)).flat_map(str::split_whitespace);
-    words.filter_map(|word| word.strip_prefix('@')).map(|path| path.trim_end_matches(['.', ',', ';', ':', ')'])).filter(|path| !path.is_empty()).collect()
+    words
+        .filter_map(|word| word.strip_prefix('@'))
+        .map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']))
+        .filter(|path| !path.is_empty())
+        .collect()
 }

@@ -15,7 +15,8 @@ pub struct Read<'a> {
 
 /// `text` has plain newlines.
 pub fn read(text: &str) -> Result<Read<'_>, String> {
-    let below_comment = text.trim_start().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).map_or(text, |(_, rest)| rest);
+    let below_comment =
+        text.trim_start().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).map_or(text, |(_, rest)| rest);
     let Some(first) = split(below_comment) else {
         let mut lines = below_comment.trim_start().lines();
         return match lines.next().is_some_and(|line| line.trim() == "---") && lines.next().is_some_and(is_key_line) {
@@ -23,7 +24,12 @@ pub fn read(text: &str) -> Result<Read<'_>, String> {
             false => Ok(Read { keys: Map::new(), body: text }),
         };
     };
-    let is_front = |front: &str| front.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#')).map_or(front.trim().is_empty(), is_key_line);
+    let is_front = |front: &str| {
+        front
+            .lines()
+            .find(|line| !line.trim().is_empty() && !line.starts_with('#'))
+            .map_or(front.trim().is_empty(), is_key_line)
+    };
     if !is_front(first.front) {
         return Ok(Read { keys: Map::new(), body: text });
     }
@@ -44,13 +50,19 @@ pub fn loosely(front: &str) -> Map<String, Value> {
             _ => blocks.push(line.into()),
         }
     }
-    let read = |block: &String| parse_front_matter(block).map_or_else(|_| by_line(block).into_iter().collect(), |(keys, _)| keys);
+    let read = |block: &String| {
+        parse_front_matter(block).map_or_else(|_| by_line(block).into_iter().collect(), |(keys, _)| keys)
+    };
     blocks.iter().flat_map(read).collect()
 }
 
 fn by_line(block: &str) -> Option<(String, Value)> {
     let (key, rest) = block.split_once(':')?;
-    let lines = || rest.lines().map(|line| line.split(" #").next().unwrap_or(line).trim()).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = || {
+        rest.lines()
+            .map(|line| line.split(" #").next().unwrap_or(line).trim())
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    };
     let joined = lines().collect::<Vec<_>>().join(" ");
     let value = if lines().all(|line| line.starts_with("- ")) {
         lines().map(|line| unquote(&line[2..])).collect()

@@ -72,14 +72,20 @@ pub struct Matcher {
 
 impl Matcher {
     pub fn new<'a>(owners: impl Iterator<Item = (usize, &'a Vec<String>)>) -> Result<Self, String> {
-        let globs: Vec<(usize, String)> = owners.flat_map(|(owner, globs)| globs.iter().map(move |glob| (owner, glob.clone()))).collect();
+        let globs: Vec<(usize, String)> =
+            owners.flat_map(|(owner, globs)| globs.iter().map(move |glob| (owner, glob.clone()))).collect();
         let compiled = globs.iter().map(|(_, glob)| compile(glob)).collect::<Result<Vec<_>, _>>()?;
         Ok(Self { set: globset::GlobSet::new(compiled).map_err(|error| error.to_string())?, globs })
     }
 
     /// Each owner that the path matches, with its matching globs.
     pub fn matches(&self, path: &str) -> Vec<(usize, &str)> {
-        let hits = self.set.matches(path).into_iter().filter_map(|at| self.globs.get(at)).map(|(owner, glob)| (*owner, glob.as_str()));
+        let hits = self
+            .set
+            .matches(path)
+            .into_iter()
+            .filter_map(|at| self.globs.get(at))
+            .map(|(owner, glob)| (*owner, glob.as_str()));
         let (excluded, mut included): (Vec<_>, Vec<_>) = hits.partition(|(_, glob)| glob.starts_with('!'));
         included.retain(|(owner, _)| excluded.iter().all(|(other, _)| other != owner));
         included
@@ -89,5 +95,8 @@ impl Matcher {
 /// How narrowly a glob selects: its fixed folders, then its fixed characters.
 pub fn specificity(glob: &str) -> (usize, usize) {
     let is_special = |c| "*?[]{},".contains(c);
-    (glob.split('/').take_while(|part| !part.contains(is_special)).count(), glob.chars().filter(|c| !is_special(*c) && *c != '/').count())
+    (
+        glob.split('/').take_while(|part| !part.contains(is_special)).count(),
+        glob.chars().filter(|c| !is_special(*c) && *c != '/').count(),
+    )
 }

@@ -50,7 +50,12 @@ pub struct Repository {
 impl Repository {
     pub fn open(root: &str) -> Option<Self> {
         let root = Some(Path::new(root)).filter(|root| root.is_absolute() && root.is_dir())?;
-        Some(Self { root: fs::canonicalize(root).ok()?, watch: Watch::default(), scopes: HashMap::new(), packages: None })
+        Some(Self {
+            root: fs::canonicalize(root).ok()?,
+            watch: Watch::default(),
+            scopes: HashMap::new(),
+            packages: None,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -86,7 +91,8 @@ impl Repository {
         if self.packages.as_ref().is_none_or(|(_, due)| Instant::now() >= *due) {
             let start = Instant::now();
             let package = |file: String| {
-                let is_marker = |part: &&str| FORMATS.iter().any(|format| format.place.split('/').next() == Some(*part));
+                let is_marker =
+                    |part: &&str| FORMATS.iter().any(|format| format.place.split('/').next() == Some(*part));
                 let parts: Vec<&str> = file.split('/').collect();
                 parts.iter().position(is_marker).map(|at| parts[..at].join("/"))
             };
@@ -105,23 +111,34 @@ impl Repository {
     /// Every file that git would not ignore, from the root.
     pub fn files(&self) -> impl Iterator<Item = String> + use<> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.standard_filters(false).git_ignore(true).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
+        walk.standard_filters(false)
+            .git_ignore(true)
+            .require_git(false)
+            .filter_entry(|entry| entry.file_name() != ".git");
         let root = self.root.clone();
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        files.filter_map(move |entry| Some(entry.path().strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")))
+        files.filter_map(move |entry| {
+            Some(entry.path().strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+        })
     }
 
     fn read_scope(&mut self, folder: &str, inherited: &[Arc<Gitignore>]) -> Option<Scope> {
-        let mut reader = ScopeReader { root: &self.root, watch: &mut self.watch, folder, visited: 0, scope: Scope::default() };
+        let mut reader =
+            ScopeReader { root: &self.root, watch: &mut self.watch, folder, visited: 0, scope: Scope::default() };
         reader.scope.ignores = reader.enter(folder, inherited)?;
         for format in &FORMATS {
             reader.find(format);
         }
         let mut scope = reader.scope;
-        let globs = scope.rules.iter().enumerate().filter_map(|(at, rule)| if let Trigger::Globs(globs) = &rule.trigger { Some((at, globs)) } else { None });
+        let globs =
+            scope.rules.iter().enumerate().filter_map(|(at, rule)| {
+                if let Trigger::Globs(globs) = &rule.trigger { Some((at, globs)) } else { None }
+            });
         match Matcher::new(globs) {
             Ok(matcher) => scope.matcher = matcher,
-            Err(reason) => scope.problems.push(Problem::new(ProblemKind::TooLarge, &join(folder, "(all globs)"), reason)),
+            Err(reason) => {
+                scope.problems.push(Problem::new(ProblemKind::TooLarge, &join(folder, "(all globs)"), reason))
+            }
         }
         Some(scope)
     }
@@ -147,7 +164,13 @@ impl ScopeReader<'_> {
     /// The path without symlinks, if it is inside the root.
     fn confine(&self, path: &str) -> Result<PathBuf, Problem> {
         let real = fs::canonicalize(self.root.join(path)).map_err(|error| Problem::io(path, &error))?;
-        let outside = || Problem::new(ProblemKind::Outside, path, "it leads outside the project's root; copy the file into the repository");
+        let outside = || {
+            Problem::new(
+                ProblemKind::Outside,
+                path,
+                "it leads outside the project's root; copy the file into the repository",
+            )
+        };
         if real.starts_with(self.root) { Ok(real) } else { Err(outside()) }
     }
 
@@ -188,11 +211,20 @@ impl ScopeReader<'_> {
 
     fn walk(&mut self, format: &'static Format, folder: &str, above: &[Arc<Gitignore>], depth: usize) {
         let Some(ignores) = self.enter(folder, above) else { return };
-        let listed = fs::read_dir(self.root.join(folder)).map_err(|error| self.scope.problems.push(Problem::io(folder, &error)));
-        let names: BTreeSet<String> = listed.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).take(MAX_RULE_FILES + 1).collect();
+        let listed =
+            fs::read_dir(self.root.join(folder)).map_err(|error| self.scope.problems.push(Problem::io(folder, &error)));
+        let names: BTreeSet<String> = listed
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .take(MAX_RULE_FILES + 1)
+            .collect();
         self.visited += names.len();
         if depth > MAX_FOLDER_DEPTH || self.visited > MAX_RULE_FILES {
-            let reason = format!("rule folders hold at most {MAX_RULE_FILES} entries, {MAX_FOLDER_DEPTH} folders deep; look for a symlink loop");
+            let reason = format!(
+                "rule folders hold at most {MAX_RULE_FILES} entries, {MAX_FOLDER_DEPTH} folders deep; look for a symlink loop"
+            );
             return self.scope.problems.push(Problem::new(ProblemKind::TooLarge, folder, reason));
         }
         for path in names.iter().filter(|name| !name.starts_with('.')).map(|name| join(folder, name)) {
@@ -219,8 +251,13 @@ impl ScopeReader<'_> {
     /// `None` if it is, or links to, a file that git ignores or keeps for itself.
     fn read_tracked(&mut self, path: &str) -> Result<Option<String>, Problem> {
         let real = self.confine(path)?;
-        let target = real.strip_prefix(self.root).unwrap_or(&real).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let ignores = self.descend("", self.scope.ignores.first().filter(|top| top.path() == self.root).cloned().into_iter().collect(), &target);
+        let target =
+            real.strip_prefix(self.root).unwrap_or(&real).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let ignores = self.descend(
+            "",
+            self.scope.ignores.first().filter(|top| top.path() == self.root).cloned().into_iter().collect(),
+            &target,
+        );
         if target.starts_with(".git/") || ignores.is_none_or(|ignores| self.is_ignored(&target, false, &ignores)) {
             return Ok(None);
         }
@@ -234,23 +271,32 @@ impl ScopeReader<'_> {
 
     fn read_rule(&mut self, format: &'static Format, path: &str) -> Result<Rule, Problem> {
         let whole = match self.root.join(path).is_symlink() {
-            true => self.read_tracked(path)?.ok_or_else(|| Problem::new(ProblemKind::Outside, path, "it links to a file that git ignores"))?,
+            true => self
+                .read_tracked(path)?
+                .ok_or_else(|| Problem::new(ProblemKind::Outside, path, "it links to a file that git ignores"))?,
             false => self.read(path)?,
         };
         let key = format.dialect.globs_key();
-        let line = whole.lines().position(|line| line.get(..key.len()).is_some_and(|start| start.eq_ignore_ascii_case(key))).unwrap_or(0) + 1;
-        let wrong = |reason: String| Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, path, reason) };
+        let line = whole
+            .lines()
+            .position(|line| line.get(..key.len()).is_some_and(|start| start.eq_ignore_ascii_case(key)))
+            .unwrap_or(0)
+            + 1;
+        let wrong =
+            |reason: String| Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, path, reason) };
         let front::Read { keys, body } = match format.dialect {
             Dialect::Plain | Dialect::Importing => front::Read { body: &whole, ..Default::default() },
             _ => front::read(&whole).map_err(wrong)?,
         };
-        let field = |key: &str| keys.get(key).and_then(text).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let field =
+            |key: &str| keys.get(key).and_then(text).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let own_name = path.rsplit('/').nth(usize::from(format.dialect == Dialect::Skill)).unwrap_or(path);
         let mut rule = Rule {
             path: path.into(),
             folder: self.folder.into(),
             format: format.name,
-            name: field("name").unwrap_or_else(|| own_name.split('.').find(|part| !part.is_empty()).unwrap_or(own_name).into()),
+            name: field("name")
+                .unwrap_or_else(|| own_name.split('.').find(|part| !part.is_empty()).unwrap_or(own_name).into()),
             description: field("description").unwrap_or_default(),
             trigger: format.dialect.trigger(&keys, self.folder).map_err(wrong)?,
             line,
@@ -270,14 +316,19 @@ impl ScopeReader<'_> {
             for written in imports(&body) {
                 let target = normalise(&join(path.rsplit_once('/').map_or("", |(folder, _)| folder), written));
                 let leaves = written.starts_with(['~', '/']) || target.starts_with("..");
-                let skipped = |reason: &str| Problem::new(ProblemKind::Outside, &path, format!("its import @{written} {reason}"));
+                let skipped =
+                    |reason: &str| Problem::new(ProblemKind::Outside, &path, format!("its import @{written} {reason}"));
                 if !leaves && (texts.iter().any(|text| text.path == target) || !self.root.join(&target).is_file()) {
                     continue;
                 }
                 let read = match leaves {
                     true => Err(skipped("is outside the project's root")),
-                    false if texts.len() > MAX_IMPORTS => Err(skipped(&format!("is past the limit of {MAX_IMPORTS} imports"))),
-                    false => self.read_tracked(&target).and_then(|text| text.ok_or_else(|| skipped("is ignored by git"))),
+                    false if texts.len() > MAX_IMPORTS => {
+                        Err(skipped(&format!("is past the limit of {MAX_IMPORTS} imports")))
+                    }
+                    false => {
+                        self.read_tracked(&target).and_then(|text| text.ok_or_else(|| skipped("is ignored by git")))
+                    }
                 };
                 match read {
                     Ok(body) => texts.push(text_of(&target, &body)),

@@ -44,7 +44,12 @@ impl<'a> Renderer<'a> {
                 let text = self.reshape(name, body)?;
                 self.write(&text)?;
             }
-            "equals" | "notequals" | "contains" | "workflow.contains" | "workflow.notcontains" | "openspec.has_version" => {
+            "equals"
+            | "notequals"
+            | "contains"
+            | "workflow.contains"
+            | "workflow.notcontains"
+            | "openspec.has_version" => {
                 if let Some(chosen) = self.choose(name, body)? {
                     self.nodes(chosen)?;
                 }
@@ -97,11 +102,18 @@ impl<'a> Renderer<'a> {
                 _ => format!("[Pad Error: the width must be a number up to {MAX_PAD_WIDTH}]"),
             },
             ("format_date", Some(value)) => {
-                let date = value.trim_end_matches('Z').parse::<DateTime>().ok().filter(|_| literal.len() <= MAX_DATE_FORMAT_BYTES);
-                date.and_then(|date| jiff::fmt::strtime::format(literal, date).ok())
-                    .unwrap_or_else(|| inline_error("TypeError", "format_date needs a strftime format and a date such as 2024-03-09"))
+                let date = value
+                    .trim_end_matches('Z')
+                    .parse::<DateTime>()
+                    .ok()
+                    .filter(|_| literal.len() <= MAX_DATE_FORMAT_BYTES);
+                date.and_then(|date| jiff::fmt::strtime::format(literal, date).ok()).unwrap_or_else(|| {
+                    inline_error("TypeError", "format_date needs a strftime format and a date such as 2024-03-09")
+                })
             }
-            (_, Some(value)) if literal.chars().all(|c| c.is_alphanumeric() || "+-".contains(c)) => format!("```{literal}\n{value}\n```"),
+            (_, Some(value)) if literal.chars().all(|c| c.is_alphanumeric() || "+-".contains(c)) => {
+                format!("```{literal}\n{value}\n```")
+            }
             _ => inline_error("ValueError", "a language is letters, digits, + and -"),
         })
     }
@@ -109,8 +121,10 @@ impl<'a> Renderer<'a> {
     /// The part of the body to render, if the condition holds.
     fn choose(&mut self, lambda: &str, body: &'a [Node]) -> Result<Option<&'a [Node]>, TemplateError> {
         if let ("openspec.has_version", [Node::Text(least), ..]) = (lambda, body) {
-            let numbers = |version: &str| version.split('.').map(|part| part.trim().parse().unwrap_or(0)).collect::<Vec<u64>>();
-            let is_met = self.setting("openspec")["version"].as_str().is_some_and(|version| numbers(version) >= numbers(least));
+            let numbers =
+                |version: &str| version.split('.').map(|part| part.trim().parse().unwrap_or(0)).collect::<Vec<u64>>();
+            let is_met =
+                self.setting("openspec")["version"].as_str().is_some_and(|version| numbers(version) >= numbers(least));
             return Ok(is_met.then_some(&body[1..]));
         }
         let Some(Arguments { literal, name, rest }) = arguments(body) else { return Ok(None) };
@@ -126,7 +140,8 @@ impl<'a> Renderer<'a> {
             }
             _ => {
                 let phases = self.setting("workflow")["phase_list"].as_array();
-                let is_enabled = phases.zip(value).map(|(phases, phase)| phases.iter().any(|enabled| *enabled == phase));
+                let is_enabled =
+                    phases.zip(value).map(|(phases, phase)| phases.iter().any(|enabled| *enabled == phase));
                 (is_enabled == Some(lambda == "workflow.contains")).then_some(rest)
             }
         })
@@ -141,7 +156,9 @@ impl<'a> Renderer<'a> {
         };
         let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
         match (lambda, as_prompt) {
-            ("resource", _) if is_on("format-resource") => format!("{}get_content(\"{text}\")", print(self.setting("tool_prefix"))),
+            ("resource", _) if is_on("format-resource") => {
+                format!("{}get_content(\"{text}\")", print(self.setting("tool_prefix")))
+            }
             ("resource", _) => format!("{SCHEME}{text}"),
             ("command", _) => format!("{command}{text}"),
             ("command-args", true) => items.map(|item| format!(" {item}")).collect(),
@@ -163,17 +180,25 @@ impl<'a> Renderer<'a> {
         if target.is_empty() {
             return Ok(());
         }
-        let (kind, name) = target.split_once(':').map_or(("content", target), |(kind, name)| (kind.trim(), name.trim()));
+        let (kind, name) =
+            target.split_once(':').map_or(("content", target), |(kind, name)| (kind.trim(), name.trim()));
         let lower = name.to_lowercase();
-        let slug = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let slug = lower
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-");
         let slug = if slug.is_empty() { "item" } else { &slug };
-        let label = format!("[^guide-recommendation-{kind}-{slug}-{:.12}]", sha256_hex(format!("{kind}:{name}").as_bytes()));
+        let label =
+            format!("[^guide-recommendation-{kind}-{slug}-{:.12}]", sha256_hex(format!("{kind}:{name}").as_bytes()));
         if !self.footnotes.iter().any(|footnote| footnote.trim_start().starts_with(&label)) {
             if self.footnotes.len() == MAX_FOOTNOTES {
                 return Err(TemplateError::at(line, format!("it makes more than {MAX_FOOTNOTES} recommendations")));
             }
             let details = self.inputs.host.recommend(kind, name);
-            let details = details.ok_or_else(|| TemplateError::at(line, format!("it recommends the {kind} `{name}`, which does not exist")))?;
+            let details = details.ok_or_else(|| {
+                TemplateError::at(line, format!("it recommends the {kind} `{name}`, which does not exist"))
+            })?;
             let mut footnote = json!({"type": kind, "name": name});
             details.as_object().into_iter().flatten().for_each(|(key, value)| footnote[key] = value.clone());
             self.footnotes.push(format!("\n\n{label}:\n    ```json\n    {}\n    ```", ascii_json(&footnote)));
@@ -183,7 +208,12 @@ impl<'a> Renderer<'a> {
 }
 
 fn ascii_json(value: &Value) -> String {
-    let escape = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii).map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into());
+    let escape = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii)
+            .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+    };
     value.to_string().encode_utf16().map(escape).collect()
 }
 

@@ -50,21 +50,35 @@ impl Template {
             let after_blanks = tag.after.trim_start_matches([' ', '\t']);
             let next_line = after_blanks.strip_prefix('\n').or(after_blanks.is_empty().then_some(""));
             // Alone on its line, a tag that prints nothing itself takes the line with it.
-            let standalone = indent_at.zip(next_line).filter(|(at, _)| "#^/!=>".contains(tag.sigil) && text[*at..].trim_matches([' ', '\t']).is_empty());
+            let standalone = indent_at
+                .zip(next_line)
+                .filter(|(at, _)| "#^/!=>".contains(tag.sigil) && text[*at..].trim_matches([' ', '\t']).is_empty());
             push_text(&mut nodes, standalone.filter(|_| tag.sigil != '>').map_or(text, |(at, _)| &text[..at]));
             let name = tag.name.to_owned();
             match tag.sigil {
                 '!' => {}
-                '=' => (left, right) = delimiters(tag.name).ok_or_else(|| TemplateError::at(line, "write a delimiter change as {{=<% %>=}}"))?,
+                '=' => {
+                    (left, right) = delimiters(tag.name)
+                        .ok_or_else(|| TemplateError::at(line, "write a delimiter change as {{=<% %>=}}"))?
+                }
                 '>' => nodes.push(Node::Partial { name, line }),
-                '#' | '^' if open.len() == MAX_NESTING => return Err(TemplateError::at(line, format!("sections are nested more than {MAX_NESTING} deep"))),
-                '#' | '^' => open.push(OpenSection { name, inverted: tag.sigil == '^', line, outer: std::mem::take(&mut nodes) }),
+                '#' | '^' if open.len() == MAX_NESTING => {
+                    return Err(TemplateError::at(line, format!("sections are nested more than {MAX_NESTING} deep")));
+                }
+                '#' | '^' => {
+                    open.push(OpenSection { name, inverted: tag.sigil == '^', line, outer: std::mem::take(&mut nodes) })
+                }
                 '/' => match open.pop() {
                     Some(OpenSection { name: opened, inverted, line, outer }) if opened == name => {
                         let body = std::mem::replace(&mut nodes, outer);
                         nodes.push(Node::Section { name, inverted, body, line });
                     }
-                    Some(other) => return Err(TemplateError::at(line, format!("`{name}` is closed while `{}`, from line {}, is open", other.name, other.line))),
+                    Some(other) => {
+                        return Err(TemplateError::at(
+                            line,
+                            format!("`{name}` is closed while `{}`, from line {}, is open", other.name, other.line),
+                        ));
+                    }
                     None => return Err(TemplateError::at(line, format!("`{name}` is closed but was never opened"))),
                 },
                 sigil => nodes.push(Node::Variable { name, escaped: sigil == ' ' }),
@@ -75,7 +89,10 @@ impl Template {
         }
         push_text(&mut nodes, rest);
         match open.pop() {
-            Some(section) => Err(TemplateError::at(section.line, format!("the section `{0}` is never closed; add {left}/{0}{right}", section.name))),
+            Some(section) => Err(TemplateError::at(
+                section.line,
+                format!("the section `{0}` is never closed; add {left}/{0}{right}", section.name),
+            )),
             None => Ok(Self(nodes)),
         }
     }
@@ -90,13 +107,16 @@ struct Tag<'a> {
 
 impl<'a> Tag<'a> {
     fn read(text: &'a str, right: &str) -> Result<Self, String> {
-        let (inside, mut after) = text.split_once(right).ok_or_else(|| format!("a tag is never closed; add {right}"))?;
+        let (inside, mut after) =
+            text.split_once(right).ok_or_else(|| format!("a tag is never closed; add {right}"))?;
         let sigil = inside.chars().next().filter(|c| "#^/!=>&{".contains(*c));
         let mut name = &inside[usize::from(sigil.is_some())..];
         if sigil == Some('{') {
             match name.strip_suffix('}') {
                 Some(bare) => name = bare,
-                None => after = after.strip_prefix('}').ok_or("a tag that opens with three braces must close with three")?,
+                None => {
+                    after = after.strip_prefix('}').ok_or("a tag that opens with three braces must close with three")?
+                }
             }
         }
         if name.trim().is_empty() && sigil != Some('!') {

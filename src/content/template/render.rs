@@ -34,7 +34,15 @@ pub struct Output {
 }
 
 pub fn render<'a>(template: &'a Template, inputs: &'a Inputs<'a>) -> Result<Output, TemplateError> {
-    let mut renderer = Renderer { inputs, output: Output::default(), footnotes: Vec::new(), scopes: Vec::new(), indent: String::new(), depth: 0, steps: 0 };
+    let mut renderer = Renderer {
+        inputs,
+        output: Output::default(),
+        footnotes: Vec::new(),
+        scopes: Vec::new(),
+        indent: String::new(),
+        depth: 0,
+        steps: 0,
+    };
     renderer.nodes(&template.0)?;
     renderer.output.text.extend(renderer.footnotes);
     Ok(renderer.output)
@@ -59,7 +67,9 @@ impl<'a> Renderer<'a> {
     pub fn nodes(&mut self, nodes: &'a [Node]) -> Result<(), TemplateError> {
         self.depth += 1;
         if self.depth > MAX_NESTING + 1 {
-            return over_limit(format!("sections and partials are nested more than {MAX_NESTING} deep; does a partial include itself?"));
+            return over_limit(format!(
+                "sections and partials are nested more than {MAX_NESTING} deep; does a partial include itself?"
+            ));
         }
         self.spend(0)?;
         for node in nodes {
@@ -76,7 +86,13 @@ impl<'a> Renderer<'a> {
                 Node::Variable { name, escaped } => {
                     let text = self.lookup(name).map(View::text).unwrap_or_default();
                     match *escaped && text.contains(['&', '"', '<', '>']) {
-                        true => self.write(&text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;").replace('>', "&gt;"))?,
+                        true => self.write(
+                            &text
+                                .replace('&', "&amp;")
+                                .replace('"', "&quot;")
+                                .replace('<', "&lt;")
+                                .replace('>', "&gt;"),
+                        )?,
                         false => self.write(&text)?,
                     }
                 }
@@ -100,7 +116,11 @@ impl<'a> Renderer<'a> {
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), TemplateError> {
         self.steps += 1 + bytes / BYTES_A_STEP;
-        if self.steps > MAX_STEPS { over_limit(format!("rendering takes more than {MAX_STEPS} steps; simplify its loops")) } else { Ok(()) }
+        if self.steps > MAX_STEPS {
+            over_limit(format!("rendering takes more than {MAX_STEPS} steps; simplify its loops"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn write(&mut self, text: &str) -> Result<(), TemplateError> {
@@ -130,7 +150,12 @@ impl<'a> Renderer<'a> {
         self.lookup_in_sections(name).or_else(|| {
             let mut path = name.split('.');
             let top = path.next()?;
-            let value = self.inputs.locals.iter().find_map(|locals| locals.get(top)).or_else(|| self.inputs.host.variable(top))?;
+            let value = self
+                .inputs
+                .locals
+                .iter()
+                .find_map(|locals| locals.get(top))
+                .or_else(|| self.inputs.host.variable(top))?;
             path.try_fold(View::Value(value), View::get)
         })
     }
@@ -138,7 +163,9 @@ impl<'a> Renderer<'a> {
     fn section(&mut self, name: &str, body: &'a [Node]) -> Result<(), TemplateError> {
         match self.lookup(name).filter(|view| view.is_truthy()) {
             None => Ok(()),
-            Some(View::Value(Value::Array(items))) => (0..items.len()).filter_map(|at| View::item(items, at)).try_for_each(|item| self.within(item, body)),
+            Some(View::Value(Value::Array(items))) => {
+                (0..items.len()).filter_map(|at| View::item(items, at)).try_for_each(|item| self.within(item, body))
+            }
             // A condition is no scope: `{{.}}` still means the current item.
             Some(View::Value(Value::Bool(_))) => self.nodes(body),
             Some(view) => self.within(view, body),
@@ -169,7 +196,9 @@ impl<'a> Renderer<'a> {
             self.nodes(&self.inputs.partials[position].1.0)?;
         }
         // The line after the partial belongs to the caller, and takes the caller's indent.
-        if let Some(kept) = self.output.text.strip_suffix(&self.indent).filter(|kept| kept.is_empty() || kept.ends_with('\n')) {
+        if let Some(kept) =
+            self.output.text.strip_suffix(&self.indent).filter(|kept| kept.is_empty() || kept.ends_with('\n'))
+        {
             self.output.text.truncate(kept.len());
             self.write(&outer)?;
         }

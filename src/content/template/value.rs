@@ -26,7 +26,9 @@ impl<'a> View<'a> {
         match (self, key) {
             (Self::Item { first, .. }, "first") => Some(boolean(first)),
             (Self::Item { last, .. }, "last") => Some(boolean(last)),
-            (Self::Value(Value::Object(map)) | Self::Item { value: Value::Object(map), .. }, _) => map.get(key).map(Self::Value),
+            (Self::Value(Value::Object(map)) | Self::Item { value: Value::Object(map), .. }, _) => {
+                map.get(key).map(Self::Value)
+            }
             (Self::Item { value, .. }, "value") => Some(Self::Value(value)),
             (Self::Value(Value::Array(items)), "length") => Some(Self::Count(items.len())),
             (Self::Value(Value::Array(items)), index) => match index.parse::<isize>().ok()? {
@@ -61,6 +63,8 @@ pub fn print(value: &Value) -> Cow<'_, str> {
         Value::Number(number) => number.to_string().into(),
         Value::String(text) => text.into(),
         Value::Array(items) => items.iter().map(print).collect::<Vec<_>>().join(", ").into(),
-        Value::Object(map) => map.iter().map(|(key, value)| format!("{key}: {}", print(value))).collect::<Vec<_>>().join(", ").into(),
+        Value::Object(map) => {
+            map.iter().map(|(key, value)| format!("{key}: {}", print(value))).collect::<Vec<_>>().join(", ").into()
+        }
     }
 }

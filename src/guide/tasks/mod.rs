@@ -37,7 +37,11 @@ pub fn enabled(view: &View<'_>) -> Vec<Enabled> {
         let set = names.iter().filter_map(|name| Some(format!("{name}{}", flags.0.get(*name)?)));
         set.fold(0, |stamp, flag| stamp ^ crc32fast::hash(flag.as_bytes()))
     };
-    tasks.into_iter().filter(|(_, is_on, _)| *is_on).map(|(task, _, names)| Enabled { task, stamp: stamp(names) }).collect()
+    tasks
+        .into_iter()
+        .filter(|(_, is_on, _)| *is_on)
+        .map(|(task, _, names)| Enabled { task, stamp: stamp(names) })
+        .collect()
 }
 
 /// The variable `handoff_context`; `None` if the agent may not write there.
@@ -48,9 +52,12 @@ pub fn handoff(view: &View<'_>) -> Option<Value> {
         Value::String(name) => name,
         _ => return Some(Value::Null),
     };
-    let target = if name.contains('/') { name.into() } else { format!("{}{name}", project.flags.text("path-documents")) };
+    let target =
+        if name.contains('/') { name.into() } else { format!("{}{name}", project.flags.text("path-documents")) };
     if !paths::may_write(&target, &project.write_paths) {
-        view.notes.add(format!("There is no hand-off file: {target} is outside the allowed write paths; add_permission_path can allow it."));
+        view.notes.add(format!(
+            "There is no hand-off file: {target} is outside the allowed write paths; add_permission_path can allow it."
+        ));
         return None;
     }
     let format = match paths::file_name(&target).rsplit_once('.').map(|(_, ending)| ending.to_uppercase()).as_deref() {
@@ -100,7 +107,12 @@ impl Received {
 }
 
 /// Tells the core of a reply. Gives what it holds if it was awaited, and `None` if it was not.
-fn awaited<T>(turn: &Turn<'_>, reply: Reply, file: &SentFile<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>, Failure> {
+fn awaited<T>(
+    turn: &Turn<'_>,
+    reply: Reply,
+    file: &SentFile<'_>,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<Option<T>, Failure> {
     let parsed = match file.content.len() {
         0..=MAX_REPLY_BYTES => parse(file.content.trim_start_matches('\u{feff}')),
         _ => Err(format!("it has more than {MAX_REPLY_BYTES} bytes")),
@@ -108,7 +120,15 @@ fn awaited<T>(turn: &Turn<'_>, reply: Reply, file: &SentFile<'_>, parse: impl Fn
     if !turn.request.reply(reply, parsed.is_ok())? {
         return Ok(None);
     }
-    parsed.map(Some).map_err(|reason| Failure::argument("content", format_args!("{} is not valid, and the last good state is kept: {reason}. Mend it and send it again", file.name)))
+    parsed.map(Some).map_err(|reason| {
+        Failure::argument(
+            "content",
+            format_args!(
+                "{} is not valid, and the last good state is kept: {reason}. Mend it and send it again",
+                file.name
+            ),
+        )
+    })
 }
 
 fn json_object(text: &str) -> Result<Value, String> {
@@ -118,12 +138,17 @@ fn json_object(text: &str) -> Result<Value, String> {
 
 fn client_info(turn: &Turn<'_>, file: &SentFile<'_>, reply: Reply, keys: &[&str]) -> Result<Received, Failure> {
     let Some(sent) = awaited(turn, reply, file, json_object)? else { return Ok(Received::Unasked) };
-    turn.session()?.change_task_data(Task::ClientInfo, |data| keys.iter().for_each(|key| data[key] = sent[key].clone()));
+    turn.session()?
+        .change_task_data(Task::ClientInfo, |data| keys.iter().for_each(|key| data[key] = sent[key].clone()));
     Ok(Received::Receipt)
 }
 
 /// The reply's text; a plain receipt where the docroot has no such template.
 fn answer(view: &View<'_>, template: &str, call: Value) -> Received {
-    let rendered = render_named(&view.scene(), template, Role::Action, &variables(call)).inspect_err(|problem| view.notes.left_out(problem));
-    rendered.ok().flatten().map_or(Received::Receipt, |rendered| Received::Text(Content::of(rendered, Disposition::AgentInstruction)))
+    let rendered = render_named(&view.scene(), template, Role::Action, &variables(call))
+        .inspect_err(|problem| view.notes.left_out(problem));
+    rendered
+        .ok()
+        .flatten()
+        .map_or(Received::Receipt, |rendered| Received::Text(Content::of(rendered, Disposition::AgentInstruction)))
 }

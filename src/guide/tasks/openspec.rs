@@ -22,7 +22,9 @@ fn now() -> f64 {
 }
 
 pub fn needs_check(flags: &Flags) -> bool {
-    !print(&flags.get("openspec-state")["checked"]).parse::<f64>().is_ok_and(|checked| now() - checked < CHECK_LASTS_SECONDS)
+    !print(&flags.get("openspec-state")["checked"])
+        .parse::<f64>()
+        .is_ok_and(|checked| now() - checked < CHECK_LASTS_SECONDS)
 }
 
 pub fn cli(turn: &mut Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure> {
@@ -53,7 +55,12 @@ pub fn request_list(session: &Session, force: bool) {
     });
 }
 
-pub fn listing(turn: &Turn<'_>, path: &str, mtime: Option<&Value>, request_id: Option<&str>) -> Result<Received, Failure> {
+pub fn listing(
+    turn: &Turn<'_>,
+    path: &str,
+    mtime: Option<&Value>,
+    request_id: Option<&str>,
+) -> Result<Received, Failure> {
     let reply = match path {
         "openspec" => Reply::OpenSpecProject,
         "openspec/changes" => Reply::OpenSpecData,
@@ -84,9 +91,12 @@ pub fn changes(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure
         return Ok(Received::Unasked);
     }
     let parse = |text: &str| {
-        let is_list = |sent: &Value| sent["changes"].as_array().is_some_and(|changes| changes.iter().all(Value::is_object));
+        let is_list =
+            |sent: &Value| sent["changes"].as_array().is_some_and(|changes| changes.iter().all(Value::is_object));
         let line = text.lines().position(|line| line.contains("\"changes\"")).unwrap_or(0) + 1;
-        Some(json_object(text)?).filter(|sent| is_list(sent) || !sent["error"].is_null()).ok_or(format!("line {line}: `changes` must be a list of objects"))
+        Some(json_object(text)?)
+            .filter(|sent| is_list(sent) || !sent["error"].is_null())
+            .ok_or(format!("line {line}: `changes` must be a list of objects"))
     };
     let Some(sent) = awaited(turn, Reply::OpenSpecData, file, parse)? else { return Ok(Received::Unasked) };
     refuse_error(turn, &sent)?;

@@ -25,14 +25,21 @@ pub fn state(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure> 
     if !old.is_null() {
         if old["phase"] != new["phase"] {
             let files = turn.library.entries("_workflow", "")?;
-            let of_phase = files.iter().find(|entry| new["phase"].as_str().is_some_and(|phase| entry.stem().ends_with(phase)));
+            let of_phase =
+                files.iter().find(|entry| new["phase"].as_str().is_some_and(|phase| entry.stem().ends_with(phase)));
             answers.extend(of_phase.map(|entry| answer(turn, &entry.path, json!({}))));
         }
         for field in REPORTED_FIELDS.into_iter().filter(|field| old[field] != new[field]) {
-            answers.push(answer(turn, "_workflow/monitoring-result", json!({"change": {"field": field, "from": old[field], "to": new[field]}})));
+            answers.push(answer(
+                turn,
+                "_workflow/monitoring-result",
+                json!({"change": {"field": field, "from": old[field], "to": new[field]}}),
+            ));
         }
     }
-    let texts = answers.into_iter().filter_map(|answer| if let Received::Text(content) = answer { Some(content) } else { None });
+    let texts = answers
+        .into_iter()
+        .filter_map(|answer| if let Received::Text(content) = answer { Some(content) } else { None });
     let joined = texts.reduce(|all, next| Content {
         text: format!("{}\n{}", all.text, next.text),
         disposition: all.disposition.max(next.disposition),

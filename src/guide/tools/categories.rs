@@ -1,15 +1,15 @@
 //! Categories and collections.
 
 use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use crate::content::expression::{self, check_pattern};
 use crate::content::suggest;
 use crate::guide::View;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
 use crate::guide::arguments::{MAX_LIST_ITEMS, Parameter};
+use crate::guide::turn::Turn;
 use crate::guide::turn::remove;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use crate::root::is_name;
 use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project, with_slash};
 use serde_json::{Value, json};
@@ -26,7 +26,9 @@ pub const TOOLS: &[Tool] = &[
         Action::Inspect,
         "List the categories (folders of documents) or the collections (groups of categories).",
         &[TYPE, optional("verbose", Kind::Boolean, "Default true; false gives names")],
-        |turn, arguments| done(turn.project()?.summary(!arguments.is_off("verbose"))[Section::of(arguments)?.key()].take()),
+        |turn, arguments| {
+            done(turn.project()?.summary(!arguments.is_off("verbose"))[Section::of(arguments)?.key()].take())
+        },
     ),
     tool(
         "category_collection_add",
@@ -72,7 +74,14 @@ pub const TOOLS: &[Tool] = &[
         ],
         update,
     ),
-    tool("category_collection_remove", Action::Write, "Remove a category or collection. Its files stay.", &[TYPE, NAME], delete).destructive(),
+    tool(
+        "category_collection_remove",
+        Action::Write,
+        "Remove a category or collection. Its files stay.",
+        &[TYPE, NAME],
+        delete,
+    )
+    .destructive(),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,17 +120,28 @@ impl Section {
     fn list<'a>(self, project: &'a Project, name: &str) -> Result<&'a Vec<String>, Failure> {
         match self {
             Self::Categories => Ok(&find_category(project, name)?.patterns),
-            Self::Collections => project.collections.get(name).map(|collection| &collection.categories).ok_or_else(|| {
-                Failure::not_found(format!("There is no collection `{name}`.{}", suggest(name, project.collections.keys().map(String::as_str))))
-            }),
+            Self::Collections => {
+                project.collections.get(name).map(|collection| &collection.categories).ok_or_else(|| {
+                    Failure::not_found(format!(
+                        "There is no collection `{name}`.{}",
+                        suggest(name, project.collections.keys().map(String::as_str))
+                    ))
+                })
+            }
         }
     }
 
     fn check_new_name(self, project: &Project, field: &str, name: &str) -> Result<(), Failure> {
         if !is_name(name, MAX_ITEM_NAME_CHARS) || name.starts_with('_') {
-            return Err(Failure::argument(field, format_args!("it must be 1 to {MAX_ITEM_NAME_CHARS} letters, digits, `_` or `-`, and not start with `_`")));
+            return Err(Failure::argument(
+                field,
+                format_args!(
+                    "it must be 1 to {MAX_ITEM_NAME_CHARS} letters, digits, `_` or `-`, and not start with `_`"
+                ),
+            ));
         }
-        self.list(project, name).map_or(Ok(()), |_| Err(Failure::argument(field, format_args!("`{name}` already exists"))))
+        self.list(project, name)
+            .map_or(Ok(()), |_| Err(Failure::argument(field, format_args!("`{name}` already exists"))))
     }
 
     /// The patterns or members under `field`, checked and without repeats.
@@ -145,37 +165,62 @@ impl Section {
 }
 
 pub fn find_category<'a>(project: &'a Project, name: &str) -> Result<&'a Category, Failure> {
-    let unknown = || Failure::not_found(format!("There is no category `{name}`.{}", suggest(name, project.categories.keys().map(String::as_str))));
+    let unknown = || {
+        Failure::not_found(format!(
+            "There is no category `{name}`.{}",
+            suggest(name, project.categories.keys().map(String::as_str))
+        ))
+    };
     project.categories.get(name).ok_or_else(unknown)
 }
 
 fn members(given: &[String]) -> Vec<String> {
-    given.iter().flat_map(|member| member.split(',')).map(str::trim).filter(|member| !member.is_empty()).map(String::from).collect()
+    given
+        .iter()
+        .flat_map(|member| member.split(','))
+        .map(str::trim)
+        .filter(|member| !member.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 fn distinct(mut items: Vec<String>, field: &str) -> Result<Vec<String>, Failure> {
     let mut seen = std::collections::HashSet::new();
     items.retain(|item| seen.insert(item.clone()));
-    if items.len() > MAX_LIST_ITEMS { Err(Failure::argument(field, format_args!("the list would pass {MAX_LIST_ITEMS} items"))) } else { Ok(items) }
+    if items.len() > MAX_LIST_ITEMS {
+        Err(Failure::argument(field, format_args!("the list would pass {MAX_LIST_ITEMS} items")))
+    } else {
+        Ok(items)
+    }
 }
 
 fn description(arguments: &Arguments, field: &str) -> Result<Option<String>, Failure> {
     let text = arguments.text(field).filter(|text| !text.is_empty());
     if text.is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_CHARS || text.contains(['\'', '"'])) {
-        return Err(Failure::argument(field, format_args!("it has at most {MAX_DESCRIPTION_CHARS} characters, and no quotation marks")));
+        return Err(Failure::argument(
+            field,
+            format_args!("it has at most {MAX_DESCRIPTION_CHARS} characters, and no quotation marks"),
+        ));
     }
     Ok(text.map(String::from))
 }
 
 fn dir(arguments: &Arguments, field: &str) -> Result<Option<String>, Failure> {
-    let checked = |dir: &str| check_pattern(dir).map(|()| with_slash(&dir.replace('\\', "/"))).map_err(|reason| Failure::argument(field, reason));
+    let checked = |dir: &str| {
+        check_pattern(dir)
+            .map(|()| with_slash(&dir.replace('\\', "/")))
+            .map_err(|reason| Failure::argument(field, reason))
+    };
     arguments.text(field).map(checked).transpose()
 }
 
 /// A convenience for the author: a category works without its folder.
 fn create_folder(view: &View<'_>, dir: &str) {
     let Some(docroot) = view.library.layers().first().filter(|_| view.caller.tenant.owns_docroot()) else { return };
-    let created = view.library.confine(&docroot.join(dir), dir).and_then(|path| std::fs::create_dir_all(path).map_err(|error| crate::content::Problem::io(dir, &error)));
+    let created = view
+        .library
+        .confine(&docroot.join(dir), dir)
+        .and_then(|path| std::fs::create_dir_all(path).map_err(|error| crate::content::Problem::io(dir, &error)));
     if let Err(problem) = created {
         view.notes.add(format!("The folder was not created: {problem}."));
     }
@@ -186,9 +231,14 @@ fn add(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let dir = dir(arguments, "dir")?.unwrap_or_else(|| with_slash(name));
     turn.save_project(|project, entry| {
         section.check_new_name(project, "name", name)?;
-        let (items, description) = (section.items(project, arguments, section.list_key())?.unwrap_or_default(), description(arguments, "description")?);
+        let (items, description) = (
+            section.items(project, arguments, section.list_key())?.unwrap_or_default(),
+            description(arguments, "description")?,
+        );
         entry[section.key()][name] = match section {
-            Section::Categories => Category { name: name.into(), dir: dir.clone(), patterns: items, description }.entry(),
+            Section::Categories => {
+                Category { name: name.into(), dir: dir.clone(), patterns: items, description }.entry()
+            }
             Section::Collections => Collection { name: name.into(), categories: items, description }.entry(),
         };
         Ok(())
@@ -216,7 +266,10 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
             item["description"] = description(arguments, "new_description")?.into();
         }
         // A folder that was implied by the old name must not follow the new one.
-        let implied = project.categories.get(name).filter(|_| section == Section::Categories && new_name.is_some() && item["dir"].is_null());
+        let implied = project
+            .categories
+            .get(name)
+            .filter(|_| section == Section::Categories && new_name.is_some() && item["dir"].is_null());
         if let Some(dir) = new_dir.as_ref().or(implied.map(|category| &category.dir)) {
             item["dir"] = json!(dir);
         }
@@ -248,9 +301,13 @@ fn follow_in_collections(project: &Project, entry: &mut Value, section: Section,
         return;
     }
     let names_it = |member: &String| member.split('/').next().map(str::trim) == Some(old);
-    for collection in project.collections.values().filter(|collection| members(&collection.categories).iter().any(names_it)) {
-        let follow = |member: String| if names_it(&member) { Some(member.replacen(old, new?, 1)) } else { Some(member) };
-        entry["collections"][&collection.name]["categories"] = members(&collection.categories).into_iter().filter_map(follow).collect();
+    for collection in
+        project.collections.values().filter(|collection| members(&collection.categories).iter().any(names_it))
+    {
+        let follow =
+            |member: String| if names_it(&member) { Some(member.replacen(old, new?, 1)) } else { Some(member) };
+        entry["collections"][&collection.name]["categories"] =
+            members(&collection.categories).into_iter().filter_map(follow).collect();
     }
 }
 
@@ -259,9 +316,15 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     let [add_field, remove_field] = ["add", "remove"].map(|verb| format!("{verb}_{}", section.list_key()));
     turn.save_project(|project, entry| {
         let held = section.list(project, name)?;
-        let (added, removed) = (section.items(project, arguments, &add_field)?.unwrap_or_default(), arguments.texts(&remove_field).unwrap_or_default());
+        let (added, removed) = (
+            section.items(project, arguments, &add_field)?.unwrap_or_default(),
+            arguments.texts(&remove_field).unwrap_or_default(),
+        );
         if added.is_empty() && removed.is_empty() {
-            return Err(Failure::argument(&add_field, format_args!("there is nothing to change; give it or `{remove_field}`")));
+            return Err(Failure::argument(
+                &add_field,
+                format_args!("there is nothing to change; give it or `{remove_field}`"),
+            ));
         }
         let removed = [members(&removed), removed].concat();
         let kept = held.iter().filter(|item| !removed.contains(item)).cloned();

@@ -1,20 +1,21 @@
 //! Reading documents, commands and skills.
 
 use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use crate::content::document::without_template_suffix;
 use crate::content::matching::all_files;
+use crate::content::select::Content;
 use crate::content::{options, skills};
 use crate::guide::arguments::Parameter;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
 use crate::guide::paging::{CURSOR, MAX_BYTES, page};
+use crate::guide::turn::Turn;
 use crate::guide::{Envelope, read};
-use crate::content::select::Content;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use serde_json::json;
 
-pub const EXPRESSION: Parameter = required("expression", Kind::Text, "Categories or collections: \"guidelines\", \"lang/rust+go,review\"");
+pub const EXPRESSION: Parameter =
+    required("expression", Kind::Text, "Categories or collections: \"guidelines\", \"lang/rust+go,review\"");
 pub const PATTERN: Parameter = optional("pattern", Kind::Text, "File pattern, in place of the configured ones");
 
 pub const TOOLS: &[Tool] = &[
@@ -22,16 +23,29 @@ pub const TOOLS: &[Tool] = &[
         "get_content",
         Action::Essential,
         "The project's guidelines and documents. Start with \"guidelines\".",
-        &[EXPRESSION, PATTERN, optional("force", Kind::Boolean, "Give the text even if it was exported"), MAX_BYTES, CURSOR],
+        &[
+            EXPRESSION,
+            PATTERN,
+            optional("force", Kind::Boolean, "Give the text even if it was exported"),
+            MAX_BYTES,
+            CURSOR,
+        ],
         |turn, arguments| {
-            let content = read::content(turn, arguments.word("expression"), arguments.text("pattern"), arguments.is_on("force"))?;
+            let content =
+                read::content(turn, arguments.word("expression"), arguments.text("pattern"), arguments.is_on("force"))?;
             Ok(page(turn, content, arguments)?.into())
         },
     ),
-    tool("category_content", Action::Inspect, "Like get_content, but without the documents' instructions, and ignoring exports.", &[EXPRESSION, PATTERN], |turn, arguments| {
-        let content = read::content(turn, arguments.word("expression"), arguments.text("pattern"), true)?;
-        Ok(Envelope::from(Content { instruction: None, ..content }).into())
-    }),
+    tool(
+        "category_content",
+        Action::Inspect,
+        "Like get_content, but without the documents' instructions, and ignoring exports.",
+        &[EXPRESSION, PATTERN],
+        |turn, arguments| {
+            let content = read::content(turn, arguments.word("expression"), arguments.text("pattern"), true)?;
+            Ok(Envelope::from(Content { instruction: None, ..content }).into())
+        },
+    ),
     tool(
         "read_resource",
         Action::Essential,
@@ -43,7 +57,11 @@ pub const TOOLS: &[Tool] = &[
         "category_list_files",
         Action::Essential,
         "Every document of a category, whatever its patterns.",
-        &[required("category", Kind::Text, ""), optional("source", Kind::Choice(&["files", "stored"]), ""), optional("name", Kind::Text, "Just this one")],
+        &[
+            required("category", Kind::Text, ""),
+            optional("source", Kind::Choice(&["files", "stored"]), ""),
+            optional("name", Kind::Text, "Just this one"),
+        ],
         list_files,
     ),
     tool(
@@ -51,15 +69,25 @@ pub const TOOLS: &[Tool] = &[
         Action::Essential,
         "The skills, and when to use each.",
         &[optional("verbose", Kind::Boolean, "For the user"), optional("table", Kind::Boolean, "")],
-        |turn, arguments| Ok(Envelope::from(skills::catalogue(&turn.scene(), arguments.is_on("verbose"), arguments.is_on("table"))).into()),
+        |turn, arguments| {
+            Ok(Envelope::from(skills::catalogue(&turn.scene(), arguments.is_on("verbose"), arguments.is_on("table")))
+                .into())
+        },
     ),
-    tool("use_skill", Action::Essential, "Get a skill's steps.", &[required("skill", Kind::Text, ""), optional("args", Kind::Texts, "Options: \"word\" or \"key=value\"")], use_skill),
+    tool(
+        "use_skill",
+        Action::Essential,
+        "Get a skill's steps.",
+        &[required("skill", Kind::Text, ""), optional("args", Kind::Texts, "Options: \"word\" or \"key=value\"")],
+        use_skill,
+    ),
 ];
 
 fn use_skill(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let scene = turn.scene();
     let skill = skills::find(&scene, arguments.word("skill").trim().trim_start_matches('$'))?;
-    let mut words = options::parse(&arguments.texts("args").unwrap_or_default(), &skill.document.list("argrequired")).map_err(|reason| Failure::argument("args", reason.trim_end_matches('.')))?;
+    let mut words = options::parse(&arguments.texts("args").unwrap_or_default(), &skill.document.list("argrequired"))
+        .map_err(|reason| Failure::argument("args", reason.trim_end_matches('.')))?;
     words.options.extend(words.positional.iter().map(|word| (word.replace('-', "_"), true.into())));
     Ok(read::whole(skill.run(&scene, None, &words.options, &turn.caller.dialogue)?))
 }
@@ -68,7 +96,8 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
     let category = super::categories::find_category(turn.project()?, arguments.word("category"))?;
     let is_wanted = |path: &str| arguments.text("name").is_none_or(|name| name == path);
     let row = |path: &str, size: usize, source: &str, description: &str| {
-        let mut row = json!({"path": path, "size": size, "basename": crate::store::paths::file_name(path), "source": source});
+        let mut row =
+            json!({"path": path, "size": size, "basename": crate::store::paths::file_name(path), "source": source});
         if !description.is_empty() {
             row["description"] = description.into();
         }
@@ -84,10 +113,23 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
         }
     }
     if arguments.text("source") != Some("files") {
-        for stored in turn.caller.tenant.documents.list(&category.name)?.iter().filter(|stored| is_wanted(&stored.name) || is_wanted(without_template_suffix(&stored.name))) {
+        for stored in turn
+            .caller
+            .tenant
+            .documents
+            .list(&category.name)?
+            .iter()
+            .filter(|stored| is_wanted(&stored.name) || is_wanted(without_template_suffix(&stored.name)))
+        {
             let metadata = stored.metadata();
-            let mut row = row(without_template_suffix(&stored.name), stored.content.len(), "store", metadata.get("description").and_then(|text| text.as_str()).unwrap_or_default());
-            (row["metadata"], row["source_type"], row["source_path"]) = (metadata.into(), json!(stored.source_type), json!(stored.source));
+            let mut row = row(
+                without_template_suffix(&stored.name),
+                stored.content.len(),
+                "store",
+                metadata.get("description").and_then(|text| text.as_str()).unwrap_or_default(),
+            );
+            (row["metadata"], row["source_type"], row["source_path"]) =
+                (metadata.into(), json!(stored.source_type), json!(stored.source));
             (row["created_at"], row["updated_at"]) = (json!(stored.created_at), json!(stored.updated_at));
             rows.push(row);
         }

@@ -1,14 +1,14 @@
 //! What the server says about itself, its client and its library.
 
 use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use crate::content::agent::Agent;
 use crate::content::library::Library;
 use crate::content::scene::Reader;
+use crate::guide::arguments::{Arguments, Kind, optional};
+use crate::guide::turn::Turn;
 use crate::guide::{Envelope, PROMPT_DESCRIPTION, TEMPLATES};
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use serde_json::{Value, json};
 
 pub const TOOLS: &[Tool] = &[
@@ -47,22 +47,36 @@ fn client_info(turn: &mut Turn<'_>, _: &Arguments) -> Result<Outcome, Failure> {
     let ((name, version), protocol) = (turn.client(), turn.protocol());
     let agent = Agent::named(name);
     let value = json!({"agent": name, "normalized_name": agent.class, "version": version, "command_prefix": agent.prefix(), "protocol": protocol});
-    Ok(Envelope { message: Some(format!("**{name}** {version} ({}), on {protocol}", agent.class)), ..Envelope::of(value) }.into())
+    Ok(Envelope {
+        message: Some(format!("**{name}** {version} ({}), on {protocol}", agent.class)),
+        ..Envelope::of(value)
+    }
+    .into())
 }
 
 /// The docroot's files that take the place of a built-in one, in `folder` and below. [DOC-1]
 pub fn shadowed(library: &Library, folder: &str) -> Vec<String> {
     let builtin = library.builtin_folder(folder).unwrap_or_default();
-    let own = library.entries(folder, "").unwrap_or_default().into_iter().filter(|entry| !entry.is_folder && entry.builtin_bytes().is_none());
+    let own = library
+        .entries(folder, "")
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|entry| !entry.is_folder && entry.builtin_bytes().is_none());
     let here = own.filter(|entry| builtin.iter().any(|lower| entry.shadows(lower))).map(|entry| entry.path.to_string());
-    here.chain(builtin.iter().filter(|entry| entry.is_folder).flat_map(|entry| shadowed(library, &entry.path))).collect()
+    here.chain(builtin.iter().filter(|entry| entry.is_folder).flat_map(|entry| shadowed(library, &entry.path)))
+        .collect()
 }
 
 fn update_documents(turn: &mut Turn<'_>, _: &Arguments) -> Result<Outcome, Failure> {
     let shadowing = shadowed(&turn.library, "");
     let message = match turn.library.serves_builtin() {
-        true => format!("The built-in library comes with the program, and needs no update. {} docroot files replace built-in ones.", shadowing.len()),
-        false => "Only the docroot is served, because of --no-builtin or its `.version` file. No file was changed.".into(),
+        true => format!(
+            "The built-in library comes with the program, and needs no update. {} docroot files replace built-in ones.",
+            shadowing.len()
+        ),
+        false => {
+            "Only the docroot is served, because of --no-builtin or its `.version` file. No file was changed.".into()
+        }
     };
     done(json!({"message": message, "updated": false, "shadowing": shadowing}))
 }

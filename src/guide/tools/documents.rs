@@ -1,11 +1,7 @@
 //! Stored documents.
 
-use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use super::categories::find_category;
+use super::{Tool, done, tool};
 use crate::content::document::{parse_front_matter, split};
 use crate::content::format::is_markdown;
 use crate::content::library::MAX_DOCUMENT_BYTES;
@@ -13,6 +9,10 @@ use crate::content::matching::Matcher;
 use crate::content::select::is_served;
 use crate::guide::View;
 use crate::guide::arguments::Parameter;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::turn::Turn;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use crate::store::documents::{Stored, Transaction, timestamp};
 use crate::store::{StoreError, paths};
 use serde_json::{Map, Value, json};
@@ -47,7 +47,10 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 /// Commits only if `work` succeeds.
-fn transact<T>(view: &View<'_>, mut work: impl FnMut(&mut dyn Transaction) -> Result<T, Failure>) -> Result<T, Failure> {
+fn transact<T>(
+    view: &View<'_>,
+    mut work: impl FnMut(&mut dyn Transaction) -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let mut result = Err(Failure::unavailable("The stored documents were not read; try again."));
     view.caller.tenant.documents.transact(&mut |store| {
         result = work(store);
@@ -58,17 +61,38 @@ fn transact<T>(view: &View<'_>, mut work: impl FnMut(&mut dyn Transaction) -> Re
 
 fn existing(store: &mut dyn Transaction, arguments: &Arguments) -> Result<Stored, Failure> {
     let (category, name) = (arguments.word("category"), arguments.word("name"));
-    store.find(category, Some(name))?.pop().ok_or_else(|| Failure::not_found(format!("No document `{name}` is stored in `{category}`; category_list_files shows those that are.")))
+    store.find(category, Some(name))?.pop().ok_or_else(|| {
+        Failure::not_found(format!(
+            "No document `{name}` is stored in `{category}`; category_list_files shows those that are."
+        ))
+    })
 }
 
 fn check_name(name: &str, field: &str) -> Result<(), Failure> {
-    let fits = !name.trim().is_empty() && name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control) && !paths::climbs(name) && !paths::is_absolute(name);
-    if fits { Ok(()) } else { Err(Failure::argument(field, format_args!("a document's name has 1 to {MAX_NAME_BYTES} bytes, is relative, and has no `..` or control character"))) }
+    let fits = !name.trim().is_empty()
+        && name.len() <= MAX_NAME_BYTES
+        && !name.contains(char::is_control)
+        && !paths::climbs(name)
+        && !paths::is_absolute(name);
+    if fits {
+        Ok(())
+    } else {
+        Err(Failure::argument(
+            field,
+            format_args!(
+                "a document's name has 1 to {MAX_NAME_BYTES} bytes, is relative, and has no `..` or control character"
+            ),
+        ))
+    }
 }
 
 fn metadata_text(metadata: Map<String, Value>) -> Result<Option<String>, Failure> {
     let text = Value::from(metadata).to_string();
-    if text.len() > MAX_METADATA_BYTES { Err(Failure::argument("metadata", format_args!("it has more than {MAX_METADATA_BYTES} bytes"))) } else { Ok(Some(text)) }
+    if text.len() > MAX_METADATA_BYTES {
+        Err(Failure::argument("metadata", format_args!("it has more than {MAX_METADATA_BYTES} bytes")))
+    } else {
+        Ok(Some(text))
+    }
 }
 
 /// `send_file_content` with a category. Whatever keeps the document out is a failure. [HOST-5]
@@ -81,14 +105,18 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     check_name(name, "name")?;
     let (sent, limit) = (arguments.word("content"), MAX_DOCUMENT_BYTES.min(view.config.content_limit()));
     if sent.len() as u64 > limit {
-        return Err(Failure::new("max_size_exceeded", format!("The document was not stored: it has {} bytes, and the limit is {limit}. Split it.", sent.len())));
+        return Err(Failure::new(
+            "max_size_exceeded",
+            format!("The document was not stored: it has {} bytes, and the limit is {limit}. Split it.", sent.len()),
+        ));
     }
     if sent.contains('\0') {
         return Err(Failure::argument("content", "it holds a NUL character; only text can be stored"));
     }
     let sent = sent.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let (front, content) = split(&sent).map_or(("", sent.as_str()), |split| (split.front, split.body));
-    let (mut metadata, _) = parse_front_matter(front).map_err(|error| Failure::argument("content", format_args!("its front matter is not valid YAML ({error})")))?;
+    let (mut metadata, _) = parse_front_matter(front)
+        .map_err(|error| Failure::argument("content", format_args!("its front matter is not valid YAML ({error})")))?;
     metadata.extend(arguments.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default());
     metadata.insert("content-type".into(), if is_markdown(content) { "text/markdown" } else { "text/plain" }.into());
     metadata.insert("type".into(), arguments.text("type").unwrap_or("agent/instruction").into());
@@ -97,22 +125,37 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
         category: category.name.clone(),
         name: name.into(),
         source: source.into(),
-        source_type: if source.starts_with("http://") || source.starts_with("https://") { "url" } else { "file" }.into(),
+        source_type: if source.starts_with("http://") || source.starts_with("https://") { "url" } else { "file" }
+            .into(),
         content: content.into(),
         metadata: metadata_text(metadata)?,
-        mtime: arguments.get("mtime").and_then(Value::as_f64).or_else(|| Some(crate::os::unix_seconds(std::time::SystemTime::now()))),
+        mtime: arguments
+            .get("mtime")
+            .and_then(Value::as_f64)
+            .or_else(|| Some(crate::os::unix_seconds(std::time::SystemTime::now()))),
         created_at: timestamp(),
         updated_at: timestamp(),
     };
     transact(view, |store| match store.find(&new.category, Some(name))?.pop() {
         // The same write again, after a broken stream. [MCP-8]
-        Some(old) if (&old.content, &old.metadata, &old.source, old.mtime) == (&new.content, &new.metadata, &new.source, new.mtime) => Ok(()),
-        Some(old) if old.mtime >= new.mtime && !arguments.is_on("force") => Err(Failure::argument("mtime", "the stored document is as new or newer, and was kept; pass force to replace it")),
+        Some(old)
+            if (&old.content, &old.metadata, &old.source, old.mtime)
+                == (&new.content, &new.metadata, &new.source, new.mtime) =>
+        {
+            Ok(())
+        }
+        Some(old) if old.mtime >= new.mtime && !arguments.is_on("force") => Err(Failure::argument(
+            "mtime",
+            "the stored document is as new or newer, and was kept; pass force to replace it",
+        )),
         Some(old) => Ok(store.put(Some(&old), &Stored { created_at: old.created_at.clone(), ..new.clone() })?),
         None => Ok(store.put(None, &new)?),
     })?;
     if !is_served(name) || !category.patterns.iter().any(|pattern| Matcher::new(pattern).matches(name)) {
-        view.notes.add(format!("It is stored, but no pattern of `{}` serves it; category_collection_update can add one.", category.name));
+        view.notes.add(format!(
+            "It is stored, but no pattern of `{}` serves it; category_collection_update can add one.",
+            category.name
+        ));
     }
     Ok(())
 }
@@ -120,7 +163,10 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
 fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let changes = METADATA_CHANGES.iter().filter(|field| arguments.get(field).is_some()).count();
     if changes > 1 || (changes == 0 && arguments.get("new_name").or(arguments.get("new_category")).is_none()) {
-        return Err(Failure::argument("new_name", "give a new name, a new category, or exactly one of the metadata_ arguments"));
+        return Err(Failure::argument(
+            "new_name",
+            "give a new name, a new category, or exactly one of the metadata_ arguments",
+        ));
     }
     arguments.text("new_name").into_iter().try_for_each(|name| check_name(name, "new_name"))?;
     if let Some(category) = arguments.text("new_category") {
@@ -129,14 +175,27 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     let object = |field: &str| arguments.get(field).and_then(Value::as_object).cloned();
     done(transact(turn, |store| {
         let old = existing(store, arguments)?;
-        let (category, name) = (arguments.text("new_category").unwrap_or(&old.category), arguments.text("new_name").unwrap_or(&old.name));
+        let (category, name) =
+            (arguments.text("new_category").unwrap_or(&old.category), arguments.text("new_name").unwrap_or(&old.name));
         if store.find(category, Some(name))?.iter().any(|other| *other != old) {
-            return Err(Failure::new("unknown", format!("`{category}` already has a document `{name}`; remove that one first.")));
+            return Err(Failure::new(
+                "unknown",
+                format!("`{category}` already has a document `{name}`; remove that one first."),
+            ));
         }
-        let (mut metadata, cleared) = (object("metadata_replace").unwrap_or_else(|| old.metadata()), arguments.texts("metadata_clear").unwrap_or_default());
+        let (mut metadata, cleared) = (
+            object("metadata_replace").unwrap_or_else(|| old.metadata()),
+            arguments.texts("metadata_clear").unwrap_or_default(),
+        );
         metadata.extend(object("metadata_add").unwrap_or_default());
         metadata.retain(|key, _| !cleared.contains(key));
-        let new = Stored { category: category.into(), name: name.into(), metadata: metadata_text(metadata.clone())?, updated_at: timestamp(), ..old.clone() };
+        let new = Stored {
+            category: category.into(),
+            name: name.into(),
+            metadata: metadata_text(metadata.clone())?,
+            updated_at: timestamp(),
+            ..old.clone()
+        };
         store.put(Some(&old), &new)?;
         Ok(json!({"category": category, "name": name, "metadata": metadata}))
     })?)
@@ -144,7 +203,12 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
 
 /// Takes a category's stored documents through its rename. They are copied before it and removed
 /// after it, so a crash loses none; where another project still has the old name, they stay too.
-pub fn carry_along(turn: &mut Turn<'_>, old: &str, new: &str, rename: impl FnOnce(&mut Turn<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
+pub fn carry_along(
+    turn: &mut Turn<'_>,
+    old: &str,
+    new: &str,
+    rename: impl FnOnce(&mut Turn<'_>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     if old.eq_ignore_ascii_case(new) || turn.caller.tenant.documents.list(old)?.is_empty() {
         return rename(turn);
     }
@@ -154,15 +218,30 @@ pub fn carry_along(turn: &mut Turn<'_>, old: &str, new: &str, rename: impl FnOnc
             match store.find(new, Some(&document.name))?.pop() {
                 None => store.put(None, &Stored { category: new.into(), ..document.clone() })?,
                 Some(other) if (&other.content, &other.metadata) == (&document.content, &document.metadata) => {}
-                Some(other) => return Err(Failure::argument("new_name", format_args!("another document `{}` is stored under `{new}`; rename or remove one of them", other.name))),
+                Some(other) => {
+                    return Err(Failure::argument(
+                        "new_name",
+                        format_args!(
+                            "another document `{}` is stored under `{new}`; rename or remove one of them",
+                            other.name
+                        ),
+                    ));
+                }
             }
         }
         Ok(documents)
     })?;
     rename(turn)?;
     if turn.config.projects().any(|project| project.categories.keys().any(|name| name.eq_ignore_ascii_case(old))) {
-        turn.notes.add(format!("Its stored documents were copied, since another project still has a category `{old}`."));
+        turn.notes
+            .add(format!("Its stored documents were copied, since another project still has a category `{old}`."));
         return Ok(());
     }
-    transact(turn, |store| Ok(store.find(old, None)?.iter().filter(|document| copied.contains(document)).try_for_each(|document| store.remove(document))?))
+    transact(turn, |store| {
+        Ok(store
+            .find(old, None)?
+            .iter()
+            .filter(|document| copied.contains(document))
+            .try_for_each(|document| store.remove(document))?)
+    })
 }

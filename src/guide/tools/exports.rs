@@ -1,18 +1,18 @@
 //! Exports: content that the agent keeps in a file of its own. The server writes none.
 
-use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use super::content::{EXPRESSION, PATTERN};
+use super::{Tool, done, tool};
 use crate::content::agent::Agent;
 use crate::content::expression::with_pattern;
+use crate::content::options;
 use crate::content::render::{Role, render_named, variables};
 use crate::content::select::{self, Content};
-use crate::content::options;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::turn::Turn;
 use crate::guide::turn::remove;
 use crate::guide::{Envelope, View};
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use crate::store::project::Project;
 use crate::store::{paths, yaml};
 use serde_json::{Value, json};
@@ -22,21 +22,41 @@ pub const TOOLS: &[Tool] = &[
         "export_content",
         Action::Write,
         "Get content for you to write to a file. While it is unchanged, get_content then points to that file.",
-        &[EXPRESSION, required("path", Kind::Text, "A file name, or a path within the allowed write paths"), PATTERN, optional("force", Kind::Boolean, "Overwrite the file")],
+        &[
+            EXPRESSION,
+            required("path", Kind::Text, "A file name, or a path within the allowed write paths"),
+            PATTERN,
+            optional("force", Kind::Boolean, "Overwrite the file"),
+        ],
         export,
     ),
     tool(
         "list_exports",
         Action::Inspect,
         "The exports, and whether each is stale.",
-        &[optional("glob", Kind::Text, "On expression, pattern or path"), optional("options", Kind::Texts, "Any, such as \"table\", gives text")],
+        &[
+            optional("glob", Kind::Text, "On expression, pattern or path"),
+            optional("options", Kind::Texts, "Any, such as \"table\", gives text"),
+        ],
         list,
     ),
-    tool("remove_export", Action::Write, "Forget an export. Its file stays.", &[EXPRESSION, PATTERN], |turn, arguments| {
-        let key = key(arguments.word("expression"), arguments.text("pattern"));
-        turn.save_project(|_, entry| remove(&mut entry["exports"], &key).ok_or_else(|| Failure::not_found("There is no export of exactly that expression and pattern; list_exports shows them.")))?;
-        done("Removed the export.")
-    }),
+    tool(
+        "remove_export",
+        Action::Write,
+        "Forget an export. Its file stays.",
+        &[EXPRESSION, PATTERN],
+        |turn, arguments| {
+            let key = key(arguments.word("expression"), arguments.text("pattern"));
+            turn.save_project(|_, entry| {
+                remove(&mut entry["exports"], &key).ok_or_else(|| {
+                    Failure::not_found(
+                        "There is no export of exactly that expression and pattern; list_exports shows them.",
+                    )
+                })
+            })?;
+            done("Removed the export.")
+        },
+    ),
 ];
 
 pub fn key(expression: &str, pattern: Option<&str>) -> String {
@@ -51,7 +71,13 @@ pub enum Wanted {
 }
 
 /// What to do with the exported file, from `_system/_export`.
-pub fn directions(view: &View<'_>, path: &str, (expression, pattern): (&str, Option<&str>), content: &Content, wanted: Wanted) -> Result<Option<String>, Failure> {
+pub fn directions(
+    view: &View<'_>,
+    path: &str,
+    (expression, pattern): (&str, Option<&str>),
+    content: &Content,
+    wanted: Wanted,
+) -> Result<Option<String>, Failure> {
     let call = json!({"export": {
         "path": path,
         "expression": expression,
@@ -84,7 +110,9 @@ fn destination(view: &View<'_>, project: &Project, given: &str) -> Result<String
     } else if paths::is_below(&path, folder) || paths::may_write(&path, &project.write_paths) {
         Ok(path)
     } else {
-        Err(refuse("it is outside the allowed write paths; give a bare file name, or allow it with add_permission_path"))
+        Err(refuse(
+            "it is outside the allowed write paths; give a bare file name, or allow it with add_permission_path",
+        ))
     }
 }
 
@@ -92,10 +120,12 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     let (expression, pattern, project) = (arguments.word("expression"), arguments.text("pattern"), turn.project()?);
     let path = destination(turn, project, arguments.filled("path")?)?;
     let content = select::content(&turn.scene(), project, &with_pattern(expression, pattern), true)?;
-    let content = content.ok_or_else(|| Failure::not_found(format!("No document matches `{expression}`, so nothing was exported.")))?;
+    let content = content
+        .ok_or_else(|| Failure::not_found(format!("No document matches `{expression}`, so nothing was exported.")))?;
     let key = key(expression, pattern);
     // Told only to create it, the agent would keep the old file, and the record would hide the change.
-    let is_outdated = project.exports.get(&key).is_some_and(|old| old.path == path && old.metadata_hash != content.fingerprint);
+    let is_outdated =
+        project.exports.get(&key).is_some_and(|old| old.path == path && old.metadata_hash != content.fingerprint);
     let wanted = if arguments.is_on("force") || is_outdated { Wanted::Overwrite } else { Wanted::Create };
     let instruction = directions(turn, &path, (expression, pattern), &content, wanted)?;
     turn.save_project(|project, entry| {
@@ -107,10 +137,14 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         }
         Ok(())
     })?;
-    let front = [("type", content.disposition.map(|disposition| disposition.name().to_owned())), ("instruction", content.instruction)];
+    let front = [
+        ("type", content.disposition.map(|disposition| disposition.name().to_owned())),
+        ("instruction", content.instruction),
+    ];
     let front = Value::from_iter(front.into_iter().filter_map(|(key, value)| Some((key, value?))));
     let text = format!("---\n{}\n---\n{}", yaml::to_block(&front).trim_end(), content.text);
-    Ok(Envelope { instruction: instruction.or_else(|| Some(format!("Write this to `{path}`."))), ..Envelope::of(text) }.into())
+    Ok(Envelope { instruction: instruction.or_else(|| Some(format!("Write this to `{path}`."))), ..Envelope::of(text) }
+        .into())
 }
 
 fn list(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
@@ -131,9 +165,13 @@ fn list(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> 
         }
     }
     let Some(words) = arguments.texts("options").filter(|words| !words.is_empty()) else { return done(rows) };
-    let words = options::parse(&words, &[]).map_err(|reason| Failure::argument("options", reason.trim_end_matches('.')))?;
+    let words =
+        options::parse(&words, &[]).map_err(|reason| Failure::argument("options", reason.trim_end_matches('.')))?;
     let mut call = words.options;
     call.extend(words.positional.into_iter().map(|word| (word, true.into())));
     call.insert("exports".into(), rows.clone().into());
-    done(render_named(&scene, "_system/_exports-format", Role::Content, &call)?.map_or(Value::from(rows), |rendered| rendered.text.into()))
+    done(
+        render_named(&scene, "_system/_exports-format", Role::Content, &call)?
+            .map_or(Value::from(rows), |rendered| rendered.text.into()),
+    )
 }

@@ -1,13 +1,13 @@
 //! Flags, for one project or for all.
 
 use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
 use crate::guide::View;
 use crate::guide::arguments::Parameter;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::turn::Turn;
 use crate::guide::turn::remove;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use crate::store::flags::{self, Flag, Flags, KNOWN, Scope};
 use serde_json::Value;
 
@@ -15,16 +15,34 @@ const SET: &[Parameter] = &[
     required("feature_name", Kind::Text, "Such as workflow or content-format"),
     optional("value", Kind::Any, "true (default), false, text, or a JSON list or map; null removes the flag"),
 ];
-const FILTER: Parameter = optional("feature_name", Kind::Text, "A name or a glob; also explains each known flag that it matches (\"*\" for all)");
+const FILTER: Parameter = optional(
+    "feature_name",
+    Kind::Text,
+    "A name or a glob; also explains each known flag that it matches (\"*\" for all)",
+);
 
 pub const TOOLS: &[Tool] = &[
-    tool("set_project_flag", Action::Write, "Set a flag for this project.", SET, |turn, arguments| set(turn, arguments, Scope::Project)),
-    tool("set_feature_flag", Action::Write, "Set a flag for all projects.", SET, |turn, arguments| set(turn, arguments, Scope::Global)).without_project(),
-    tool("list_project_flags", Action::Inspect, "The project's flags.", &[FILTER, optional("active", Kind::Boolean, "Default true; false leaves out the global flags")], |turn, arguments| {
-        let project = turn.project()?;
-        list(turn, if arguments.is_off("active") { &project.own_flags } else { &project.flags }, arguments)
+    tool("set_project_flag", Action::Write, "Set a flag for this project.", SET, |turn, arguments| {
+        set(turn, arguments, Scope::Project)
     }),
-    tool("list_feature_flags", Action::Inspect, "The flags of all projects.", &[FILTER], |turn, arguments| list(turn, &turn.config.global_flags, arguments)).without_project(),
+    tool("set_feature_flag", Action::Write, "Set a flag for all projects.", SET, |turn, arguments| {
+        set(turn, arguments, Scope::Global)
+    })
+    .without_project(),
+    tool(
+        "list_project_flags",
+        Action::Inspect,
+        "The project's flags.",
+        &[FILTER, optional("active", Kind::Boolean, "Default true; false leaves out the global flags")],
+        |turn, arguments| {
+            let project = turn.project()?;
+            list(turn, if arguments.is_off("active") { &project.own_flags } else { &project.flags }, arguments)
+        },
+    ),
+    tool("list_feature_flags", Action::Inspect, "The flags of all projects.", &[FILTER], |turn, arguments| {
+        list(turn, &turn.config.global_flags, arguments)
+    })
+    .without_project(),
 ];
 
 fn warn_of_slip(view: &View<'_>, name: &str) {
@@ -37,7 +55,9 @@ fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outco
     let name = arguments.word("feature_name");
     let given = arguments.get("value").filter(|value| **value != "").unwrap_or(&Value::Bool(true));
     let value = (!given.is_null()).then(|| flags::validate(name, given, scope)).transpose();
-    let value = value.map_err(|reason| Failure::argument(if reason.contains("name is") { "feature_name" } else { "value" }, reason))?;
+    let value = value.map_err(|reason| {
+        Failure::argument(if reason.contains("name is") { "feature_name" } else { "value" }, reason)
+    })?;
     let apply = |owner: &mut Value, key: &str| {
         match &value {
             Some(value) => owner[key][name] = value.clone(),
@@ -51,7 +71,12 @@ fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outco
     };
     saved.map_err(|failure| failure.renamed("save_error", "config_write_error"))?;
     warn_of_slip(turn, name);
-    done(value.map_or_else(|| format!("Removed the flag `{name}`."), |value| format!("Set the flag `{name}` to {value}.")))
+    done(
+        value.map_or_else(
+            || format!("Removed the flag `{name}`."),
+            |value| format!("Set the flag `{name}` to {value}."),
+        ),
+    )
 }
 
 fn list(view: &View<'_>, flags: &Flags, arguments: &Arguments) -> Result<Outcome, Failure> {
@@ -64,5 +89,7 @@ fn list(view: &View<'_>, flags: &Flags, arguments: &Arguments) -> Result<Outcome
     }
     let glob = super::caseless_glob(name, "feature_name")?;
     KNOWN.iter().filter(|flag| glob.is_match(flag.name)).for_each(explain);
-    done(Value::from_iter(flags.0.iter().filter(|(name, _)| glob.is_match(name)).map(|(name, value)| (name, value.clone()))))
+    done(Value::from_iter(
+        flags.0.iter().filter(|(name, _)| glob.is_match(name)).map(|(name, value)| (name, value.clone())),
+    ))
 }

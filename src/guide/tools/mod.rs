@@ -38,9 +38,26 @@ pub struct Tool {
     pub(super) run: Run,
 }
 
-const fn tool(name: &'static str, action: Action, about: &'static str, parameters: &'static [Parameter], run: Run) -> Tool {
+const fn tool(
+    name: &'static str,
+    action: Action,
+    about: &'static str,
+    parameters: &'static [Parameter],
+    run: Run,
+) -> Tool {
     let reads = !matches!(action, Action::Write);
-    Tool { name, about, action, needs_project: true, is_listed: true, is_quick: reads, is_read_only: reads, is_destructive: false, parameters, run }
+    Tool {
+        name,
+        about,
+        action,
+        needs_project: true,
+        is_listed: true,
+        is_quick: reads,
+        is_read_only: reads,
+        is_destructive: false,
+        parameters,
+        run,
+    }
 }
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
@@ -92,10 +109,16 @@ impl Tool {
 
     /// As `tools/list` gives it. [HOST-2]
     pub fn definition(&self, guide: &Guide, role: Role) -> Value {
-        let shown = || self.parameters.iter().filter(|parameter| parameter.shown == Shown::Always || (parameter.shown == Shown::ToWriters && guide.allows(role, Action::Write)));
+        let shown = || {
+            self.parameters.iter().filter(|parameter| {
+                parameter.shown == Shown::Always
+                    || (parameter.shown == Shown::ToWriters && guide.allows(role, Action::Write))
+            })
+        };
         let mut schema = json!({"type": "object", "properties": Value::from_iter(shown().map(|parameter| (parameter.name, parameter.schema())))});
         schema["properties"]["session_id"] = json!({"type": "string"});
-        let required: Vec<&str> = shown().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
+        let required: Vec<&str> =
+            shown().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
         if !required.is_empty() {
             schema["required"] = required.into();
         }
@@ -109,12 +132,17 @@ impl Tool {
 
 impl Guide {
     pub fn listed_tools(&self, role: Role) -> impl Iterator<Item = Value> {
-        all().filter(move |tool| tool.is_listed && self.allows(role, tool.action)).map(move |tool| tool.definition(self, role))
+        all()
+            .filter(move |tool| tool.is_listed && self.allows(role, tool.action))
+            .map(move |tool| tool.definition(self, role))
     }
 }
 
 fn caseless_glob(text: &str, field: &str) -> Result<globset::GlobMatcher, Failure> {
-    let built = globset::GlobBuilder::new(text).case_insensitive(true).build().map_err(|error| Failure::argument(field, error.kind()))?;
+    let built = globset::GlobBuilder::new(text)
+        .case_insensitive(true)
+        .build()
+        .map_err(|error| Failure::argument(field, error.kind()))?;
     // A set reports a pattern that is too large, where a lone matcher would panic.
     globset::GlobSet::new([&built]).map_err(|error| Failure::argument(field, error.kind()))?;
     Ok(built.compile_matcher())

@@ -2,10 +2,10 @@
 
 use super::{Tool, done, tool};
 use crate::guide::arguments::{Arguments, Kind, required};
+use crate::guide::arguments::{MAX_LIST_ITEMS, Parameter};
 use crate::guide::turn::Turn;
 use crate::guide::{Failure, Outcome};
 use crate::machine::access::Action;
-use crate::guide::arguments::{MAX_LIST_ITEMS, Parameter};
 use crate::store::paths;
 
 const PARAMETERS: &[Parameter] = &[
@@ -40,7 +40,10 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments, change: fn(&mut Vec<String
         let mut list = held.clone();
         change(&mut list, arguments.word("path"));
         if list.len() > MAX_LIST_ITEMS.max(held.len()) {
-            return Err(Failure::argument("path", format_args!("the list holds {MAX_LIST_ITEMS} paths already; allow a folder above them")));
+            return Err(Failure::argument(
+                "path",
+                format_args!("the list holds {MAX_LIST_ITEMS} paths already; allow a folder above them"),
+            ));
         }
         entry[key] = list.into();
         Ok(())

@@ -1,13 +1,13 @@
 //! Binding, switching, listing and copying projects.
 
 use super::{Tool, done, tool};
+use crate::content::suggest;
+use crate::guide::View;
+use crate::guide::arguments::Parameter;
 use crate::guide::arguments::{Arguments, Kind, optional, required};
 use crate::guide::turn::Turn;
 use crate::guide::{Failure, Outcome};
 use crate::machine::access::Action;
-use crate::content::suggest;
-use crate::guide::View;
-use crate::guide::arguments::Parameter;
 use crate::root::{MAX_NAME_CHARS, is_name};
 use crate::runtime::Target;
 use crate::store::config::Config;
@@ -86,7 +86,9 @@ fn list_projects(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
     let mut projects: Vec<&Arc<Project>> = turn.config.projects().collect();
     projects.sort_by_key(|project| &project.key);
     if arguments.is_on("verbose") {
-        return done(json!({"projects": Value::from_iter(projects.iter().map(|project| (&project.key, project.summary(true))))}));
+        return done(
+            json!({"projects": Value::from_iter(projects.iter().map(|project| (&project.key, project.summary(true))))}),
+        );
     }
     let mut uses = std::collections::HashMap::<&str, usize>::new();
     projects.iter().for_each(|project| *uses.entry(&project.identity.name).or_default() += 1);
@@ -106,17 +108,25 @@ fn matching<'a>(config: &'a Config, wanted: &str) -> Vec<&'a Arc<Project>> {
 }
 
 fn unknown(config: &Config, wanted: &str) -> String {
-    format!("There is no project `{wanted}`.{}", suggest(wanted, config.projects().map(|project| project.identity.name.as_str())))
+    format!(
+        "There is no project `{wanted}`.{}",
+        suggest(wanted, config.projects().map(|project| project.identity.name.as_str()))
+    )
 }
 
 fn list_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let project = match arguments.text("name").map(|name| (name, matching(&turn.config, name))) {
         None => turn.project()?,
         Some((_, found)) if found.len() == 1 => found[0],
-        Some((name, found)) if found.is_empty() => return Err(Failure::new("project_error", unknown(&turn.config, name))),
+        Some((name, found)) if found.is_empty() => {
+            return Err(Failure::new("project_error", unknown(&turn.config, name)));
+        }
         Some((name, found)) => {
             let keys = Vec::from_iter(found.iter().map(|project| project.key.as_str())).join(", ");
-            return Err(Failure::new("project_error", format!("Several projects are named `{name}`; give one of these keys: {keys}.")));
+            return Err(Failure::new(
+                "project_error",
+                format!("Several projects are named `{name}`; give one of these keys: {keys}."),
+            ));
         }
     };
     let mut shown = json!({
@@ -146,51 +156,74 @@ fn clone_source(view: &View<'_>, config: &Config, wanted: &str) -> Result<(Arc<P
     let entry = entry.ok_or_else(|| Failure::not_found(unknown(config, wanted)))?;
     let project = Project::read(view.session()?.identity.clone(), entry, &config.global_flags);
     view.notes.add(format!("The source `{wanted}` is an old entry without a hash; it stays as it is."));
-    Ok((project.map_err(|reason| Failure::new("project_error", format!("`{wanted}` can't be copied: {reason}.")))?.into(), wanted.into()))
+    Ok((
+        project
+            .map_err(|reason| Failure::new("project_error", format!("`{wanted}` can't be copied: {reason}.")))?
+            .into(),
+        wanted.into(),
+    ))
 }
 
 fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (wanted, merge) = (arguments.word("from_project"), !arguments.is_off("merge"));
     if arguments.get("to_project").is_some() {
-        return Err(Failure::argument("to_project", "a clone goes only into the bound project; switch to the target first"));
+        return Err(Failure::argument(
+            "to_project",
+            "a clone goes only into the bound project; switch to the target first",
+        ));
     }
     if !is_name(wanted, MAX_NAME_CHARS + "-12345678".len()) {
-        return Err(Failure::new("invalid_name", "Bad `from_project`: give a project's name or key, as list_projects shows it."));
+        return Err(Failure::new(
+            "invalid_name",
+            "Bad `from_project`: give a project's name or key, as list_projects shows it.",
+        ));
     }
     let session = turn.session()?.clone();
-    done(turn.save(|view, config, whole| {
-        let target = view.ensure_entry(config, whole, &session)?;
-        let (source, key) = clone_source(view, config, wanted)?;
-        if !(merge || arguments.is_on("force") || (target.categories.is_empty() && target.collections.is_empty())) {
-            return Err(Failure::new("safeguard_prevented", "That would replace this project's categories and collections; pass force to do so, or merge."));
-        }
-        let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
-        let mut report = json!({"from_project": wanted, "to_project": target.identity.name});
-        let mut warnings = Vec::new();
-        for section in ["categories", "collections", "project_flags", "exports"] {
-            if !merge {
-                to[section] = json!({});
+    done(
+        turn.save(|view, config, whole| {
+            let target = view.ensure_entry(config, whole, &session)?;
+            let (source, key) = clone_source(view, config, wanted)?;
+            if !(merge || arguments.is_on("force") || (target.categories.is_empty() && target.collections.is_empty())) {
+                return Err(Failure::new(
+                    "safeguard_prevented",
+                    "That would replace this project's categories and collections; pass force to do so, or merge.",
+                ));
             }
-            let (mut added, mut overwritten) = (0, 0);
-            for (name, item) in from[section].as_object().into_iter().flatten() {
-                let old = to[section].get(name).cloned();
-                *(if old.is_some() { &mut overwritten } else { &mut added }) += 1;
-                warnings.extend(old.filter(|old| old != item).map(|_| format!("`{name}` in {section} differed, and was replaced.")));
-                to[section][name] = item.clone();
+            let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
+            let mut report = json!({"from_project": wanted, "to_project": target.identity.name});
+            let mut warnings = Vec::new();
+            for section in ["categories", "collections", "project_flags", "exports"] {
+                if !merge {
+                    to[section] = json!({});
+                }
+                let (mut added, mut overwritten) = (0, 0);
+                for (name, item) in from[section].as_object().into_iter().flatten() {
+                    let old = to[section].get(name).cloned();
+                    *(if old.is_some() { &mut overwritten } else { &mut added }) += 1;
+                    warnings.extend(
+                        old.filter(|old| old != item)
+                            .map(|_| format!("`{name}` in {section} differed, and was replaced.")),
+                    );
+                    to[section][name] = item.clone();
+                }
+                if matches!(section, "categories" | "collections") {
+                    (report[format!("{section}_added")], report[format!("{section}_overwritten")]) =
+                        (added.into(), overwritten.into());
+                }
             }
-            if matches!(section, "categories" | "collections") {
-                (report[format!("{section}_added")], report[format!("{section}_overwritten")]) = (added.into(), overwritten.into());
+            for (list, old, new) in [
+                ("allowed_write_paths", &target.write_paths, &source.write_paths),
+                ("additional_read_paths", &target.read_paths, &source.read_paths),
+            ] {
+                warnings.extend((old != new).then(|| format!("{list} was replaced; it held: {}.", old.join(", "))));
+                to[list] = json!(new);
             }
-        }
-        for (list, old, new) in [("allowed_write_paths", &target.write_paths, &source.write_paths), ("additional_read_paths", &target.read_paths, &source.read_paths)] {
-            warnings.extend((old != new).then(|| format!("{list} was replaced; it held: {}.", old.join(", "))));
-            to[list] = json!(new);
-        }
-        if !warnings.is_empty() {
-            warnings.insert(0, format!("{} settings were replaced.", warnings.len()));
-        }
-        report["warnings"] = warnings.into();
-        Ok(report)
-    })
-    .map_err(|failure| failure.renamed("save_error", "config_write_error"))?)
+            if !warnings.is_empty() {
+                warnings.insert(0, format!("{} settings were replaced.", warnings.len()));
+            }
+            report["warnings"] = warnings.into();
+            Ok(report)
+        })
+        .map_err(|failure| failure.renamed("save_error", "config_write_error"))?,
+    )
 }

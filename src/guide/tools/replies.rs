@@ -1,13 +1,13 @@
 //! The tools by which an agent answers the server.
 
 use super::{Tool, done, tool};
+use crate::content::instruction::Disposition;
+use crate::guide::arguments::Parameter;
 use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::tasks::{self, Received, SentFile, openspec};
 use crate::guide::turn::Turn;
 use crate::guide::{Failure, Outcome};
 use crate::machine::access::Action;
-use crate::content::instruction::Disposition;
-use crate::guide::arguments::Parameter;
-use crate::guide::tasks::{self, Received, SentFile, openspec};
 use crate::root::Root;
 use crate::runtime::Request;
 use crate::store::paths;
@@ -41,7 +41,12 @@ pub const TOOLS: &[Tool] = &[
         "send_directory_listing",
         Action::Essential,
         "Send a folder listing that the server asked for.",
-        &[required("path", Kind::Text, ""), required("entries", Kind::Objects, "Each has name and type"), MTIME, REQUEST_ID],
+        &[
+            required("path", Kind::Text, ""),
+            required("entries", Kind::Objects, "Each has name and type"),
+            MTIME,
+            REQUEST_ID,
+        ],
         send_listing,
     )
     .changing(),
@@ -50,11 +55,19 @@ pub const TOOLS: &[Tool] = &[
         Action::Inspect,
         "Report where a command is installed.",
         &[required("command", Kind::Text, ""), optional("location", Kind::Text, "Omit it if the command is missing")],
-        |_, arguments| done(json!({"command": arguments.filled("command")?, "path": arguments.text("location"), "found": arguments.text("location").is_some()})),
+        |_, arguments| {
+            done(
+                json!({"command": arguments.filled("command")?, "path": arguments.text("location"), "found": arguments.text("location").is_some()}),
+            )
+        },
     ),
-    tool("send_working_directory", Action::Inspect, "Report your working directory. It does not change the project.", &[required("path", Kind::Text, "")], |_, arguments| {
-        done(json!({"working_directory": arguments.filled("path")?}))
-    }),
+    tool(
+        "send_working_directory",
+        Action::Inspect,
+        "Report your working directory. It does not change the project.",
+        &[required("path", Kind::Text, "")],
+        |_, arguments| done(json!({"working_directory": arguments.filled("path")?})),
+    ),
 ];
 
 fn send_file(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
@@ -69,22 +82,36 @@ fn send_file(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
         super::documents::store(turn, arguments)?;
         Received::Receipt
     } else {
-        tasks::receive(turn, &SentFile { name: paths::file_name(path), content, request_id: arguments.text("request_id") })?
+        tasks::receive(
+            turn,
+            &SentFile { name: paths::file_name(path), content, request_id: arguments.text("request_id") },
+        )?
     };
     Ok(received.or_receipt(turn, receipt).into())
 }
 
 fn send_listing(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (sent, root) = (arguments.filled("path")?, &turn.session()?.root);
-    let is_allowed = |whole: &Root| turn.project().is_ok_and(|project| project.read_paths.iter().flat_map(|entry| Root::parse(entry)).any(|entry| entry.relative(whole).is_some()));
+    let is_allowed = |whole: &Root| {
+        turn.project().is_ok_and(|project| {
+            project.read_paths.iter().flat_map(|entry| Root::parse(entry)).any(|entry| entry.relative(whole).is_some())
+        })
+    };
     let whole = root.join(sent).ok().filter(|_| !paths::climbs(sent));
     let path = match whole.as_ref().map(|whole| (whole, root.relative(whole))) {
         Some((_, Some(""))) => ".".into(),
         Some((_, Some(inside))) => inside.replace('\\', "/"),
         Some((whole, None)) if is_allowed(whole) => whole.as_str().into(),
-        _ => return Err(Failure::new("unexpected_error", format!("`{sent}` is outside the project and its read paths; add_permission_path can allow it."))),
+        _ => {
+            return Err(Failure::new(
+                "unexpected_error",
+                format!("`{sent}` is outside the project and its read paths; add_permission_path can allow it."),
+            ));
+        }
     };
     let entries = arguments.get("entries").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let receipt = json!({"path": path, "files": entries, "pattern": null, "recursive": false, "count": entries.len(), "mtime": arguments.get("mtime")});
-    Ok(openspec::listing(turn, &path, arguments.get("mtime"), arguments.text("request_id"))?.or_receipt(turn, receipt).into())
+    Ok(openspec::listing(turn, &path, arguments.get("mtime"), arguments.text("request_id"))?
+        .or_receipt(turn, receipt)
+        .into())
 }

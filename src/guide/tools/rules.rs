@@ -1,13 +1,6 @@
 //! The rules for particular files, and search.
 
 use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
-use crate::machine::access::Action;
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 use crate::content::format::join_pieces;
 use crate::content::instruction::Disposition;
 use crate::content::rules::globs::specificity;
@@ -16,10 +9,17 @@ use crate::content::search::{MAX_QUERY_WORDS, words};
 use crate::content::select::{Content, MAX_RESULT_BYTES};
 use crate::content::suggest;
 use crate::guide::View;
+use crate::guide::arguments::{Arguments, Kind, optional, required};
 use crate::guide::paging::{CURSOR, MAX_BYTES, page};
 use crate::guide::shelf::{Catalogue, Shelved};
+use crate::guide::turn::Turn;
+use crate::guide::{Failure, Outcome};
+use crate::machine::access::Action;
 use crate::root::{Form, Root, classify, sha256_u64};
 use serde_json::json;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 const DEFAULT_HITS: u64 = 10;
 const MAX_HITS: u64 = 100;
@@ -47,7 +47,8 @@ pub const TOOLS: &[Tool] = &[
 ];
 
 fn search(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let (query, limit) = (arguments.word("query"), arguments.get("limit").and_then(|limit| limit.as_u64()).unwrap_or(DEFAULT_HITS));
+    let (query, limit) =
+        (arguments.word("query"), arguments.get("limit").and_then(|limit| limit.as_u64()).unwrap_or(DEFAULT_HITS));
     if !(1..=MAX_HITS).contains(&limit) {
         return Err(Failure::argument("limit", format_args!("it must be from 1 to {MAX_HITS}")));
     }
@@ -86,12 +87,16 @@ impl Source<'_> {
 
 /// A path as seen from the root, with `/`. [RULE-1]
 pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
-    let refuse = |reason: &dyn std::fmt::Display| Failure::argument("paths", format_args!("`{path}`: {reason}; give a path inside the project's root"));
+    let refuse = |reason: &dyn std::fmt::Display| {
+        Failure::argument("paths", format_args!("`{path}`: {reason}; give a path inside the project's root"))
+    };
     let form = classify(path).map_err(|error| refuse(&error))?;
     if form == Form::Shorthand && (path == "~" || path.starts_with("~/")) {
         return Err(refuse(&"it starts from a home folder"));
     }
-    let joined = root.join(&if form == Form::Absolute { path.into() } else { path.replace('\\', "/") }).map_err(|error| refuse(&error))?;
+    let joined = root
+        .join(&if form == Form::Absolute { path.into() } else { path.replace('\\', "/") })
+        .map_err(|error| refuse(&error))?;
     Ok(root.relative(&joined).ok_or_else(|| refuse(&"it is outside"))?.replace('\\', "/"))
 }
 
@@ -108,14 +113,22 @@ pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope
         }
     };
     for (path, scopes) in paths {
-        let documents = catalogue.matcher.matches(path).into_iter().map(|(at, glob)| (Source::Document(&catalogue.documents[at]), glob));
-        let files = scopes.iter().flat_map(|scope| scope.matcher.matches(path).into_iter().map(|(at, glob)| (Source::File(&scope.rules[at]), glob)));
+        let documents = catalogue
+            .matcher
+            .matches(path)
+            .into_iter()
+            .map(|(at, glob)| (Source::Document(&catalogue.documents[at]), glob));
+        let files = scopes.iter().flat_map(|scope| {
+            scope.matcher.matches(path).into_iter().map(|(at, glob)| (Source::File(&scope.rules[at]), glob))
+        });
         for (source, glob) in documents.chain(files) {
             let (folders, characters) = specificity(glob);
             add(source, (folders, true, characters), &|| format!("{path} matches {glob}"));
         }
         for rule in scopes.iter().flat_map(|scope| &scope.rules).filter(|rule| rule.trigger == Trigger::Folder) {
-            let reason = || if rule.folder.is_empty() { "always applies".into() } else { format!("{path} is in {}/", rule.folder) };
+            let reason = || {
+                if rule.folder.is_empty() { "always applies".into() } else { format!("{path} is in {}/", rule.folder) }
+            };
             add(Source::File(rule), (rule.folder.split_terminator('/').count(), false, 0), &reason);
         }
     }
@@ -130,32 +143,62 @@ fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Content,
     let only_names = paths.is_empty() && !names.is_empty();
     paths.extend(paths.is_empty().then(String::new));
     let (catalogue, paths, everything) = view.with_shelf(|shelf| {
-        let mut above = |path: String| (shelf.repository.as_mut().map(|repository| repository.above(&path)).unwrap_or_default(), path);
+        let mut above = |path: String| {
+            (shelf.repository.as_mut().map(|repository| repository.above(&path)).unwrap_or_default(), path)
+        };
         let paths: Vec<_> = paths.into_iter().map(&mut above).map(|(scopes, path)| (path, scopes)).collect();
-        let is_near = |name: &String| paths.iter().flat_map(|(_, scopes)| scopes).flat_map(|scope| &scope.rules).any(|rule| is_named(rule, name));
-        let everything = shelf.repository.as_mut().filter(|_| !names.iter().all(is_near)).map(|repository| repository.all()).unwrap_or_default();
+        let is_near = |name: &String| {
+            paths.iter().flat_map(|(_, scopes)| scopes).flat_map(|scope| &scope.rules).any(|rule| is_named(rule, name))
+        };
+        let everything = shelf
+            .repository
+            .as_mut()
+            .filter(|_| !names.iter().all(is_near))
+            .map(|repository| repository.all())
+            .unwrap_or_default();
         Ok((shelf.catalogue.clone(), paths, everything))
     })?;
     let mut seen = HashSet::new();
     let mut distinct = |scope: &&Arc<Scope>| seen.insert(Arc::as_ptr(scope));
     let near: Vec<&Arc<Scope>> = paths.iter().flat_map(|(_, scopes)| scopes).filter(&mut distinct).collect();
     let far: Vec<&Arc<Scope>> = everything.iter().filter(&mut distinct).collect();
-    catalogue.problems.iter().chain(near.iter().flat_map(|scope| &scope.problems)).for_each(|problem| view.notes.left_out(problem));
+    catalogue
+        .problems
+        .iter()
+        .chain(near.iter().flat_map(|scope| &scope.problems))
+        .for_each(|problem| view.notes.left_out(problem));
 
     let mut chosen = if only_names { Vec::new() } else { applying(&catalogue, &paths) };
     for name in names {
-        let known = || near.iter().chain(&far).flat_map(|scope| &scope.rules).filter(|rule| rule.trigger != Trigger::Off);
+        let known =
+            || near.iter().chain(&far).flat_map(|scope| &scope.rules).filter(|rule| rule.trigger != Trigger::Off);
         let before = chosen.len();
-        chosen.extend(known().filter(|rule| is_named(rule, name)).map(|rule| Applying { source: Source::File(rule), reason: "asked for by name".into(), rank: Default::default() }));
+        chosen.extend(known().filter(|rule| is_named(rule, name)).map(|rule| Applying {
+            source: Source::File(rule),
+            reason: "asked for by name".into(),
+            rank: Default::default(),
+        }));
         if chosen.len() == before {
-            return Err(Failure::not_found(format!("There is no rule or skill `{name}`.{}", suggest(name, known().map(|rule| rule.name.as_str())))));
+            return Err(Failure::not_found(format!(
+                "There is no rule or skill `{name}`.{}",
+                suggest(name, known().map(|rule| rule.name.as_str()))
+            )));
         }
     }
-    let offered = near.iter().flat_map(|scope| &scope.rules).filter(|rule| rule.trigger == Trigger::OnRequest && !only_names && !names.iter().any(|name| is_named(rule, name)));
-    let offers: String = offered.map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description.replace('\n', " "))).collect();
-    let offers = (!offers.is_empty()).then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
+    let offered = near.iter().flat_map(|scope| &scope.rules).filter(|rule| {
+        rule.trigger == Trigger::OnRequest && !only_names && !names.iter().any(|name| is_named(rule, name))
+    });
+    let offers: String = offered
+        .map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description.replace('\n', " ")))
+        .collect();
+    let offers = (!offers.is_empty())
+        .then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
     let pieces: Vec<String> = offers.into_iter().chain(sections(view, &chosen)?).collect();
-    let (text, breaks) = if pieces.is_empty() { ("No rule applies to these paths.".into(), Vec::new()) } else { join_pieces(&pieces, "\n") };
+    let (text, breaks) = if pieces.is_empty() {
+        ("No rule applies to these paths.".into(), Vec::new())
+    } else {
+        join_pieces(&pieces, "\n")
+    };
     Ok(Content { text, breaks, disposition: Some(Disposition::AgentInstruction), ..Content::default() })
 }
 
@@ -182,16 +225,22 @@ fn sections(view: &View<'_>, chosen: &[Applying<'_>]) -> Result<Vec<String>, Fai
     let mut given = HashSet::new();
     // From the end, so that of two copies the more specific stays.
     texts.reverse();
-    texts.retain(|(_, text, digest, imported)| !(text.trim().is_empty() || (*imported && own.contains(digest))) && given.insert(*digest));
+    texts.retain(|(_, text, digest, imported)| {
+        !(text.trim().is_empty() || (*imported && own.contains(digest))) && given.insert(*digest)
+    });
     if texts.iter().map(|(_, text, ..)| text.len() as u64).sum::<u64>() > MAX_RESULT_BYTES {
-        return Err(Failure::new("max_size_exceeded", format!("The rules come to more than {MAX_RESULT_BYTES} bytes; ask for fewer paths.")));
+        return Err(Failure::new(
+            "max_size_exceeded",
+            format!("The rules come to more than {MAX_RESULT_BYTES} bytes; ask for fewer paths."),
+        ));
     }
     Ok(texts.iter().rev().map(|(head, text, ..)| format!("--- {head} ---\n{}\n", text.trim_end())).collect())
 }
 
 /// The text behind a search hit in a rule file. No other file of the repository can be read so.
 pub fn fetch(view: &View<'_>, path: &str) -> Result<Content, Failure> {
-    let scopes = view.with_shelf(|shelf| Ok(shelf.repository.as_mut().map(|repository| repository.all()).unwrap_or_default()))?;
+    let scopes =
+        view.with_shelf(|shelf| Ok(shelf.repository.as_mut().map(|repository| repository.all()).unwrap_or_default()))?;
     let text = scopes.iter().flat_map(|scope| &scope.rules).flat_map(|rule| &rule.texts).find(|text| text.path == path);
     let text = text.ok_or_else(|| Failure::not_found(format!("`{path}` is not one of the project's rule files.")))?;
     Ok(Content { text: text.body.clone(), disposition: Some(Disposition::AgentInstruction), ..Content::default() })

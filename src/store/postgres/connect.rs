@@ -16,12 +16,17 @@ const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
     // The certificate and host name are always verified, so libpq's stricter modes are `require`.
     let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
-    let mut settings: Config = url.parse().map_err(|_| "--store takes a URL like postgres://user:password@host/database?sslmode=require")?;
+    let mut settings: Config =
+        url.parse().map_err(|_| "--store takes a URL like postgres://user:password@host/database?sslmode=require")?;
     settings.connect_timeout(PATIENCE).application_name("mcp-guide");
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     let provider = rustls::crypto::aws_lc_rs::default_provider().into();
-    let tls = rustls::ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(|error| error.to_string())?.with_root_certificates(roots).with_no_client_auth();
+    let tls = rustls::ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     Ok((settings, MakeRustlsConnect::new(tls)))
 }
 

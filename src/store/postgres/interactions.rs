@@ -59,8 +59,12 @@ impl Database {
     /// Stores the row if nobody has changed it since `version`, and tells whether it did.
     pub fn swap_interaction(&self, new: &Record) -> Result<bool, StoreError> {
         let sql = match new.version {
-            0 => "INSERT INTO guide_interactions VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING 1",
-            _ => "UPDATE guide_interactions SET version = $2 + 1, id_hash = $3, due = $7, state = $8 WHERE handle = $1 AND version = $2 RETURNING 1",
+            0 => {
+                "INSERT INTO guide_interactions VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING 1"
+            }
+            _ => {
+                "UPDATE guide_interactions SET version = $2 + 1, id_hash = $3, due = $7, state = $8 WHERE handle = $1 AND version = $2 RETURNING 1"
+            }
         };
         let arguments = [
             signed(Some(new.handle)),
@@ -81,12 +85,18 @@ impl Database {
     }
 
     pub fn due_interactions(&self, now: u64, limit: i64) -> Result<Vec<Record>, StoreError> {
-        let rows = self.query("SELECT * FROM guide_interactions WHERE due <= $1 ORDER BY due LIMIT $2", &[signed(Some(now)), number(limit)])?;
+        let rows = self.query(
+            "SELECT * FROM guide_interactions WHERE due <= $1 ORDER BY due LIMIT $2",
+            &[signed(Some(now)), number(limit)],
+        )?;
         Ok(rows.iter().filter_map(record).collect())
     }
 
     pub fn count_interactions(&self, owner: &Principal) -> Result<usize, StoreError> {
-        let rows = self.query("SELECT count(*) FROM guide_interactions WHERE tenant = $1 AND caller = $2", &[text(&owner.tenant), text(&owner.name)])?;
+        let rows = self.query(
+            "SELECT count(*) FROM guide_interactions WHERE tenant = $1 AND caller = $2",
+            &[text(&owner.tenant), text(&owner.name)],
+        )?;
         Ok(rows.first().map_or(0, |row| row.get::<_, i64>(0).try_into().unwrap_or(0)))
     }
 
@@ -96,7 +106,10 @@ impl Database {
     }
 
     pub fn find_handshake(&self, id_hash: &str) -> Result<Option<String>, StoreError> {
-        Ok(self.query("SELECT greeting FROM guide_handshakes WHERE id_hash = $1", &[text(id_hash)])?.first().map(|row| row.get(0)))
+        Ok(self
+            .query("SELECT greeting FROM guide_handshakes WHERE id_hash = $1", &[text(id_hash)])?
+            .first()
+            .map(|row| row.get(0)))
     }
 
     pub fn delete_handshake(&self, id_hash: &str) -> Result<(), StoreError> {

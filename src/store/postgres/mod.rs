@@ -62,7 +62,10 @@ impl Database {
         let (settings, tls) = connect::settings(url)?;
         let pool = connect::pool(settings.clone(), tls.clone())?;
         let failed = |error: &dyn std::error::Error| {
-            format!("the database can't be used: {error}{}", error.source().map(|cause| format!(" ({cause})")).unwrap_or_default())
+            format!(
+                "the database can't be used: {error}{}",
+                error.source().map(|cause| format!(" ({cause})")).unwrap_or_default()
+            )
         };
         let mut client = pool.get().await.map_err(|error| failed(&error))?;
         let sealing_key = migrate(&mut client).await.map_err(|error| failed(&error))?;
@@ -107,7 +110,10 @@ impl Connection<'_> {
         });
         let Some(client) = &self.client else { return Ok(Vec::new()) };
         self.database.round_trips.fetch_add(1, Ordering::Relaxed);
-        let answer = self.database.runtime.block_on(async { tokio::time::timeout(PATIENCE, client.query_typed(sql, &Vec::from_iter(typed))).await });
+        let answer = self
+            .database
+            .runtime
+            .block_on(async { tokio::time::timeout(PATIENCE, client.query_typed(sql, &Vec::from_iter(typed))).await });
         let rows = answer.map_err(unavailable).and_then(|rows| rows.map_err(unavailable));
         self.reusable &= rows.is_ok();
         rows
@@ -138,7 +144,9 @@ async fn migrate(client: &mut Object) -> Result<Option<String>, tokio_postgres::
         transaction.batch_execute(sql).await?;
         transaction.execute("INSERT INTO guide_migrations VALUES ($1)", &[&version]).await?;
     }
-    transaction.execute("INSERT INTO guide_keys VALUES ('seal', $1) ON CONFLICT DO NOTHING", &[&crate::os::secret()]).await?;
+    transaction
+        .execute("INSERT INTO guide_keys VALUES ('seal', $1) ON CONFLICT DO NOTHING", &[&crate::os::secret()])
+        .await?;
     let key = transaction.query_one("SELECT secret FROM guide_keys WHERE name = 'seal'", &[]).await?.get(0);
     transaction.commit().await.map(|()| Some(key))
 }

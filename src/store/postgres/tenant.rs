@@ -33,7 +33,17 @@ struct Cache {
 
 fn stored(row: &Row) -> Stored {
     let (category, name, source, source_type, content) = (row.get(0), row.get(1), row.get(2), row.get(3), row.get(4));
-    Stored { category, name, source, source_type, content, metadata: row.get(5), mtime: row.get(6), created_at: row.get(7), updated_at: row.get(8) }
+    Stored {
+        category,
+        name,
+        source,
+        source_type,
+        content,
+        metadata: row.get(5),
+        mtime: row.get(6),
+        created_at: row.get(7),
+        updated_at: row.get(8),
+    }
 }
 
 impl TenantStore {
@@ -46,7 +56,9 @@ impl TenantStore {
         if known.text() == text {
             return Ok(known);
         }
-        Config::parse(text).map(Arc::new).map_err(|error| StoreError::Read(format!("The stored configuration can't be read: {error}")))
+        Config::parse(text)
+            .map(Arc::new)
+            .map_err(|error| StoreError::Read(format!("The stored configuration can't be read: {error}")))
     }
 
     fn remember(&self, revision: i64, config: &Arc<Config>) {
@@ -71,7 +83,10 @@ impl TenantStore {
         let before = self.parse(row.get(1))?;
         let after = work(&mut writer, &before)?;
         if let Some(after) = after.as_ref().filter(|after| after.text() != before.text()) {
-            writer.connection.query("UPDATE guide_tenants SET config = $2 WHERE name = $1", &[text(&self.name), text(after.text())])?;
+            writer.connection.query(
+                "UPDATE guide_tenants SET config = $2 WHERE name = $1",
+                &[text(&self.name), text(after.text())],
+            )?;
         }
         writer.connection.query(if after.is_some() { "COMMIT" } else { "ROLLBACK" }, &[])?;
         writer.connection.reusable = true;
@@ -88,7 +103,12 @@ impl TenantStore {
     /// Fills a tenant that holds nothing yet, in one transaction.
     pub fn import(&self, config: Arc<Config>, documents: &[Stored]) -> Result<(), StoreError> {
         let imported = self.write(|writer, before| {
-            if !before.text().is_empty() || !writer.connection.query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?.is_empty() {
+            if !before.text().is_empty()
+                || !writer
+                    .connection
+                    .query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?
+                    .is_empty()
+            {
                 return Err(StoreError::Write("that tenant already holds data; import into an empty one".into()));
             }
             documents.iter().try_for_each(|document| writer.put(None, document))?;
@@ -105,7 +125,10 @@ impl ConfigStore for TenantStore {
 
     fn load(&self) -> Result<Arc<Config>, StoreError> {
         let known = lock(&self.cache).revision;
-        let rows = self.database.query("SELECT revision, config FROM guide_tenants WHERE name = $1 AND revision > $2", &[text(&self.name), number(known)])?;
+        let rows = self.database.query(
+            "SELECT revision, config FROM guide_tenants WHERE name = $1 AND revision > $2",
+            &[text(&self.name), number(known)],
+        )?;
         if let Some(row) = rows.first() {
             self.remember(row.get(0), &self.parse(row.get(1))?);
         }
@@ -113,7 +136,9 @@ impl ConfigStore for TenantStore {
     }
 
     fn load_at(&self, revision: u64) -> Result<Arc<Config>, StoreError> {
-        let known = Some(lock(&self.cache)).filter(|cache| cache.revision.unsigned_abs() >= revision).map(|cache| cache.config.clone());
+        let known = Some(lock(&self.cache))
+            .filter(|cache| cache.revision.unsigned_abs() >= revision)
+            .map(|cache| cache.config.clone());
         known.map_or_else(|| self.load(), Ok)
     }
 
@@ -144,7 +169,12 @@ impl DocumentStore for TenantStore {
     }
 
     fn all(&self) -> Result<Vec<Stored>, StoreError> {
-        Ok(self.database.query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?.iter().map(stored).collect())
+        Ok(self
+            .database
+            .query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?
+            .iter()
+            .map(stored)
+            .collect())
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
@@ -163,7 +193,12 @@ impl Transaction for Writer<'_> {
         if category.contains('\0') || name.is_some_and(|name| name.contains('\0')) {
             return Ok(Vec::new());
         }
-        Ok(self.connection.query(FIND, &[text(self.tenant), text(category), Argument::Text(name)])?.iter().map(stored).collect())
+        Ok(self
+            .connection
+            .query(FIND, &[text(self.tenant), text(category), Argument::Text(name)])?
+            .iter()
+            .map(stored)
+            .collect())
     }
 
     fn put(&mut self, replaces: Option<&Stored>, new: &Stored) -> Result<(), StoreError> {
@@ -181,13 +216,20 @@ impl Transaction for Writer<'_> {
             text(&new.updated_at),
         ];
         if arguments.iter().any(|argument| matches!(argument, Argument::Text(Some(text)) if text.contains('\0'))) {
-            return Err(StoreError::Write(format!("{}/{} holds a NUL character, which PostgreSQL can't store", new.category, new.name)));
+            return Err(StoreError::Write(format!(
+                "{}/{} holds a NUL character, which PostgreSQL can't store",
+                new.category, new.name
+            )));
         }
-        self.connection.query("INSERT INTO guide_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", &arguments).map(drop)
+        self.connection
+            .query("INSERT INTO guide_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", &arguments)
+            .map(drop)
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {
         let arguments = [text(self.tenant), text(&document.category), text(&document.name)];
-        self.connection.query("DELETE FROM guide_documents WHERE tenant = $1 AND category = $2 AND name = $3", &arguments).map(drop)
+        self.connection
+            .query("DELETE FROM guide_documents WHERE tenant = $1 AND category = $2 AND name = $3", &arguments)
+            .map(drop)
     }
 }

@@ -17,7 +17,8 @@ pub fn edit(text: &str, old: &Parsed, wanted: &Value) -> Option<(String, Parsed)
     };
     attempt(text, old).or_else(|| {
         // A change under an anchor also changes its aliases, unless they are written out first.
-        let unaliased = apply(text, old.aliases.iter().map(|(span, value)| (span.clone(), emit::flow(value))).collect())?;
+        let unaliased =
+            apply(text, old.aliases.iter().map(|(span, value)| (span.clone(), emit::flow(value))).collect())?;
         attempt(&unaliased, &parse(&unaliased).ok()?)
     })
 }
@@ -67,7 +68,11 @@ impl Editor<'_> {
         let Some(first) = layout.children.first() else { return false };
         let indent = self.column(first.key_span.start);
         let is_written = |key: &String| layout.children.iter().any(|child| child.key == *key);
-        let mut added: Vec<&String> = new.iter().filter(|(key, value)| old.get(*key) != Some(value) && !is_written(key)).map(|(key, _)| key).collect();
+        let mut added: Vec<&String> = new
+            .iter()
+            .filter(|(key, value)| old.get(*key) != Some(value) && !is_written(key))
+            .map(|(key, _)| key)
+            .collect();
         let mut kept = Vec::new();
         for child in &layout.children {
             let (before, after) = (old.get(&child.key), new.get_key_value(&child.key));
@@ -76,7 +81,8 @@ impl Editor<'_> {
             } else if let Some(at) = added.iter().position(|key| !old.contains_key(*key) && new.get(*key) == before) {
                 // The value moved to a new key: a rename keeps its place and its comments.
                 let key = added.remove(at);
-                self.splices.push((child.key_span.clone(), if layout.flow { emit::quoted(key) } else { emit::string(key) }));
+                self.splices
+                    .push((child.key_span.clone(), if layout.flow { emit::quoted(key) } else { emit::string(key) }));
                 added.extend(after.map(|(key, _)| key));
                 kept.push(true);
             } else {
@@ -106,7 +112,8 @@ impl Editor<'_> {
         let kept: Vec<bool> = old.iter().map(|item| rest.next_if_eq(&item).is_some()).collect();
         let line = self.text.get(self.line_start(first.key_span.start)..).unwrap_or_default();
         let margin = " ".repeat(line.len() - line.trim_start_matches(' ').len());
-        let written = rest.map(|item| if layout.flow { emit::flow(item) } else { format!("{margin}- {}", emit::inline(item)) });
+        let written =
+            rest.map(|item| if layout.flow { emit::flow(item) } else { format!("{margin}- {}", emit::inline(item)) });
         self.remove_and_append(layout, &kept, written.collect())
     }
 
@@ -119,7 +126,9 @@ impl Editor<'_> {
                 (true, true) => child.key_span.start..children[at + 1].key_span.start,
                 (true, false) => children[at - 1].value.span.end..child.value.span.end,
                 (false, true) => self.line_start(child.key_span.start)..self.line_end(child.value.span.end) + 1,
-                (false, false) => self.line_start(child.key_span.start).saturating_sub(1)..self.line_end(child.value.span.end),
+                (false, false) => {
+                    self.line_start(child.key_span.start).saturating_sub(1)..self.line_end(child.value.span.end)
+                }
             };
             self.splices.push((span, String::new()));
         }

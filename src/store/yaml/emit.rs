@@ -15,8 +15,12 @@ pub(super) fn entry(key: &str, value: &Value, indent: usize) -> String {
 pub(super) fn after_colon(value: &Value, indent: usize) -> String {
     let margin = " ".repeat(indent);
     match value {
-        Value::Object(map) if !map.is_empty() => map.iter().map(|(key, value)| format!("\n{margin}  {}", entry(key, value, indent + 2))).collect(),
-        Value::Array(items) if !items.is_empty() => items.iter().map(|item| format!("\n{margin}- {}", inline(item))).collect(),
+        Value::Object(map) if !map.is_empty() => {
+            map.iter().map(|(key, value)| format!("\n{margin}  {}", entry(key, value, indent + 2))).collect()
+        }
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().map(|item| format!("\n{margin}- {}", inline(item))).collect()
+        }
         _ => format!(" {}", inline(value)),
     }
 }
@@ -32,7 +36,13 @@ pub(super) fn flow(value: &Value) -> String {
         Value::String(text) => quoted(text),
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Value::Object(map) => {
-            format!("{{{}}}", map.iter().map(|(key, value)| format!("{}: {}", quoted(key), flow(value))).collect::<Vec<_>>().join(", "))
+            format!(
+                "{{{}}}",
+                map.iter()
+                    .map(|(key, value)| format!("{}: {}", quoted(key), flow(value)))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string(),
     }

@@ -65,7 +65,14 @@ pub struct Parsed {
 /// Reads one document. An empty one is null.
 pub fn parse(text: &str) -> Result<Parsed, YamlError> {
     let offsets = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
-    let mut loader = Loader { parser: Parser::new_from_str(text), text, offsets, anchors: HashMap::new(), aliases: Vec::new(), copied: 0 };
+    let mut loader = Loader {
+        parser: Parser::new_from_str(text),
+        text,
+        offsets,
+        anchors: HashMap::new(),
+        aliases: Vec::new(),
+        copied: 0,
+    };
     let mut document = None;
     loop {
         match loader.next()? {
@@ -106,7 +113,11 @@ impl<'a> Loader<'a> {
     }
 
     fn byte(&self, index: usize) -> usize {
-        if self.offsets.is_empty() { index.min(self.text.len()) } else { self.offsets.get(index).copied().unwrap_or(self.text.len()) }
+        if self.offsets.is_empty() {
+            index.min(self.text.len())
+        } else {
+            self.offsets.get(index).copied().unwrap_or(self.text.len())
+        }
     }
 
     fn bytes(&self, span: Span) -> Range<usize> {
@@ -123,13 +134,18 @@ impl<'a> Loader<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 let is_plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
                 // The parser places a missing value at the next token.
-                if is_plain && self.text.get(layout.span.clone()).is_none_or(|written| text.is_empty() || !written.starts_with(text.chars().take(1).collect::<String>().as_str())) {
+                if is_plain
+                    && self.text.get(layout.span.clone()).is_none_or(|written| {
+                        text.is_empty() || !written.starts_with(text.chars().take(1).collect::<String>().as_str())
+                    })
+                {
                     layout.span = 0..0;
                 }
                 (if is_plain { resolve(&text) } else { Value::String(text.into_owned()) }, anchor)
             }
             Event::Alias(anchor) => {
-                let value = self.anchors.get(&anchor).cloned().ok_or_else(|| error(span, "this alias refers to itself"))?;
+                let value =
+                    self.anchors.get(&anchor).cloned().ok_or_else(|| error(span, "this alias refers to itself"))?;
                 self.charge(&value, span, depth)?;
                 self.aliases.push((layout.span.clone(), value.clone()));
                 (value, 0)
@@ -171,7 +187,12 @@ impl<'a> Loader<'a> {
             }
             let (item, value) = self.node(event, span, depth + 1)?;
             items.push(item);
-            layout.children.push(Child { key: String::new(), key_span: value.span.start..value.span.start, line: value.line, value });
+            layout.children.push(Child {
+                key: String::new(),
+                key_span: value.span.start..value.span.start,
+                line: value.line,
+                value,
+            });
         }
     }
 
@@ -185,7 +206,12 @@ impl<'a> Loader<'a> {
                     return Ok(Value::Object(map));
                 }
                 Event::Scalar(key, ..) => key.into_owned(),
-                _ => return Err(error(span, "a key must be plain text; put quotes around a value that starts with a brace")),
+                _ => {
+                    return Err(error(
+                        span,
+                        "a key must be plain text; put quotes around a value that starts with a brace",
+                    ));
+                }
             };
             let key_span = self.bytes(span);
             let (event, value_span) = self.next()?;
@@ -214,7 +240,9 @@ impl<'a> Loader<'a> {
 /// A merge key gives defaults: keys that are written out win.
 fn merge(map: &mut Map<String, Value>, defaults: Value) {
     match defaults {
-        Value::Object(defaults) => defaults.into_iter().for_each(|(key, value)| { map.entry(key).or_insert(value); }),
+        Value::Object(defaults) => defaults.into_iter().for_each(|(key, value)| {
+            map.entry(key).or_insert(value);
+        }),
         Value::Array(several) => several.into_iter().for_each(|defaults| merge(map, defaults)),
         _ => {}
     }

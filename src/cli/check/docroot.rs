@@ -1,0 +1,168 @@
+//! The user's own documents, templates, skills and profiles.
+
+use std::path::{Path, PathBuf};
+
+use super::Report;
+use super::Severity::{Error, Warning};
+use super::rules::Globs;
+use crate::content::cache::CachePolicy;
+use crate::content::document::{Document, is_template};
+use crate::content::instruction::{Declared, Disposition};
+use crate::content::library::Entry;
+use crate::content::matching::all_files;
+use crate::content::render::{Page, Role, Variables, find_include};
+use crate::content::rules::globs;
+use crate::content::template::Node;
+use crate::content::{Problem, forms, profiles, skills};
+use crate::guide::{Failure, View};
+use crate::store::paths::is_below;
+
+/// Gives the globs of the project's documents, to be held against the repository.
+pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure> {
+    let docroot = view.library.layers().first().cloned().unwrap_or_default();
+    let (found, project) = (all_files(&view.library, ""), view.project()?);
+    let profile_problems = profiles::files(&view.library)?
+        .into_iter()
+        .filter_map(|entry| profiles::Profile::read(&view.library, &entry).err());
+    for problem in found.problems.into_iter().chain(skills::discover(&view.scene()).1).chain(profile_problems) {
+        report.problem(Error, &docroot.join(&problem.path), &problem);
+    }
+    let mut all_globs = Vec::new();
+    for entry in found.files.iter().map(|file| &file.entry).filter(|entry| !entry.path.starts_with('.')) {
+        let Some(file) = entry.disk_path() else { continue };
+        let category = project.categories.values().find(|category| is_below(&entry.path, &category.dir));
+        let document = match view.library.read(entry) {
+            Ok(document) => document,
+            // An image beside the documents does no harm until a pattern matches it.
+            Err(problem) => {
+                report.problem(
+                    if is_template(&entry.path) || entry.path.ends_with(".md") { Error } else { Warning },
+                    file,
+                    &problem,
+                );
+                continue;
+            }
+        };
+        front_matter(&document, file, report);
+        if is_template(&entry.path) {
+            template(view, entry, &document, category.map(|category| category.dir.as_str()), report);
+        }
+        match globs::of(document.get("globs"), "") {
+            Ok(globs) => all_globs.extend(category.map(|_| Globs {
+                file: PathBuf::from(file),
+                line: document.line_of("globs"),
+                globs,
+            })),
+            Err(reason) => report.add(
+                Error,
+                file,
+                document.line_of("globs"),
+                reason,
+                "write them as in `globs: [\"src/**/*.rs\"]`",
+            ),
+        }
+    }
+    Ok(all_globs)
+}
+
+fn front_matter(document: &Document, file: &Path, report: &mut Report) {
+    if let Some(error) = &document.front_error {
+        report.add(
+            Error,
+            file,
+            error.line,
+            format!("the front matter is not valid YAML, and is ignored: {}", error.reason),
+            "put quotes around values that hold `:`, `*` or `{`",
+        );
+    }
+    if document.declared_type() == Declared::Unknown {
+        report.add(
+            Warning,
+            file,
+            document.line_of("type"),
+            "its `type` is unknown",
+            format!("use one of {}", Disposition::NAMES.join(", ")),
+        );
+    }
+    if !matches!(document.text("cache"), "" | "none" | "no-cache")
+        && CachePolicy::parse(document.text("cache")).is_none()
+    {
+        report.add(
+            Warning,
+            file,
+            document.line_of("cache"),
+            "its `cache` is not understood, so it is not cached",
+            "use long, medium or short, and public or private",
+        );
+    }
+}
+
+fn template(view: &View<'_>, entry: &Entry, document: &Document, category_dir: Option<&str>, report: &mut Report) {
+    let file = entry.disk_path().unwrap_or(Path::new(""));
+    let template = match document.template() {
+        Ok(template) => template,
+        Err(error) => {
+            return report.add(
+                Error,
+                file,
+                error.line.unwrap_or(1),
+                format!("the template is broken: {}", error.reason),
+                "close each {{tag}} and {{#section}}",
+            );
+        }
+    };
+    // A partial uses the partials of the page that includes it.
+    if entry.name().starts_with('_') && !entry.path.starts_with("_system/") {
+        return;
+    }
+    // Includes start from the category's folder, which may be another project's.
+    let top = entry.path.split('/').next().unwrap_or_default();
+    let bases = category_dir.map_or(vec![entry.folder(), top], |dir| vec![dir]);
+    let mut declared = document.list("policies");
+    for include in document.list("includes") {
+        let tries: Vec<Result<_, Problem>> =
+            bases.iter().map(|base| find_include(&view.library, base, &include)).collect();
+        declared.push(
+            include
+                .rsplit('/')
+                .next()
+                .and_then(|name| name.split('.').next())
+                .unwrap_or_default()
+                .trim_start_matches('_')
+                .into(),
+        );
+        if let (Some(Err(problem)), true) = (tries.first(), tries.iter().all(Result::is_err)) {
+            report.add(
+                Error,
+                file,
+                document.line_of("includes"),
+                format!("the partial `{include}` is missing: {problem}"),
+                format!("create {}.mustache, or correct `includes`", problem.path),
+            );
+        }
+    }
+    for (name, line) in
+        partials(&template.0).into_iter().filter(|(name, _)| !declared.iter().any(|known| known == name))
+    {
+        report.add(
+            Error,
+            file,
+            line,
+            format!("the partial `{name}` is not declared, so it gives nothing"),
+            format!("add `includes: [{name}]` to the front matter"),
+        );
+    }
+    let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
+    if let Err(problem) = forms::of_page(&view.scene(), &page, &Variables::new(), false) {
+        report.problem(Error, file, &problem);
+    }
+}
+
+fn partials(nodes: &[Node]) -> Vec<(&str, usize)> {
+    let of = |node| match node {
+        &Node::Partial { ref name, line, .. } => vec![(name.as_str(), line)],
+        Node::Section { body, .. } => partials(body),
+        _ => Vec::new(),
+    };
+    nodes.iter().flat_map(of).collect()
+}

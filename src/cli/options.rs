@@ -1,0 +1,218 @@
+//! Every option and variable, and where the server's own files are.
+
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+
+use crate::guide::{Docroots, MIN_PAGE_BYTES};
+use crate::os;
+
+/// An MCP server that gives coding agents the right guidelines for the project they are in.
+#[derive(Debug, Parser)]
+#[command(name = "mcp-guide", version, display_name = "mcp-guide, version", subcommand_precedence_over_arg = true)]
+pub struct Cli {
+    /// stdio, http (localhost:8080), https (0.0.0.0:443), or a URL such as http://localhost:9000/api
+    #[arg(default_value = "stdio")]
+    pub transport: String,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// The folder of config.yaml and documents.db [default: ~/.config/mcp-guide]
+    #[arg(short, long, env = "MG_CONFIGDIR", global = true, value_name = "DIR")]
+    pub configdir: Option<String>,
+    /// Your own documents, unless config.yaml names a docroot [default: docs in the config folder]
+    #[arg(short, long, env = "MG_DOCROOT", global = true, value_name = "DIR")]
+    pub docroot: Option<String>,
+    /// A folder that symlinks in the docroot may lead to; can be repeated
+    #[arg(long, global = true, value_name = "DIR")]
+    pub allow_docs: Vec<String>,
+    /// Serve only the docroot, without the built-in library
+    #[arg(long, env = "MG_NO_BUILTIN", global = true, value_parser = BoolishValueParser::new())]
+    pub no_builtin: bool,
+
+    /// Name each tool PREFIX_name
+    #[arg(long, env = "MCP_TOOL_PREFIX", value_name = "PREFIX", help_heading = "Serving")]
+    pub tool_prefix: Option<String>,
+    /// Which tools to offer
+    #[arg(long, env = "MG_TOOLS", value_parser = ["all", "reader"], default_value = "all", help_heading = "Serving")]
+    pub tools: String,
+    /// Cut long results into pages of this size
+    #[arg(long, env = "MG_PAGE_BYTES", value_name = "BYTES", value_parser = clap::value_parser!(u32).range(MIN_PAGE_BYTES as i64..), help_heading = "Serving")]
+    pub page_bytes: Option<u32>,
+    /// Put queued instructions in the result itself, for hosts that hide _meta from the model
+    #[arg(long, env = "MG_INLINE_INSTRUCTIONS", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
+    pub inline_instructions: bool,
+    /// Once the probe has succeeded, bind stdio requests without a session_id to $PWD
+    #[arg(long, env = "MG_USE_PWD", value_parser = BoolishValueParser::new(), overrides_with = "no_use_pwd", help_heading = "Serving")]
+    pub use_pwd: bool,
+    /// Undo --use-pwd and MG_USE_PWD
+    #[arg(long, help_heading = "Serving")]
+    pub no_use_pwd: bool,
+    /// End a session that has been idle this long
+    #[arg(long, env = "MG_IDLE_TIMEOUT", value_name = "SECONDS", default_value = "3600", value_parser = millis, help_heading = "Serving")]
+    pub idle_timeout: u64,
+    /// How long an agent has to answer the file system probe
+    #[arg(long, env = "MG_PROBE_TIMEOUT", value_name = "SECONDS", default_value = "60", value_parser = millis, help_heading = "Serving")]
+    pub probe_timeout: u64,
+    #[arg(long, env = "MCP_GUIDE_NAME", default_value = "guide", hide = true)]
+    pub server_name: String,
+    #[arg(long, env = "MCP_PROMPT_NAME", default_value = "guide", hide = true)]
+    pub prompt_name: String,
+    #[arg(long, env = "MCP_GUIDE_DISABLE_SERVER_TASKS", value_parser = BoolishValueParser::new(), hide = true)]
+    pub no_tasks: bool,
+
+    /// trace, debug, info, warning or error
+    #[arg(long, env = "MG_LOG_LEVEL", value_name = "LEVEL", default_value = "info", value_parser = level, help_heading = "Logs")]
+    pub log_level: tracing::Level,
+    /// Log to this file, besides stderr
+    #[arg(long, env = "MG_LOG_FILE", value_name = "FILE", help_heading = "Logs")]
+    pub log_file: Option<String>,
+    /// Log JSON lines
+    #[arg(long, env = "MG_LOG_JSON", value_parser = BoolishValueParser::new(), help_heading = "Logs")]
+    pub log_json: bool,
+    /// Record every event, for `mcp-guide replay`
+    #[arg(long, env = "MG_JOURNAL", value_name = "FILE", help_heading = "Logs")]
+    pub journal: Option<String>,
+
+    #[command(flatten, next_help_heading = "HTTP")]
+    pub http: Http,
+}
+
+#[derive(Debug, Args)]
+pub struct Http {
+    /// The PEM certificate for https; it may hold the key too
+    #[arg(long, env = "MG_SSL_CERTFILE", value_name = "FILE")]
+    pub ssl_certfile: Option<String>,
+    /// Its PEM key
+    #[arg(long, env = "MG_SSL_KEYFILE", value_name = "FILE")]
+    pub ssl_keyfile: Option<String>,
+    /// The tenants and their tokens; it is read again when it changes
+    #[arg(long, env = "MG_AUTH", value_name = "FILE")]
+    pub auth: Option<String>,
+    /// Listen beyond loopback without --auth
+    #[arg(long)]
+    pub allow_anonymous: bool,
+    /// A Host header to accept; can be repeated
+    #[arg(long, value_name = "HOST", action = ArgAction::Append)]
+    pub allowed_host: Vec<String>,
+    /// A browser Origin to accept, such as https://app.example.com:443; can be repeated
+    #[arg(long, value_name = "ORIGIN", action = ArgAction::Append)]
+    pub allowed_origin: Vec<String>,
+    /// Keep everything in PostgreSQL: postgres://user:password@host/database
+    #[arg(long, env = "MG_STORE", hide_env_values = true, global = true, value_name = "URL")]
+    pub store: Option<String>,
+    /// How many sessions one caller of --auth may hold
+    #[arg(long, env = "MG_MAX_INTERACTIONS", value_name = "COUNT", default_value_t = 10_000)]
+    pub max_interactions: usize,
+    /// With --store: when a request of a replica that died is given up
+    #[arg(long, env = "MG_LEASE_TIMEOUT", value_name = "SECONDS", default_value = "30", value_parser = millis)]
+    pub lease_timeout: u64,
+    /// After SIGTERM, serve this long with /readyz failing [default: 3 with --store, else none]
+    #[arg(long, env = "MG_DRAIN_DELAY", value_name = "SECONDS", value_parser = millis)]
+    pub drain_delay: Option<u64>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print what an agent would get
+    Get {
+        /// Such as guidelines or lang/rust; or a guide:// URI
+        expression: String,
+        /// The project's root
+        #[arg(long, value_name = "DIR", default_value = ".")]
+        project: PathBuf,
+    },
+    /// Find mistakes in the configuration, the docroot and a repository's rule files
+    Check {
+        /// The project's root
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        /// Print a JSON list
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show which rules apply to a path, and why the others don't
+    Explain {
+        /// It need not exist
+        path: PathBuf,
+        /// The project's root [default: the git repository around the working folder]
+        #[arg(long, value_name = "DIR")]
+        project: Option<PathBuf>,
+    },
+    /// Register the server with a host
+    Install(super::install::Install),
+    /// Copy a built-in file into the docroot, to edit it there
+    Eject {
+        /// Such as guide/general or lang/rust.md
+        path: String,
+    },
+    /// Check a journal against the rules
+    Replay {
+        file: PathBuf,
+        /// Tell the run in plain words
+        #[arg(long)]
+        explain: bool,
+    },
+    /// Make a token, and its line for the auth file
+    Token {
+        #[arg(long, default_value = "caller")]
+        name: String,
+        #[arg(long, value_parser = ["reader", "editor"], default_value = "reader")]
+        role: String,
+    },
+    /// Copy the config folder into the database of --store, or back
+    Store {
+        direction: Direction,
+        /// The tenant in the database [default: the one of a server without --auth]
+        #[arg(long)]
+        tenant: Option<String>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Direction {
+    Import,
+    Export,
+}
+
+fn millis(seconds: &str) -> Result<u64, &'static str> {
+    let seconds = seconds.trim().parse::<f64>().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
+    seconds.map(|seconds| (seconds * 1000.0) as u64).ok_or("give a number of seconds above 0")
+}
+
+fn level(name: &str) -> Result<tracing::Level, &'static str> {
+    name.to_lowercase().replace("warning", "warn").parse().map_err(|_| "give trace, debug, info, warning or error")
+}
+
+/// An option's path, expanded. [PATH-5]
+pub fn path_of(option: &str, text: &str) -> Result<PathBuf, String> {
+    os::own_path(text).map_err(|reason| format!("{option}: {reason}"))
+}
+
+impl Cli {
+    pub fn config_folder(&self) -> Result<PathBuf, String> {
+        if let Some(folder) = self.configdir.as_deref().filter(|folder| !folder.is_empty()) {
+            return path_of("--configdir", folder);
+        }
+        let home = std::env::var_os("XDG_CONFIG_HOME")
+            .filter(|home| !home.is_empty())
+            .map(PathBuf::from)
+            .or_else(os::default_config_home);
+        Ok(home.ok_or("there is no home folder; name a config folder with --configdir")?.join("mcp-guide"))
+    }
+
+    /// For a server whose only tenant is the config folder.
+    pub fn docroots(&self) -> Result<Docroots, String> {
+        let shared = match self.docroot.as_deref().filter(|docroot| !docroot.is_empty()) {
+            // A new config.yaml stores it, so it must not depend on the working folder.
+            Some(docroot) if docroot.starts_with(['~', '$']) => docroot.into(),
+            Some(docroot) => path_of("--docroot", docroot)?.to_string_lossy().into(),
+            None => self.config_folder()?.join("docs").to_string_lossy().into(),
+        };
+        let allowed = self.allow_docs.iter().map(|folder| path_of("--allow-docs", folder)).collect::<Result<_, _>>()?;
+        Ok(Docroots { own: None, shared, follows_config: true, allowed, use_builtin: !self.no_builtin })
+    }
+}

@@ -1,0 +1,256 @@
+//! Puts the server together from its options, and runs it.
+
+use std::io::IsTerminal;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::Uri;
+use tokio::runtime::Builder;
+use tokio_util::sync::CancellationToken;
+
+use super::options::path_of;
+use super::{Cli, Outcome, logging};
+use crate::guide::{Docroots, Guide, Settings, Tenant};
+use crate::machine::access::Toolset;
+use crate::machine::replica::Terms;
+use crate::machine::{Rules, Transport};
+use crate::mcp::http::auth::Auth;
+use crate::mcp::http::{self, Rates};
+use crate::mcp::{Service, stdio};
+use crate::os;
+use crate::runtime::journal::Journal;
+use crate::runtime::replicated::Replicated;
+use crate::runtime::{Interactions, Local, Machinery, SystemMachinery};
+use crate::store::ConfigStore;
+use crate::store::config_file::ConfigFile;
+use crate::store::postgres::{Database, TenantStore};
+use crate::store::sqlite::Sqlite;
+
+/// Work that may wait runs on these threads; more of it queues.
+const MAX_BLOCKING_THREADS: usize = 64;
+/// A save that is under way may finish.
+const LAST_WORK: Duration = Duration::from_millis(500);
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
+
+pub fn run(cli: &Cli) -> Outcome {
+    let endpoint =
+        (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
+    logging::start(cli)?;
+    let mut builder = if endpoint.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let runtime =
+        builder.enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build().map_err(|error| error.to_string())?;
+    let served = match endpoint {
+        Some(endpoint) => runtime.block_on(over_http(cli, endpoint)),
+        None => runtime.block_on(over_stdio(cli)),
+    };
+    runtime.shutdown_timeout(LAST_WORK);
+    served.map(|()| ExitCode::SUCCESS)
+}
+
+pub fn rules(cli: &Cli, transport: Transport) -> Rules {
+    let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
+    Rules {
+        use_pwd,
+        inline_instructions,
+        idle_timeout: cli.idle_timeout,
+        probe_timeout: cli.probe_timeout,
+        ..Rules::new(transport)
+    }
+}
+
+pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
+    let prefix = cli.tool_prefix.as_deref().unwrap_or_default().trim_end_matches('_');
+    let settings = Settings {
+        tool_prefix: if prefix.is_empty() { String::new() } else { format!("{prefix}_") },
+        prompt_name: cli.prompt_name.clone(),
+        toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },
+        page_bytes: cli.page_bytes.map(|bytes| bytes as usize),
+        pwd: std::env::var("PWD").ok(),
+        run_tasks: !cli.no_tasks,
+        max_interactions_per_caller: if cli.http.auth.is_some() { cli.http.max_interactions } else { usize::MAX },
+    };
+    Guide { settings, interactions }
+}
+
+pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
+    Tenant::new(Arc::new(ConfigFile::new(folder)), Arc::new(Sqlite::new(folder)), docroots)
+}
+
+/// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,
+/// the journal has failed and the server must stop.
+pub fn service(
+    cli: &Cli,
+    transport: Transport,
+    machinery: Arc<dyn Machinery>,
+) -> Result<(Arc<Service>, CancellationToken), String> {
+    let (rules, broken) = (rules(cli, transport), CancellationToken::new());
+    let open = |file: &String| {
+        let broken = broken.clone();
+        let on_failure = move |reason: &str| {
+            tracing::error!(reason);
+            broken.cancel();
+        };
+        Journal::open(&path_of("--journal", file)?, rules, on_failure)
+            .map_err(|error| format!("--journal {file} can't be written: {error}"))
+    };
+    let interactions = Local::new(rules, machinery, cli.journal.as_ref().map(open).transpose()?);
+    let tenant = Arc::new(tenant_in(&cli.config_folder()?, cli.docroots()?));
+    Ok((Service::new(guide(cli, interactions), cli.server_name.clone(), tenant, None), broken))
+}
+
+fn finish(service: &Service, broken: &CancellationToken, served: std::io::Result<()>) -> Result<(), String> {
+    // [PROBE-6]
+    service.guide.interactions.shutdown();
+    if broken.is_cancelled() {
+        Err("stopped, because the journal can't be written".into())
+    } else {
+        served.map_err(|error| error.to_string())
+    }
+}
+
+fn stop_or(broken: CancellationToken) -> Result<impl Future<Output = ()>, String> {
+    let stop = os::stop_requested().map_err(|error| error.to_string())?;
+    Ok(async move { broken.run_until_cancelled(stop).await.unwrap_or_default() })
+}
+
+async fn over_stdio(cli: &Cli) -> Result<(), String> {
+    if cli.http.auth.is_some() || cli.http.store.is_some() {
+        return Err("--auth and --store are for HTTP; give a transport such as http://localhost:8080".into());
+    }
+    let (service, broken) = service(cli, Transport::Stdio, Arc::new(SystemMachinery::default()))?;
+    let stop = stop_or(broken.clone())?;
+    if std::io::stdin().is_terminal() {
+        eprintln!(
+            "mcp-guide is waiting for an MCP client on standard input; Ctrl-D stops it.\nTo read your guidelines here, run `mcp-guide get guidelines`. To register with a host, run `mcp-guide install --help`."
+        );
+    }
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    let served = tokio::select! {
+        served = stdio::serve(service.clone(), Box::new(input), Box::new(output)) => served,
+        () = stop => Ok(()),
+    };
+    finish(&service, &broken, served)
+}
+
+struct Endpoint {
+    is_tls: bool,
+    address: SocketAddr,
+    path: String,
+}
+
+impl Endpoint {
+    fn parse(text: &str) -> Result<Self, String> {
+        let unknown =
+            || format!("`{text}` is neither a command nor a transport; try stdio, http://localhost:8080 or --help");
+        let (scheme, rest) = text.split_once("://").unwrap_or((text, ""));
+        let (is_tls, default_host, default_port) = match scheme.to_ascii_lowercase().as_str() {
+            "http" => (false, "localhost", 8080),
+            "https" => (true, "0.0.0.0", 443),
+            _ => return Err(unknown()),
+        };
+        let host = if rest.is_empty() || rest.starts_with([':', '/']) { default_host } else { "" };
+        let uri: Uri = format!("http://{host}{rest}").parse().map_err(|_| unknown())?;
+        let (host, authority) = uri.host().zip(uri.authority()).ok_or_else(unknown)?;
+        let port = if authority == host { default_port } else { uri.port_u16().ok_or_else(unknown)? };
+        let addresses =
+            (host.trim_matches(['[', ']']), port).to_socket_addrs().map_err(|error| format!("{host}: {error}"))?;
+        let address = addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(unknown)?;
+        let prefix = uri.path().trim_end_matches('/');
+        Ok(Self { is_tls, address, path: format!("{}/mcp", prefix.strip_suffix("/mcp").unwrap_or(prefix)) })
+    }
+}
+
+async fn over_http(cli: &Cli, endpoint: Endpoint) -> Result<(), String> {
+    let given = &cli.http;
+    if !endpoint.address.ip().is_loopback() && given.auth.is_none() && !given.allow_anonymous {
+        return Err(format!(
+            "anyone who reaches {} could read and change every project; pass --auth FILE, or --allow-anonymous",
+            endpoint.address
+        ));
+    }
+    let tls = match (endpoint.is_tls, &given.ssl_certfile) {
+        (true, Some(certificate)) => Some((
+            path_of("--ssl-certfile", certificate)?,
+            path_of("--ssl-keyfile", given.ssl_keyfile.as_ref().unwrap_or(certificate))?,
+        )),
+        (true, None) => return Err("https needs --ssl-certfile".into()),
+        (false, Some(_)) => {
+            return Err("--ssl-certfile is for https; give a transport such as https://localhost:8443".into());
+        }
+        (false, None) => None,
+    };
+    let folder = cli.config_folder()?;
+    // The server's own config.yaml gives the rate limits, and the docroot that tenants share.
+    let own = ConfigFile::new(&folder).load().map_err(|error| error.to_string())?;
+    let docroots = cli.docroots()?;
+    let shared = Docroots {
+        shared: own.docroot().map_or(docroots.shared.clone(), String::from),
+        follows_config: false,
+        ..docroots
+    };
+    let database = match &given.store {
+        Some(_) if cli.journal.is_some() => {
+            return Err("--journal records one process's state, so it can't be used with --store".into());
+        }
+        Some(url) => Some(Database::open(url).await?),
+        None => None,
+    };
+    let store = database.clone();
+    let open_tenant = move |name: &str, own| {
+        let docroots = Docroots { own, ..shared.clone() };
+        match store.clone().map(|database| Arc::new(TenantStore::new(database, name))) {
+            Some(store) => Tenant::new(store.clone(), store, docroots),
+            None => tenant_in(&folder.join("tenants").join(name), docroots),
+        }
+    };
+    let (service, broken) = match database {
+        Some(database) => {
+            let replicated = Arc::new(Replicated {
+                database: database.clone(),
+                terms: Terms { rules: rules(cli, Transport::Http), lease_timeout: given.lease_timeout },
+            });
+            tokio::spawn(sweep(replicated.clone()));
+            (
+                Service::new(
+                    guide(cli, replicated),
+                    cli.server_name.clone(),
+                    Arc::new(open_tenant("", None)),
+                    Some(database),
+                ),
+                CancellationToken::new(),
+            )
+        }
+        None => service(cli, Transport::Http, Arc::new(SystemMachinery::default()))?,
+    };
+    tokio::task::block_in_place(|| service.settle_skills(own.global_flags.is_on("mcp-skills")));
+    let options = http::Options {
+        path: endpoint.path,
+        tls,
+        allowed_hosts: given.allowed_host.clone(),
+        allowed_origins: given.allowed_origin.clone(),
+        auth: given
+            .auth
+            .as_ref()
+            .map(|file| Auth::open(path_of("--auth", file)?, Box::new(open_tenant)))
+            .transpose()?,
+        rates: Rates::of(&own),
+        idle_timeout: Duration::from_millis(cli.idle_timeout),
+        drain_delay: Duration::from_millis(given.drain_delay.unwrap_or(if given.store.is_some() { 3_000 } else { 0 })),
+    };
+    let stop = stop_or(broken.clone())?;
+    let listener = TcpListener::bind(endpoint.address)
+        .map_err(|error| format!("can't listen on {}: {error}", endpoint.address))?;
+    finish(&service, &broken, http::serve(service.clone(), listener, options, stop).await)
+}
+
+async fn sweep(replicated: Arc<Replicated>) {
+    loop {
+        tokio::time::sleep(SWEEP_EVERY).await;
+        let replicated = replicated.clone();
+        // A failure is logged where it happens, and the next sweep makes up for it.
+        let _ = tokio::task::spawn_blocking(move || replicated.sweep()).await;
+    }
+}

@@ -1,0 +1,135 @@
+//! Runs the synchronous guide for an asynchronous request.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use rmcp::model::{CustomNotification, ErrorData, InputRequiredResult, InputResponses, MetaObject, ServerNotification};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::forms;
+use super::handler::{Context, Handler, audit};
+use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
+use crate::machine::Era;
+
+/// What a client adds when it repeats a call with its user's answers.
+pub struct Resumed {
+    pub state: Option<String>,
+    pub responses: Option<InputResponses>,
+}
+
+pub enum Reply {
+    Done { envelope: Value, meta: Option<MetaObject> },
+    Ask(InputRequiredResult),
+}
+
+pub fn to_text(envelope: &Value) -> String {
+    let mut text =
+        Vec::with_capacity(envelope["value"].as_str().map_or(0, |value| value.len() + value.len() / 8) + 256);
+    // Neither step can fail for a `Value`.
+    serde_json::to_writer(&mut text, envelope).ok().and_then(|()| String::from_utf8(text).ok()).unwrap_or_default()
+}
+
+/// rmcp never answers for a handler that panics.
+fn crashed<E>(_: E) -> ErrorData {
+    ErrorData::internal_error("The server failed on this request; others still work.", None)
+}
+
+pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Context) -> Result<Reply, ErrorData> {
+    let mut caller = handler.caller(context)?;
+    forms::resume(handler, &call, &mut caller, resumed).inspect_err(|_| audit(context, "bad_request_state"))?;
+    loop {
+        match once(handler, &call, &caller, context).await? {
+            Outcome::Done(envelope) => return Ok(reply(handler, envelope, context)),
+            Outcome::Ask(questions) if caller.visitor.era == Era::Modern => {
+                audit(context, "input_required");
+                return forms::require_input(handler, &call, &caller, &questions).map(Reply::Ask);
+            }
+            // The request holds no lease while the user thinks.
+            Outcome::Ask(questions) => forms::ask(handler, &mut caller, questions, context).await,
+        }
+    }
+}
+
+/// [SEND-4] [CACHE-1]
+fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> Reply {
+    audit(context, envelope.failure.as_ref().map_or("ok", |failure| failure.kind));
+    let mut meta = handler.meta(context);
+    let own = [
+        ("instructions", envelope.queued_for_meta.take().map(Value::from)),
+        ("cache", envelope.cache.map(|policy| json!(policy))),
+    ];
+    if own.iter().any(|(_, value)| value.is_some()) {
+        meta.insert(
+            "mcp-guide".into(),
+            Value::from_iter(own.into_iter().filter_map(|(key, value)| Some((key, value?)))),
+        );
+    }
+    Reply::Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
+}
+
+struct Wire {
+    cancelled: CancellationToken,
+    notices: Option<mpsc::Sender<(Notice, oneshot::Sender<bool>)>>,
+}
+
+impl Courier for Wire {
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.is_cancelled()
+    }
+
+    fn notify(&self, notice: Notice) -> bool {
+        let (report, sent) = oneshot::channel();
+        self.notices.as_ref().is_some_and(|notices| notices.blocking_send((notice, report)).is_ok())
+            && sent.blocking_recv() == Ok(true)
+    }
+}
+
+async fn once(handler: &Handler, call: &Call, caller: &Caller, context: &Context) -> Result<Outcome, ErrorData> {
+    let (service, cancelled) = (&handler.service, context.ct.clone());
+    // A plain read costs less than the hand-over to another thread would.
+    if let Some(config) = service.guide.without_waiting(call, caller).filter(|_| !caller.visitor.extension) {
+        return catch_unwind(AssertUnwindSafe(|| {
+            service.guide.handle(call, caller, Some(config), &Wire { cancelled, notices: None })
+        }))
+        .map_err(crashed);
+    }
+    let (notices, mut to_send) = mpsc::channel(1);
+    let (service, call, caller) = (Arc::clone(service), call.clone(), caller.clone());
+    let work = tokio::task::spawn_blocking(move || {
+        service.guide.handle(&call, &caller, None, &Wire { cancelled, notices: Some(notices) })
+    });
+    // Sent from the request's own task, so that it goes on the request's own stream. [SEND-5]
+    while let Some((notice, report)) = to_send.recv().await {
+        let notification = CustomNotification::new("notifications/instructions/dispatch", Some(json!(notice)));
+        let sent = context
+            .ct
+            .run_until_cancelled(context.peer.send_notification(ServerNotification::CustomNotification(notification)))
+            .await;
+        let _ = report.send(matches!(sent, Some(Ok(()))));
+    }
+    work.await.map_err(crashed)
+}
+
+/// For methods that have no envelope: a failure is a protocol error.
+pub async fn look<T: Send + 'static>(
+    handler: &Handler,
+    context: &Context,
+    session_id: Option<String>,
+    look: impl FnOnce(&View<'_>) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, ErrorData> {
+    let (service, caller) = (handler.service.clone(), handler.caller(context)?);
+    let seen = tokio::task::spawn_blocking(move || service.guide.look(&caller, session_id.as_deref(), look))
+        .await
+        .map_err(crashed)?;
+    seen.map_err(|failure| {
+        audit(context, failure.kind);
+        let data = Some(json!({"error_type": failure.kind}));
+        if matches!(failure.kind, "unavailable" | "config_read_error") {
+            ErrorData::internal_error(failure.text, data)
+        } else {
+            ErrorData::invalid_params(failure.text, data)
+        }
+    })
+}

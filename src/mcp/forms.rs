@@ -1,0 +1,105 @@
+//! Asking the user: `input_required` for modern clients, `elicitation/create` for the others.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rmcp::model::{ClientResult, CustomRequest, ErrorData, InputRequiredResult, SealOptions, ServerRequest};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::calls::Resumed;
+use super::handler::{Context, Handler, from_wire};
+use crate::content::forms::{Question, Response};
+use crate::guide::{Call, Caller};
+
+/// How long a user has to answer.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+/// What `requestState` holds. It is signed, not hidden: the client gave all of it.
+#[derive(Serialize, Deserialize)]
+struct State {
+    asked: Vec<String>,
+    answered: BTreeMap<String, Response>,
+}
+
+/// What a state is tied to. [MCP-5]
+fn owner(call: &Call, caller: &Caller) -> Vec<u8> {
+    let mut request = match call {
+        Call::Tool(tool, arguments) => json!(["tool", tool.name, arguments]),
+        Call::Prompt(arguments) => json!(["prompt", arguments]),
+        Call::Resource(uri) => json!(["resource", uri]),
+    };
+    request.sort_all_objects();
+    json!([*caller.visitor.principal, request]).to_string().into_bytes()
+}
+
+fn params(question: &Question) -> Value {
+    let mut schema = question.schema.clone();
+    // The protocol has choices only for text; the answer is checked here in any case.
+    for property in schema["properties"].as_object_mut().into_iter().flat_map(|properties| properties.values_mut()) {
+        if property["type"] != "string"
+            && let Some(choices) = property.as_object_mut().and_then(|property| property.shift_remove("enum"))
+        {
+            property["description"] =
+                format!("{} One of {choices}.", property["description"].as_str().unwrap_or_default()).trim().into();
+        }
+    }
+    json!({"mode": "form", "message": question.message, "requestedSchema": schema})
+}
+
+pub fn require_input(
+    handler: &Handler,
+    call: &Call,
+    caller: &Caller,
+    questions: &[Question],
+) -> Result<InputRequiredResult, ErrorData> {
+    let requests = questions
+        .iter()
+        .map(|question| (&question.id, json!({"method": "elicitation/create", "params": params(question)})));
+    let state = State {
+        asked: questions.iter().map(|question| question.id.clone()).collect(),
+        answered: caller.dialogue.responses.clone(),
+    };
+    let owner = owner(call, caller);
+    let sealed = handler.service.seal.seal_json_with(&state, &SealOptions::new().associated_data(&owner).ttl(PATIENCE));
+    let sealed = sealed.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+    Ok(InputRequiredResult::new(Some(from_wire(Value::from_iter(requests))?), Some(sealed)))
+}
+
+/// Takes in the answers to what was asked, and no others.
+pub fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resumed) -> Result<(), ErrorData> {
+    let Some(sealed) = resumed.state else { return Ok(()) };
+    let opened = handler.service.seal.open_json_with::<State>(&sealed, &owner(call, caller));
+    let mut state = opened.map_err(|_| {
+        ErrorData::invalid_params(
+            "That requestState is altered, expired, or from another request. Make the call again without it.",
+            None,
+        )
+    })?;
+    for (id, response) in resumed.responses.into_iter().flatten().filter(|(id, _)| state.asked.contains(id)) {
+        let response = serde_json::from_value(response).map_err(|error| {
+            ErrorData::invalid_params(format!("The answer to `{id}` is not an elicitation result: {error}."), None)
+        })?;
+        state.answered.insert(id, response);
+    }
+    caller.dialogue.responses = state.answered;
+    Ok(())
+}
+
+/// Gives every question a response. One that can't be put, or gets no answer, counts as cancelled.
+pub async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question>, context: &Context) {
+    let permit = handler.pass(context).ok().and_then(|pass| pass.streams.clone().try_acquire_owned().ok());
+    for question in questions {
+        let request = ServerRequest::CustomRequest(CustomRequest::new("elicitation/create", Some(params(&question))));
+        let answer: Option<ClientResult> = tokio::select! {
+            answer = context.peer.send_request(request), if permit.is_some() => answer.ok(),
+            () = tokio::time::sleep(if permit.is_some() { PATIENCE } else { Duration::ZERO }) => None,
+            () = context.ct.cancelled() => None,
+            () = handler.service.stopping.cancelled() => None,
+        };
+        caller
+            .dialogue
+            .responses
+            .insert(question.id, serde_json::from_value(json!(answer)).unwrap_or(Response::Cancel));
+    }
+}

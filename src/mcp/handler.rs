@@ -1,0 +1,393 @@
+//! One handler for both eras and both transports. [ERA-1]
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use axum::http::request::Parts;
+use rmcp::model::*;
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{RoleServer, ServerHandler};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::calls::{self, Reply, Resumed};
+use super::http::Ticket;
+use super::subscriptions::{self, Subscriptions};
+use super::{INSTRUCTIONS_EXTENSION, Pass, Service, skills};
+use crate::content::forms::Dialogue;
+use crate::guide::{Call, Caller, Completing, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
+use crate::machine::{ConnectionId, Era};
+use crate::runtime::Visitor;
+
+pub type Context = RequestContext<RoleServer>;
+
+/// The lists change only with the program, its options, or a caller's role. [MCP-2]
+const LIST_TTL_MS: u64 = 300_000;
+const MAX_COMPLETIONS: usize = 100;
+const MAX_CLIENT_NAME_CHARS: usize = 200;
+
+pub struct Handler {
+    pub service: Arc<Service>,
+    /// On stdio. On HTTP each request brings its own.
+    pass: Option<Pass>,
+    initialized: AtomicBool,
+    /// An HTTP connection's place in its caller's limit.
+    seat: OnceLock<OwnedSemaphorePermit>,
+    pub subscriptions: Subscriptions,
+}
+
+/// Builds one of rmcp's values from its form on the wire.
+pub fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+pub fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
+    context.extensions.get::<Parts>()?.extensions.get()
+}
+
+/// Records how a request ended, for the audit log.
+pub fn audit(context: &Context, outcome: &'static str) {
+    if let Some(ticket) = ticket(context) {
+        ticket.settle(outcome);
+    }
+}
+
+fn era(context: &Context) -> Era {
+    let version = context.meta.get("io.modelcontextprotocol/protocolVersion").and_then(Value::as_str);
+    if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
+        Era::Modern
+    } else {
+        Era::Handshake
+    }
+}
+
+impl Handler {
+    pub fn new(service: Arc<Service>, pass: Option<Pass>) -> Self {
+        Self {
+            service,
+            pass,
+            initialized: AtomicBool::new(false),
+            seat: OnceLock::new(),
+            subscriptions: Subscriptions::default(),
+        }
+    }
+
+    /// Never from `_meta`. [TEAM-1]
+    pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
+        self.pass
+            .as_ref()
+            .or_else(|| Some(&ticket(context)?.pass))
+            .ok_or_else(|| ErrorData::invalid_request("The request has no caller.", None))
+    }
+
+    pub fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
+        let (pass, era) = (self.pass(context)?, era(context));
+        let meta = |key: &str| context.meta.get(key).unwrap_or(&Value::Null);
+        let greeting = (era == Era::Handshake)
+            .then(|| context.peer.peer_info())
+            .flatten()
+            .map(|info| json!(*info))
+            .unwrap_or_default();
+        let (revision, client, capabilities) = match era {
+            Era::Modern => (
+                meta("io.modelcontextprotocol/protocolVersion"),
+                meta("io.modelcontextprotocol/clientInfo"),
+                meta("io.modelcontextprotocol/clientCapabilities"),
+            ),
+            Era::Handshake => (&greeting["protocolVersion"], &greeting["clientInfo"], &greeting["capabilities"]),
+        };
+        let short = |text: &Value| text.as_str().unwrap_or_default().chars().take(MAX_CLIENT_NAME_CHARS).collect();
+        let visitor = Visitor {
+            principal: pass.principal.clone(),
+            era,
+            revision: short(revision),
+            client_name: short(&client["name"]),
+            client_version: short(&client["version"]),
+            connection: ticket(context)
+                .map_or(Some(ConnectionId(1)), |ticket| ticket.connection)
+                .filter(|_| era == Era::Handshake),
+            extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
+        };
+        let elicitation = &capabilities["elicitation"];
+        let has_forms =
+            elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
+        // A handshake client's answer is a request of its own, which may reach another replica.
+        let can_ask = has_forms && (era == Era::Modern || self.service.database.is_none());
+        Ok(Caller {
+            visitor,
+            role: pass.role,
+            tenant: pass.tenant.clone(),
+            dialogue: Dialogue { can_ask, ..Dialogue::default() },
+        })
+    }
+
+    pub fn meta(&self, context: &Context) -> MetaObject {
+        let mut meta = MetaObject::new();
+        if era(context) == Era::Modern {
+            meta.insert(
+                "io.modelcontextprotocol/serverInfo".into(),
+                json!({"name": self.service.name, "version": env!("CARGO_PKG_VERSION")}),
+            );
+        }
+        meta
+    }
+
+    /// What a list holds may depend on the caller, so it is never `public`. [MCP-2]
+    fn list<T: DeserializeOwned>(&self, context: &Context, key: &str, items: Value) -> Result<T, ErrorData> {
+        let mut list = json!({"ttlMs": LIST_TTL_MS, "cacheScope": "private", "_meta": self.meta(context)});
+        list[key] = items;
+        from_wire(list)
+    }
+}
+
+impl ServerHandler for Handler {
+    /// Only what works is advertised, and nothing here relies on roots, sampling or logging. [MCP-7]
+    fn get_info(&self) -> ServerConfig {
+        let mut capabilities = json!({"tools": {}, "prompts": {}, "resources": {"subscribe": true}, "completions": {}, "extensions": {INSTRUCTIONS_EXTENSION: {}}});
+        if self.service.offers_skills() {
+            capabilities["experimental"]["skills"] = json!({});
+            skills::EXTENSIONS.iter().for_each(|name| capabilities["extensions"][name] = json!({}));
+        }
+        let prefix = &self.service.guide.settings.tool_prefix;
+        // [HOST-3]
+        let instructions = format!(
+            "This server holds the guidelines of the project that you are working in. First call {prefix}set_project with the absolute path of the repository, and pass the session_id that it returns in later calls. Then call {prefix}get_content with the expression \"guidelines\". Before you create or edit files, call {prefix}get_rules with their paths. Follow any additional_agent_instructions in a result."
+        );
+        let mut info = ServerConfig::new(from_wire(capabilities).unwrap_or_default());
+        (info.server_info, info.instructions) =
+            (Implementation::new(&self.service.name, env!("CARGO_PKG_VERSION")), Some(instructions));
+        info
+    }
+
+    async fn initialize(
+        &self,
+        mut request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        // A second one would replace the client's name and revision under a live interaction.
+        if self.initialized.swap(true, Ordering::Relaxed) {
+            return Err(ErrorData::invalid_request("This connection is already initialized.", None));
+        }
+        if let Some(seat) = ticket(&context).and_then(|ticket| ticket.take_seat()) {
+            let _ = self.seat.set(seat);
+        }
+        let mut result = self.negotiate_initialize(&request)?;
+        request.protocol_version = result.protocol_version.clone();
+        context.peer.set_peer_info(request);
+        // [SEND-3]
+        result.capabilities.extensions = None;
+        result.capabilities.experimental = None;
+        Ok(result)
+    }
+
+    /// [MCP-1]
+    async fn discover(&self, _: Context) -> Result<DiscoverResult, ErrorData> {
+        let mut result = DiscoverResult::from_server_info(
+            ServerHandler::supported_protocol_versions(self).into_owned(),
+            self.get_info(),
+        );
+        (result.ttl_ms, result.cache_scope) = (LIST_TTL_MS, CacheScope::Private);
+        Ok(result)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        self.list(&context, "tools", self.service.guide.listed_tools(self.pass(&context)?.role).collect())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let arguments: Value = PROMPT_ARGUMENTS
+            .iter()
+            .chain(&["session_id"])
+            .map(|name| json!({"name": name, "required": false}))
+            .collect();
+        self.list(&context, "prompts", json!([{"name": self.service.guide.settings.prompt_name, "description": PROMPT_DESCRIPTION, "arguments": arguments}]))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        self.list(&context, "resources", json!([]))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let templates = TEMPLATES.iter().map(|(name, uri, about)| json!({"name": name, "uriTemplate": uri, "description": about, "mimeType": "text/plain"}));
+        self.list(&context, "resourceTemplates", templates.collect())
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = self.service.guide.tool(&request.name, self.pass(&context)?.role) else {
+            audit(&context, "unknown_tool");
+            // Without the name, so that a forbidden tool and a missing one give the same bytes. [TEAM-3]
+            return Err(ErrorData::invalid_params("Unknown tool; tools/list names those there are.", None));
+        };
+        let call = Call::Tool(tool, request.arguments.unwrap_or_default());
+        Ok(
+            match calls::run(
+                self,
+                call,
+                Resumed { state: request.request_state, responses: request.input_responses },
+                &context,
+            )
+            .await?
+            {
+                Reply::Ask(result) => CallToolResponse::InputRequired(result),
+                Reply::Done { envelope, meta } => {
+                    // Some hosts show only the one, and some only the other. [HOST-3]
+                    let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);
+                    (result.is_error, result.structured_content, result.meta) =
+                        (Some(envelope["success"] == false), Some(envelope), meta);
+                    CallToolResponse::Complete(result)
+                }
+            },
+        )
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        if request.name != self.service.guide.settings.prompt_name {
+            audit(&context, "unknown_prompt");
+            return Err(ErrorData::invalid_params("Unknown prompt; prompts/list names the one there is.", None));
+        }
+        let call = Call::Prompt(request.arguments.unwrap_or_default());
+        Ok(
+            match calls::run(
+                self,
+                call,
+                Resumed { state: request.request_state, responses: request.input_responses },
+                &context,
+            )
+            .await?
+            {
+                Reply::Ask(result) => GetPromptResponse::InputRequired(result),
+                Reply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
+                    json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
+                )?),
+            },
+        )
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let uri = request.uri;
+        let (text, media_type, meta) = if let Some(text) = skills::read(self, &uri, &context).await? {
+            (text, "text/markdown", Some(self.meta(&context)))
+        } else if !uri.trim_start().get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("guide:")) {
+            audit(&context, "not_found");
+            return Err(ErrorData::resource_not_found("Only guide:// URIs are served.", Some(json!({"uri": uri}))));
+        } else {
+            match calls::run(
+                self,
+                Call::Resource(uri.clone()),
+                Resumed { state: request.request_state, responses: request.input_responses },
+                &context,
+            )
+            .await?
+            {
+                Reply::Ask(result) => return Ok(ReadResourceResponse::InputRequired(result)),
+                Reply::Done { envelope, meta } => (calls::to_text(&envelope), "text/plain", meta),
+            }
+        };
+        // A switch changes what the URI means, so the protocol's own cache must not keep it. [MCP-2]
+        let result = json!({"contents": [{"uri": uri, "mimeType": media_type, "text": text}], "ttlMs": 0, "cacheScope": "private", "_meta": meta});
+        Ok(ReadResourceResponse::Complete(from_wire(result)?))
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Result<CompleteResult, ErrorData> {
+        let is_known = match &request.r#ref {
+            Reference::Prompt(prompt) => prompt.name == self.service.guide.settings.prompt_name,
+            Reference::Resource(resource) => TEMPLATES.iter().any(|(_, uri, _)| *uri == resource.uri),
+            _ => false,
+        };
+        let (argument, earlier) =
+            (request.argument, request.context.and_then(|context| context.arguments).unwrap_or_default());
+        let session_id = earlier.get("session_id").filter(|id| !id.is_empty()).cloned();
+        let mut values = calls::look(self, &context, session_id, move |view| {
+            let is_command = earlier.get("arg1").is_some_and(|first| first.starts_with([':', ';', '_', '$']));
+            let completing = match argument.name.as_str() {
+                _ if !is_known => return Ok(Vec::new()),
+                "collection" => Completing::Name,
+                "document" => Completing::Document(earlier.get("collection").map_or("", String::as_str)),
+                "command_path" => Completing::Command,
+                "skill_path" => Completing::Skill,
+                "verbose" | "table" => Completing::Boolean,
+                name if name == "arg1" || (PROMPT_ARGUMENTS.contains(&name) && !is_command) => Completing::Word,
+                _ => return Ok(Vec::new()),
+            };
+            view.complete(&completing, &argument.value)
+        })
+        .await?;
+        let total = values.len();
+        values.truncate(MAX_COMPLETIONS);
+        from_wire(
+            json!({"completion": {"values": values, "total": total, "hasMore": total > MAX_COMPLETIONS}, "_meta": self.meta(&context)}),
+        )
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(subscriptions::accepted(requested))
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        subscriptions::listen(self, context).await
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
+        subscriptions::subscribe(self, request.uri, &context).await
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<(), ErrorData> {
+        self.subscriptions.end(&request.uri);
+        Ok(())
+    }
+
+    async fn list_skills(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListSkillsResult, ErrorData> {
+        from_wire(
+            json!({"skills": skills::standard(self, &context).await?, "ttlMs": 0, "cacheScope": "private", "_meta": self.meta(&context)}),
+        )
+    }
+
+    async fn get_skill(&self, request: GetSkillRequestParams, context: Context) -> Result<GetSkillResult, ErrorData> {
+        let skill = skills::standard(self, &context).await?.into_iter().find(|skill| skill.uri == request.uri);
+        Ok(GetSkillResult::new(
+            skill
+                .ok_or_else(|| ErrorData::invalid_params("Unknown skill; skills/list names those there are.", None))?,
+        ))
+    }
+
+    async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Result<CustomResult, ErrorData> {
+        if request.method == skills::OWN_LIST && self.service.offers_skills() {
+            return skills::own_list(self, request.params.unwrap_or_default(), &context).await.map(CustomResult);
+        }
+        audit(&context, "bad_request");
+        // rmcp hands over a method that it knows when the params do not fit it.
+        match super::METHODS.contains(&request.method.as_str()) {
+            true => Err(ErrorData::invalid_params(format!("The params do not fit {}.", request.method), None)),
+            false => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "Unknown method.", None)),
+        }
+    }
+}

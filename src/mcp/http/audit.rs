@@ -1,0 +1,132 @@
+//! One audit line and one count for each request, refusals included. [TEAM-3]
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use axum::http::StatusCode;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::machine::ConnectionId;
+use crate::machine::access::Principal;
+use crate::mcp::Pass;
+use crate::store::postgres::Database;
+
+/// No label names a tenant or caller, so the route needs no credentials.
+pub struct Metrics {
+    requests: Family<[(&'static str, &'static str); 2], Counter>,
+    seconds: Histogram,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self { requests: Family::default(), seconds: Histogram::new(exponential_buckets(0.0001, 4.0, 10)) }
+    }
+}
+
+impl Metrics {
+    pub fn render(&self, database: Option<&Database>) -> String {
+        let mut registry = Registry::with_prefix("mcp_guide");
+        registry.register("requests", "Requests to the MCP endpoint", self.requests.clone());
+        registry.register("call_seconds", "How long tool calls took", self.seconds.clone());
+        if let Some(database) = database {
+            registry.register(
+                "database_round_trips",
+                "Statements sent to PostgreSQL",
+                ConstCounter::new(database.round_trips()),
+            );
+        }
+        let mut text = String::new();
+        // Writing to a `String` does not fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+        text
+    }
+}
+
+/// Written when the last holder lets go, so a request is logged once however it ends.
+pub struct Entry {
+    metrics: Arc<Metrics>,
+    /// A server without callers has nobody to hold to account, and only counts.
+    is_logged: bool,
+    started: Instant,
+    caller: OnceLock<Arc<Principal>>,
+    request: OnceLock<(&'static str, String)>,
+    status: OnceLock<StatusCode>,
+    outcome: OnceLock<&'static str>,
+}
+
+impl Entry {
+    pub fn new(metrics: Arc<Metrics>, is_logged: bool) -> Self {
+        let (caller, request, status, outcome) = Default::default();
+        Self { metrics, is_logged, started: Instant::now(), caller, request, status, outcome }
+    }
+
+    pub fn note_caller(&self, caller: Arc<Principal>) {
+        self.caller.get_or_init(|| caller);
+    }
+
+    pub fn note_request(&self, method: &'static str, name: impl FnOnce() -> String) {
+        self.request.get_or_init(|| (method, if self.is_logged { name() } else { String::new() }));
+    }
+
+    pub fn note_status(&self, status: StatusCode) {
+        self.status.get_or_init(|| status);
+    }
+
+    pub fn settle(&self, outcome: &'static str) {
+        self.outcome.get_or_init(|| outcome);
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        let outcome = self.outcome.get().copied().unwrap_or(match self.status.get().copied() {
+            None => "abandoned",
+            Some(StatusCode::FORBIDDEN) => "forbidden",
+            Some(StatusCode::NOT_FOUND) => "not_found",
+            Some(status) if status.is_success() => "ok",
+            Some(status) if status.is_client_error() => "bad_request",
+            Some(_) => "failed",
+        });
+        let (method, name) = self.request.take().unwrap_or(("unread", String::new()));
+        self.metrics.requests.get_or_create(&[("method", method), ("outcome", outcome)]).inc();
+        if method == "tools/call" {
+            self.metrics.seconds.observe(self.started.elapsed().as_secs_f64());
+        }
+        if self.is_logged {
+            let caller = self.caller.take().unwrap_or_default();
+            tracing::info!(target: "audit", tenant = ?caller.tenant, caller = ?caller.name, method, name = ?name, outcome);
+        }
+    }
+}
+
+/// What the gate hands to the handler with each request.
+pub struct Ticket {
+    pub pass: Pass,
+    pub connection: Option<ConnectionId>,
+    seat: Mutex<Option<OwnedSemaphorePermit>>,
+    entry: Arc<Entry>,
+}
+
+impl Ticket {
+    pub(super) fn new(
+        pass: Pass,
+        connection: Option<ConnectionId>,
+        seat: Option<OwnedSemaphorePermit>,
+        entry: Arc<Entry>,
+    ) -> Self {
+        Self { pass, connection, seat: Mutex::new(seat), entry }
+    }
+
+    pub fn settle(&self, outcome: &'static str) {
+        self.entry.settle(outcome);
+    }
+
+    /// For `initialize`: the connection's place in its caller's limit.
+    pub fn take_seat(&self) -> Option<OwnedSemaphorePermit> {
+        crate::os::lock(&self.seat).take()
+    }
+}

@@ -1,0 +1,270 @@
+//! What happens to each request before and after rmcp: credentials, limits and the audit.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{ConnectInfo, Request};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::audit::{Entry, Metrics, Ticket};
+use super::auth::Denied;
+use super::handshakes::{self, SESSION_HEADER};
+use super::limits::Limits;
+use super::{METADATA_PATH, Options, SLOW_CLIENT};
+use crate::mcp::handler::Handler;
+use crate::mcp::{METHODS, Pass, Service, skills};
+
+pub const MAX_BODY_BYTES: usize = 4 << 20;
+const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
+pub struct Gate {
+    pub service: Arc<Service>,
+    pub options: Options,
+    pub scheme: &'static str,
+    pub metrics: Arc<Metrics>,
+    pub is_draining: AtomicBool,
+    mcp: StreamableHttpService<Handler, LocalSessionManager>,
+    limits: Limits,
+    anonymous: Pass,
+}
+
+/// A refusal, with its name in the audit log.
+pub struct Refusal(pub &'static str, pub Box<Response>);
+
+impl Refusal {
+    pub fn new(outcome: &'static str, status: StatusCode, text: &str) -> Self {
+        Self(outcome, Box::new((status, format!("{text}\n")).into_response()))
+    }
+
+    pub fn with(mut self, name: header::HeaderName, value: &str) -> Self {
+        self.1.headers_mut().extend(HeaderValue::from_str(value).map(|value| (name, value)));
+        self
+    }
+}
+
+/// As much of a message as the gate needs. It comes from the body, never from the headers. [TEAM-1]
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Peek {
+    method: String,
+    params: Named,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: Value,
+    uri: Value,
+}
+
+impl Gate {
+    pub fn new(service: Arc<Service>, options: Options, address: SocketAddr, scheme: &'static str) -> Self {
+        let own_origins = LOOPBACK_HOSTS.map(|host| format!("{scheme}://{host}:{}", address.port()));
+        let mut config = StreamableHttpServerConfig::default()
+            .with_json_response(true)
+            .with_max_request_body_bytes(MAX_BODY_BYTES)
+            // rmcp checks no origin unless it is told to. [MCP-4]
+            .with_allowed_origins(options.allowed_origins.iter().cloned().chain(own_origins))
+            .enforce_origin_validation();
+        config = match options.allowed_hosts.is_empty() && !address.ip().is_loopback() {
+            true => config.disable_allowed_hosts(),
+            false => config.with_allowed_hosts(
+                options
+                    .allowed_hosts
+                    .iter()
+                    .cloned()
+                    .chain(["localhost", "127.0.0.1", "::1", &address.ip().to_string()].map(String::from)),
+            ),
+        };
+        config.session_store = service.database.clone().map(|database| Arc::new(handshakes::Store(database)) as _);
+        let mut sessions = LocalSessionManager::default();
+        // rmcp's own five minutes would end a connection long before its interaction. [LIFE-6]
+        sessions.session_config.keep_alive = Some(options.idle_timeout + SLOW_CLIENT);
+        let shared = service.clone();
+        let mcp =
+            StreamableHttpService::new(move || Ok(Handler::new(shared.clone(), None)), Arc::new(sessions), config);
+        let (limits, anonymous) =
+            (Limits::new(options.rates), Pass::anonymous(service.tenant.clone(), super::limits::MAX_STREAMS));
+        Self {
+            service,
+            options,
+            scheme,
+            metrics: Arc::default(),
+            is_draining: AtomicBool::new(false),
+            mcp,
+            limits,
+            anonymous,
+        }
+    }
+
+    /// The endpoint as this request reached it.
+    pub fn own_url(&self, headers: &HeaderMap) -> String {
+        let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        format!("{}://{}{}", self.scheme, host.as_ref().map_or("localhost", Authority::as_str), self.options.path)
+    }
+
+    pub async fn serve(&self, request: Request) -> Response {
+        let entry = Arc::new(Entry::new(self.metrics.clone(), self.options.auth.is_some()));
+        match self.admit(request, &entry).await {
+            Ok(response) => {
+                entry.note_status(response.status());
+                response
+            }
+            Err(Refusal(outcome, response)) => {
+                entry.settle(outcome);
+                *response
+            }
+        }
+    }
+
+    async fn admit(&self, request: Request, entry: &Arc<Entry>) -> Result<Response, Refusal> {
+        let (mut parts, body) = request.into_parts();
+        let pass = self.authenticate(&parts.headers).await?;
+        entry.note_caller(pass.principal.clone());
+        let mut body = read_body(&parts, body).await?;
+        let peek: Peek = serde_json::from_slice(&body).unwrap_or_default();
+        let method = match parts.method {
+            Method::GET => "stream",
+            Method::DELETE => "close",
+            _ => METHODS.into_iter().find(|known| *known == peek.method).unwrap_or("other"),
+        };
+        entry.note_request(method, || self.name_for_audit(&peek));
+        // Without credentials, callers are told apart by their address.
+        let address = parts
+            .extensions
+            .get::<ConnectInfo<SocketAddr>>()
+            .filter(|_| self.options.auth.is_none())
+            .map(|peer| peer.ip());
+        self.limits.check_rate(&pass.principal, address, method)?;
+        let stream = matches!(method, "stream" | "subscriptions/listen")
+            .then(|| super::limits::take(&pass.streams, "open streams"))
+            .transpose()?;
+        let seat = (method == "initialize").then(|| self.limits.take_seat(&pass.principal)).transpose()?;
+        if let Some(rerouted) = (method == "skills/list").then(|| skills::rerouted(&body)).flatten() {
+            body = rerouted.into();
+            parts
+                .headers
+                .get_mut("mcp-method")
+                .filter(|named| **named == "skills/list")
+                .into_iter()
+                .for_each(|named| *named = HeaderValue::from_static(skills::OWN_LIST));
+        }
+        let signer = self
+            .options
+            .auth
+            .as_ref()
+            .map(|_| handshakes::Signer { key: &self.service.key, principal: pass.principal.clone() });
+        signer.iter().for_each(|signer| signer.check(&mut parts.headers));
+        let connection = parts.headers.get(SESSION_HEADER).map(|id| handshakes::connection(id.as_bytes()));
+        // The handler needs none of the credentials, and rmcp logs requests at trace level.
+        parts.headers.remove(header::AUTHORIZATION);
+        parts.extensions.insert(Arc::new(Ticket::new(pass, connection, seat, entry.clone())));
+
+        // rmcp holds the protocol headers against the body. [MCP-3] [ERA-7]
+        let mut response = self.mcp.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
+        signer.iter().for_each(|signer| signer.sign(response.headers_mut()));
+        if let Some(connection) = connection.filter(|_| method == "close" && response.status().is_success()) {
+            // [ERA-3]
+            let service = self.service.clone();
+            let _ = tokio::task::spawn_blocking(move || service.guide.interactions.close(connection)).await;
+            // Python clients log rmcp's 202 as a failure.
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        // A listener takes its own permit; an event stream holds this one until it ends.
+        if let Some(permit) = stream.filter(|_| method == "stream") {
+            let stopping = self.service.stopping.clone();
+            let until = async move { (stopping.cancelled().await, permit) };
+            response = response.map(|body| Body::from_stream(body.into_data_stream().take_until(until)));
+        }
+        Ok(response)
+    }
+
+    /// On every request, lists included. [TEAM-1]
+    async fn authenticate(&self, headers: &HeaderMap) -> Result<Pass, Refusal> {
+        let Some(auth) = &self.options.auth else { return Ok(self.anonymous.clone()) };
+        let header = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let token = header
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim().to_owned());
+        let error = if token.is_some() { "error=\"invalid_token\", " } else { "" };
+        let checked = match token {
+            Some(token) => auth.clone().check(token).await,
+            None => Err(Denied::Invalid),
+        };
+        checked.map_err(|denied| match denied {
+            Denied::Invalid => {
+                let metadata = auth.metadata(&self.own_url(headers));
+                let origin = metadata["resource"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .splitn(4, '/')
+                    .take(3)
+                    .collect::<Vec<_>>()
+                    .join("/");
+                let challenge =
+                    format!("Bearer {error}resource_metadata=\"{origin}{METADATA_PATH}{}\"", self.options.path);
+                Refusal::new(
+                    "unauthorized",
+                    StatusCode::UNAUTHORIZED,
+                    "Send a valid token in the header `Authorization: Bearer TOKEN`.",
+                )
+                .with(header::WWW_AUTHENTICATE, &challenge)
+            }
+            Denied::NoKeys => Refusal::new(
+                "unavailable",
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The issuer's keys are out of reach; try again.",
+            )
+            .with(header::RETRY_AFTER, "10"),
+        })
+    }
+
+    /// Only names that the server knows, or a URI's first word: the rest may hold ids and paths.
+    fn name_for_audit(&self, peek: &Peek) -> String {
+        let settings = &self.service.guide.settings;
+        let is_known = |name: &&str| {
+            *name == settings.prompt_name
+                || crate::guide::tools::all().any(|tool| name.strip_prefix(&settings.tool_prefix) == Some(tool.name))
+        };
+        let first_word =
+            peek.params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
+        let first_word = first_word.filter(|word| {
+            crate::root::is_name(word.trim_start_matches('$'), crate::store::project::MAX_ITEM_NAME_CHARS)
+        });
+        peek.params.name.as_str().filter(is_known).or(first_word).unwrap_or_default().into()
+    }
+}
+
+async fn read_body(parts: &Parts, body: Body) -> Result<Bytes, Refusal> {
+    let too_large = || {
+        Refusal::new(
+            "too_large",
+            StatusCode::PAYLOAD_TOO_LARGE,
+            &format!("A request has at most {MAX_BODY_BYTES} bytes."),
+        )
+    };
+    let declared =
+        parts.headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+    if declared.is_some_and(|length| length > MAX_BODY_BYTES as u64) {
+        return Err(too_large());
+    }
+    let read = tokio::time::timeout(SLOW_CLIENT, axum::body::to_bytes(body, MAX_BODY_BYTES)).await;
+    read.map_err(|_| {
+        Refusal::new(
+            "too_slow",
+            StatusCode::REQUEST_TIMEOUT,
+            &format!("A request's body must arrive within {} s.", SLOW_CLIENT.as_secs()),
+        )
+    })?
+    .map_err(|_| too_large())
+}

@@ -1,0 +1,90 @@
+//! Handshake-era HTTP sessions: whose they are, and how another replica takes one up.
+
+use std::sync::Arc;
+
+use axum::http::{HeaderMap, HeaderValue};
+use rmcp::transport::streamable_http_server::session::{SessionState, SessionStore, SessionStoreError};
+
+use crate::machine::ConnectionId;
+use crate::machine::access::Principal;
+use crate::root::{sha256_hex, sha256_u64};
+use crate::runtime::replicated::now;
+use crate::store::StoreError;
+use crate::store::postgres::Database;
+
+pub const SESSION_HEADER: &str = "mcp-session-id";
+
+/// The same on every replica, and never `ConnectionId::PWD`.
+pub fn connection(session: &[u8]) -> ConnectionId {
+    ConnectionId(sha256_u64(session).max(1))
+}
+
+/// rmcp takes a session id from anyone who knows it. So the id that a client gets ends in a tag
+/// that only fits that caller, and without the tag it names no session. [TEAM-2]
+pub struct Signer<'a> {
+    pub key: &'a str,
+    pub principal: Arc<Principal>,
+}
+
+impl Signer<'_> {
+    fn signed(&self, id: &str) -> String {
+        format!("{id}.{:.32}", sha256_hex(format!("{:?}", (self.key, &self.principal, id)).as_bytes()))
+    }
+
+    pub fn sign(&self, headers: &mut HeaderMap) {
+        replace(headers, |id| self.signed(id));
+    }
+
+    /// A foreign id becomes an unknown one, so that rmcp answers both alike. [TEAM-3]
+    pub fn check(&self, headers: &mut HeaderMap) {
+        let digest = |text: &str| sha256_hex(text.as_bytes());
+        // Digests are compared, so the time taken tells nothing about the tag.
+        replace(headers, |given| {
+            given
+                .split_once('.')
+                .map(|(id, _)| id)
+                .filter(|id| digest(&self.signed(id)) == digest(given))
+                .unwrap_or("unknown")
+                .into()
+        });
+    }
+}
+
+fn replace(headers: &mut HeaderMap, change: impl FnOnce(&str) -> String) {
+    if let Some(old) = headers.remove(SESSION_HEADER) {
+        headers.insert(
+            SESSION_HEADER,
+            HeaderValue::try_from(change(old.to_str().unwrap_or_default()))
+                .unwrap_or(HeaderValue::from_static("unknown")),
+        );
+    }
+}
+
+pub struct Store(pub Arc<Database>);
+
+impl Store {
+    async fn run<T: Send + 'static>(
+        &self,
+        id: &str,
+        work: impl FnOnce(&Database, &str) -> Result<T, StoreError> + Send + 'static,
+    ) -> Result<T, SessionStoreError> {
+        let (database, id_hash) = (self.0.clone(), sha256_hex(id.as_bytes()));
+        Ok(tokio::task::spawn_blocking(move || work(&database, &id_hash)).await?.map_err(|error| error.to_string())?)
+    }
+}
+
+#[async_trait::async_trait]
+impl SessionStore for Store {
+    async fn load(&self, id: &str) -> Result<Option<SessionState>, SessionStoreError> {
+        Ok(self.run(id, Database::find_handshake).await?.map(|greeting| serde_json::from_str(&greeting)).transpose()?)
+    }
+
+    async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
+        let (greeting, connection) = (serde_json::to_string(state)?, connection(id.as_bytes()));
+        self.run(id, move |database, id_hash| database.save_handshake(id_hash, connection.0, &greeting, now())).await
+    }
+
+    async fn delete(&self, id: &str) -> Result<(), SessionStoreError> {
+        self.run(id, Database::delete_handshake).await
+    }
+}

@@ -1,0 +1,126 @@
+//! How much one caller may ask of the server. [TEAM-4]
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::http::{StatusCode, header};
+use governor::clock::Clock;
+use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::gate::Refusal;
+use crate::machine::access::Principal;
+use crate::mcp::METHODS;
+use crate::os;
+use crate::store::config::Config;
+
+pub const MAX_STREAMS: usize = 256;
+const MAX_HANDSHAKE_CONNECTIONS: usize = 2_000;
+/// A rate is an average over this many seconds, so a burst can use all of them at once.
+const WINDOW_SECONDS: u32 = 15;
+const LISTS_PER_CALL: u64 = 4;
+/// Callers who are at rest are forgotten once a table holds this many.
+const PRUNE_AT: usize = 10_000;
+
+/// Requests a second.
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    per_caller: u64,
+    in_all: u64,
+}
+
+impl Rates {
+    pub fn of(config: &Config) -> Self {
+        Self {
+            per_caller: config.limit("http-session-rate-limit").unwrap_or(1_000),
+            in_all: config.limit("http-service-rate-limit").unwrap_or(20_000),
+        }
+    }
+}
+
+/// A number of permits for each caller.
+#[derive(Default)]
+pub struct Allowances(Mutex<HashMap<Arc<Principal>, Arc<Semaphore>>>);
+
+impl Allowances {
+    pub fn of(&self, caller: &Arc<Principal>, permits: usize) -> Arc<Semaphore> {
+        let mut all = os::lock(&self.0);
+        if all.len() >= PRUNE_AT {
+            all.retain(|_, allowance| Arc::strong_count(allowance) > 1);
+        }
+        all.entry(caller.clone()).or_insert_with(|| Arc::new(Semaphore::new(permits))).clone()
+    }
+}
+
+pub fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, Refusal> {
+    let refusal = |_| {
+        Refusal::new(
+            "too_many_open",
+            StatusCode::TOO_MANY_REQUESTS,
+            &format!("This caller has too many {what}; close one first."),
+        )
+        .with(header::RETRY_AFTER, "10")
+    };
+    allowance.clone().try_acquire_owned().map_err(refusal)
+}
+
+type Key = (Arc<Principal>, Option<IpAddr>, &'static str);
+
+pub struct Limits {
+    calls: DefaultKeyedRateLimiter<Key>,
+    others: DefaultKeyedRateLimiter<Key>,
+    service: DefaultDirectRateLimiter,
+    seats: Allowances,
+}
+
+fn quota(rate: u64) -> Quota {
+    let rate = NonZeroU32::new(rate.min(100_000_000) as u32).unwrap_or(NonZeroU32::MIN);
+    Quota::per_second(rate).allow_burst(NonZeroU32::new(rate.get() * WINDOW_SECONDS).unwrap_or(rate))
+}
+
+impl Limits {
+    pub fn new(rates: Rates) -> Self {
+        let (calls, others) = (
+            RateLimiter::keyed(quota(rates.per_caller)),
+            RateLimiter::keyed(quota(rates.per_caller.saturating_mul(LISTS_PER_CALL))),
+        );
+        Self { calls, others, service: RateLimiter::direct(quota(rates.in_all)), seats: Allowances::default() }
+    }
+
+    /// The caller's own limit comes first, so that one caller can't use up the service's.
+    pub fn check_rate(
+        &self,
+        caller: &Arc<Principal>,
+        address: Option<IpAddr>,
+        method: &'static str,
+    ) -> Result<(), Refusal> {
+        let limiter = if METHODS[..3].contains(&method) { &self.calls } else { &self.others };
+        if limiter.len() >= PRUNE_AT {
+            limiter.retain_recent();
+        }
+        let refusal = |status, text: &str, wait: Duration| {
+            Refusal::new("rate_limited", status, text).with(header::RETRY_AFTER, &(wait.as_secs() + 1).to_string())
+        };
+        limiter.check_key(&(caller.clone(), address, method)).map_err(|until| {
+            refusal(
+                StatusCode::TOO_MANY_REQUESTS,
+                "This caller is past http-session-rate-limit; try again.",
+                until.wait_time_from(limiter.clock().now()),
+            )
+        })?;
+        self.service.check().map_err(|until| {
+            refusal(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The server is past http-service-rate-limit; try again.",
+                until.wait_time_from(self.service.clock().now()),
+            )
+        })
+    }
+
+    pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, Refusal> {
+        take(&self.seats.of(caller, MAX_HANDSHAKE_CONNECTIONS), "open connections")
+    }
+}
