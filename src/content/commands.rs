@@ -81,10 +81,12 @@ pub fn listed(scene: &Scene<'_>) -> Vec<Command> {
 pub fn by_category(scene: &Scene<'_>) -> Value {
     let (commands, mut groups) = (listed(scene), BTreeMap::<&str, Vec<Value>>::new());
     commands.iter().for_each(|command| groups.entry(command.category()).or_default().push(command.template_view()));
-    let capital = |word: &str| {
-        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>() + " "
+    let capital =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let title = |name: &str| {
+        name.replace('_', " ").split_inclusive(|c: char| !c.is_alphabetic()).map(capital).collect::<String>()
+            + " Commands"
     };
-    let title = |name: &str| name.split(['_', ' ']).map(capital).collect::<String>() + "Commands";
     groups
         .into_iter()
         .map(|(name, commands)| json!({"name": name, "title": title(name), "commands": commands}))

@@ -122,7 +122,10 @@ fn flag_values(flags: &Flags) -> Value {
         Value::Array(_) | Value::Object(_) => literal(value),
         other => print(other).into_owned(),
     };
-    flags.0.iter().map(|(key, value)| json!({"key": key, "value": display(value)})).collect()
+    std::collections::BTreeMap::from_iter(&flags.0)
+        .into_iter()
+        .map(|(key, value)| json!({"key": key, "value": display(value)}))
+        .collect()
 }
 
 /// A list or map as existing templates expect it: `['a', 'b']`.

@@ -208,6 +208,7 @@ impl Turn {
         let process = &self.process;
         let on_connection = || process.interactions.get(process.index.connections.get(&connection?)?);
         match (process.interaction_of(request).or_else(on_connection), form) {
+            // [LIFE-11]
             _ if process.stopping => Some(Refusal::ShuttingDown),
             // [LIFE-7]
             (Some(existing), _) if existing.ended => Some(Refusal::SessionExpiring),

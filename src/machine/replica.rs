@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use super::interaction::Interaction;
-use super::{Effect, Event, Input, Millis, Process, RequestId, Rules, Step};
+use super::{Answer, Effect, Event, Input, Millis, Process, Refusal, RequestId, Rules, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Row {
@@ -56,6 +56,14 @@ pub fn transition_by(
     let mut process = Process::holding(terms.rules, row.interaction.clone());
     let mut effects = Vec::new();
     while let Some(input) = inputs.pop_front() {
+        // A row is one interaction's for life, so a bind that meets one never makes another here.
+        if let (Input::BeginBind { request, connection, .. }, Some(_)) = (&input, &row.interaction)
+            && !process.index.requests.contains_key(request)
+            && connection.is_none_or(|connection| !process.index.connections.contains_key(&connection))
+        {
+            effects.push(Effect::Answer(Answer::Refused(Refusal::SessionExpiring)));
+            continue;
+        }
         let caused;
         (process, caused) = core(process, Event { now, input });
         // A Session's text is in the same row, so its disposal is part of this write.

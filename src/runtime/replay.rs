@@ -74,7 +74,9 @@ pub fn replay(mut input: impl BufRead, mut on_step: impl FnMut(usize, &Event, &[
                 run = Some((Process::new(rules), 0));
             }
             Entry::Start { version, .. } => {
-                return Err(fault(&format!("it starts a journal of version {version}, and this build reads {VERSION}")));
+                return Err(fault(&format!(
+                    "it starts a journal of version {version}, and this build reads {VERSION}"
+                )));
             }
             Entry::Step { event, effects } => {
                 let (before, clock) = run.take().ok_or_else(|| fault("the line that starts this run is missing"))?;

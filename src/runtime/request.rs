@@ -197,7 +197,7 @@ impl<'a> Request<'a> {
         // Version 4 has 122 random bits. It is public only once the commit succeeds. [ERA-6]
         let session = Session::new(uuid::Uuid::new_v4().to_string(), root.clone(), Identity::of(&root));
         prepare(&session)?;
-        Ok(self.commit(claim, fresh, session)?)
+        Ok(self.commit(claim, fresh, session, Some(self.visitor))?)
     }
 
     /// Switches, with `prepare` as the I/O between begin and commit. [BIND-4] [BIND-5]
@@ -220,7 +220,7 @@ impl<'a> Request<'a> {
         };
         let session = Session::new(from.id.clone(), root, identity);
         prepare(&session)?;
-        Ok(self.commit(claim, key.interaction, session)?)
+        Ok(self.commit(claim, key.interaction, session, None)?)
     }
 
     fn commit(
@@ -228,10 +228,11 @@ impl<'a> Request<'a> {
         claim: Guard<'a, dyn Ledger + 'a>,
         interaction: InteractionId,
         session: Session,
+        newcomer: Option<&Visitor>,
     ) -> Result<(), RequestError> {
         let key = SessionKey { interaction, generation: Generation(self.ledger.fresh()) };
         let session = Arc::new(session);
-        let binding = self.ledger.stage(key, session.clone(), self.admitted.is_none().then_some(self.visitor));
+        let binding = self.ledger.stage(key, session.clone(), newcomer);
         let answer = claim.settle(Step::Commit { binding });
         if answer == Some(Answer::Published(key)) {
             self.admitted = Some((key, session));

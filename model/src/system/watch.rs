@@ -1,0 +1,322 @@
+//! What is checked at each step: the invariants, the tables, and that tenants stay apart. Also
+//! what was seen, so that no property passes only because its premise never came up.
+
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering::Relaxed};
+
+use mcp_guide::machine::delivery::Place;
+use mcp_guide::machine::interaction::{Interaction, Session};
+use mcp_guide::machine::invariants::{Observed, PROPERTIES};
+use mcp_guide::machine::lifecycle::Phase;
+use mcp_guide::machine::probe::Probe;
+use mcp_guide::machine::replica::Row;
+use mcp_guide::machine::switch::Claim;
+use mcp_guide::machine::*;
+use mcp_guide::root::Form;
+
+use super::System;
+use super::scenarios::Fault;
+use super::world::lane_of;
+use crate::table::{self, Table};
+
+type Witness = (&'static str, fn(&Observed<'_>) -> bool);
+
+/// Premises that no row of `spec/interaction.md` stands for.
+const WITNESSES: [Witness; 17] = [
+    ("S5: a request works on an expiring Session", |seen| {
+        sessions(seen).any(|session| session.life.phase == Phase::Draining)
+    }),
+    ("S7: a request in flight keeps an interaction past its limit", |seen| {
+        seen.after.interactions.values().any(|it| {
+            !it.ended && it.idle_since().is_none() && seen.event.now >= it.last_active + seen.after.rules.idle_timeout
+        })
+    }),
+    ("S8: two interactions are at work at once", |seen| {
+        seen.after.interactions.values().filter(|it| it.idle_since().is_none()).count() > 1
+    }),
+    ("S9: a bind follows a verdict", |seen| {
+        seen.before.probe == Probe::Denied && matches!(seen.answer(), Some(Answer::Granted { .. }))
+    }),
+    ("S10: sharing is verified", |seen| seen.after.probe == Probe::Shared),
+    ("S10: the secret comes late", |seen| {
+        matches!(seen.event.input, Input::ProbeReply { matches: true, .. })
+            && seen.before.probe != seen.after.probe
+            && seen.after.probe == Probe::NotShared
+    }),
+    ("S10: the secret comes from another Session", |seen| {
+        matches!(seen.event.input, Input::ProbeReply { matches: true, .. }) && seen.after.probe.owner().is_some()
+    }),
+    ("S11: the timer ends the probe", |seen| {
+        seen.event.input == Input::ProbeTimer && seen.after.probe == Probe::NotShared
+    }),
+    ("S12: shorthand binds", |seen| {
+        matches!(
+            (&seen.event.input, seen.answer()),
+            (Input::BeginBind { form: Form::Shorthand, .. }, Some(Answer::Granted { .. }))
+        )
+    }),
+    ("S12: a relative first bind follows verification", |seen| {
+        seen.before.probe == Probe::Shared && seen.answer() == Some(Answer::Refused(Refusal::RelativeBind))
+    }),
+    ("S13: two requests each hold an instruction", |seen| {
+        sessions(seen).any(|session| {
+            session.queue.items.iter().filter(|item| matches!(item.place, Place::Reserved(_))).count() > 1
+        })
+    }),
+    ("S14: the field", |seen| matches!(seen.answer(), Some(Answer::Deliver { channel: Channel::Field, .. }))),
+    ("S14: a notification", |seen| {
+        matches!(seen.answer(), Some(Answer::Deliver { channel: Channel::Notification, .. }))
+    }),
+    ("S14: metadata", |seen| matches!(seen.answer(), Some(Answer::Deliver { channel: Channel::Meta, .. }))),
+    ("S15: a retry", |seen| matches!(seen.answer(), Some(Answer::Deliver { earlier_sends: 1.., .. }))),
+    ("S15: a reply acknowledges", |seen| {
+        matches!(seen.event.input, Input::Request { step: Step::Reply { .. }, .. })
+            && items(seen.after) < items(seen.before)
+    }),
+    ("S17: a flag stops a task", |seen| {
+        seen.effects.iter().any(|effect| matches!(effect, Effect::DiscardTaskData(..)))
+    }),
+];
+
+fn sessions<'a>(seen: &Observed<'a>) -> impl Iterator<Item = &'a Session> {
+    seen.after.interactions.values().flat_map(Interaction::sessions)
+}
+
+fn items(process: &Process) -> usize {
+    process.interactions.values().flat_map(Interaction::sessions).map(|session| session.queue.items.len()).sum()
+}
+
+/// What the scenarios have reached, together.
+pub struct Coverage {
+    interaction: Table,
+    replica: Table,
+    witnessed: [AtomicBool; WITNESSES.len()],
+    /// For each fault, the bits of those that it has met in one run.
+    met: [AtomicU16; 16],
+}
+
+impl Default for Coverage {
+    fn default() -> Self {
+        Self {
+            interaction: Table::load("interaction"),
+            replica: Table::load("replica"),
+            witnessed: Default::default(),
+            met: Default::default(),
+        }
+    }
+}
+
+impl Coverage {
+    pub(super) fn note_faults(&self, faults: u16) {
+        for met in (0..16)
+            .filter(|bit| faults & (1 << bit) != 0)
+            .map(|bit| &self.met[bit])
+            .filter(|met| met.load(Relaxed) & faults != faults)
+        {
+            met.fetch_or(faults, Relaxed);
+        }
+    }
+
+    /// The rows, premises and pairs of faults that never came up.
+    pub fn gaps(&self) -> Vec<String> {
+        let premises = WITNESSES
+            .iter()
+            .zip(&self.witnessed)
+            .filter(|(_, seen)| !seen.load(Relaxed))
+            .map(|((premise, _), _)| format!("no witness for {premise}"));
+        let pairs = Fault::PAIRED.iter().flat_map(|a| Fault::PAIRED.iter().map(move |b| (*a, *b)));
+        let apart = pairs
+            .filter(|(a, b)| a.bit() < b.bit() && self.met[*a as usize].load(Relaxed) & b.bit() == 0)
+            .map(|(a, b)| format!("{a:?} never meets {b:?}"));
+        self.interaction.unreached().into_iter().chain(self.replica.unreached()).chain(premises).chain(apart).collect()
+    }
+}
+
+pub fn breach(system: &System, lane: Option<usize>, seen: &Observed<'_>) -> Option<String> {
+    for ((_, holds), witnessed) in WITNESSES.iter().zip(&system.coverage.witnessed) {
+        if !witnessed.load(Relaxed) && holds(seen) {
+            witnessed.store(true, Relaxed);
+        }
+    }
+    if let Some(property) = PROPERTIES.iter().find(|property| system.wants(property.id) && !(property.holds)(seen)) {
+        return Some(format!("{}: {}", property.id, property.claim));
+    }
+    if system.wants("T1") && lane.is_some_and(|lane| !others_see_no_change(system, lane, seen)) {
+        return Some("T1: nothing that one caller does changes or shows what another sees".into());
+    }
+    let concerned = if system.wants("table") { concerned(seen) } else { Vec::new() };
+    concerned.into_iter().find_map(|id| follow(&system.coverage.interaction, seen, id).err())
+}
+
+fn is_idle(it: &Interaction, seen: &Observed<'_>) -> bool {
+    !it.ended
+        && it.sessions().all(|session| session.life.leases.is_empty())
+        && seen.event.now >= it.last_active + seen.before.rules.idle_timeout
+}
+
+pub fn idles_out(seen: &Observed<'_>) -> bool {
+    seen.before
+        .interactions
+        .values()
+        .any(|it| is_idle(it, seen) && seen.after.interactions.get(&it.id).is_some_and(|it| it.ended))
+}
+
+/// Another caller's interaction is as it was, unless it was past its limit, which its owner would
+/// have found just the same; and no answer names it.
+fn others_see_no_change(system: &System, lane: usize, seen: &Observed<'_>) -> bool {
+    let principal = |lane: usize| &system.scenario.clients[system.scenario.lanes[lane].0].principal;
+    seen.before.interactions.values().filter(|it| principal(lane_of(it.id)) != principal(lane)).all(|it| {
+        let sight = |it: &'_ Interaction| {
+            (!it.ended && !is_idle(it, seen)).then(|| (it.current.clone(), it.claim, it.last_active))
+        };
+        let is_shown =
+            matches!(seen.answer(), Some(Answer::Admitted(key) | Answer::Published(key)) if key.interaction == it.id);
+        !is_shown && sight(it) == seen.after.interactions.get(&it.id).and_then(sight)
+    })
+}
+
+fn is_by_pwd(seen: &Observed<'_>) -> bool {
+    let rules = seen.before.rules;
+    matches!(seen.event.input, Input::Arrive { era: Era::Modern, needs_project: true, .. })
+        && rules.use_pwd
+        && rules.transport == Transport::Stdio
+        && seen.before.probe == Probe::Shared
+}
+
+/// The interactions that an event is for; `None` for one that does not exist.
+fn concerned(seen: &Observed<'_>) -> Vec<Option<InteractionId>> {
+    let all = || seen.before.interactions.values();
+    let on = |connection: Option<ConnectionId>| {
+        all().find(|it| connection.is_some() && it.connection == connection).map(|it| it.id)
+    };
+    let of = |request| all().find(|it| it.sessions().any(|session| session.is_leased_by(request))).map(|it| it.id);
+    vec![match seen.event.input {
+        Input::Sweep | Input::Shutdown | Input::ProbeCreated { .. } | Input::ProbeTimer => {
+            return all().map(|it| Some(it.id)).collect();
+        }
+        Input::Arrive { named: Named::Id(id), .. } => Some(id),
+        Input::Arrive { named: Named::Unknown, .. } => None,
+        Input::Arrive { era: Era::Handshake, connection, .. } => on(connection),
+        Input::Arrive { .. } => on(is_by_pwd(seen).then_some(ConnectionId::PWD)),
+        Input::BeginBind { request, era, connection, fresh, .. } => of(request)
+            .or(on(connection.filter(|connection| era == Era::Handshake || *connection == ConnectionId::PWD)))
+            .or(Some(fresh)),
+        Input::Request { request, .. } | Input::ProbeReply { request, .. } => of(request),
+        Input::Closed { connection } => on(Some(connection)),
+        Input::DisposalEnded { session, .. } => Some(session.interaction),
+    }]
+}
+
+fn state(it: Option<&Interaction>) -> &'static str {
+    let Some(it) = it else { return "Absent" };
+    match (it.current.as_ref().map(|session| session.binding.is_some()), it.outgoing.is_some(), it.ended) {
+        (Some(false), false, false) => "Binding",
+        (Some(false), false, true) => "Abandoned",
+        (Some(true), false, false) => "Bound",
+        (Some(true), true, false) => "Switched",
+        (Some(true), true, true) => "Ending",
+        (None, true, true) => "Ended",
+        _ => "in no state of the table",
+    }
+}
+
+fn follow(table: &Table, seen: &Observed<'_>, id: Option<InteractionId>) -> Result<(), String> {
+    let [old, new] = [seen.before, seen.after].map(|process| process.interactions.get(&id?));
+    let (input, current, outgoing) =
+        (&seen.event.input, old.and_then(|it| it.current.as_ref()), old.and_then(|it| it.outgoing.as_deref()));
+    let (request, step) = match input {
+        Input::Request { request, step } => (Some(*request), Some(step)),
+        Input::ProbeReply { request, .. } => (Some(*request), None),
+        _ => (None, None),
+    };
+    let form = if let Input::BeginBind { form, .. } | Input::Request { step: Step::BeginSwitch { form }, .. } = input {
+        Some(*form)
+    } else {
+        None
+    };
+    let selection = |binding: Binding| (binding.root, binding.name);
+    let guards = [
+        ("id", !matches!(input, Input::Arrive { named: Named::Nothing, .. })),
+        ("pwd", is_by_pwd(seen)),
+        ("foreign", matches!(input, Input::Arrive { era, .. } if old.is_some_and(|it| it.era != *era))),
+        ("idle", old.is_some_and(|it| is_idle(it, seen))),
+        ("stopping", seen.before.stopping),
+        ("full", seen.before.interactions.len() >= seen.before.rules.max_interactions),
+        ("absolute", form == Some(Form::Absolute)),
+        ("shorthand", form == Some(Form::Shorthand)),
+        ("relative", form == Some(Form::Relative)),
+        ("shared", seen.before.probe == Probe::Shared),
+        ("claimed", old.is_some_and(|it| it.claim != Claim::Free)),
+        (
+            "selected",
+            matches!(step, Some(Step::Commit { binding }) if current.and_then(|session| session.binding).map(selection) == Some(selection(*binding))),
+        ),
+        ("busy", current.is_some_and(|session| session.life.leases.iter().any(|other| Some(*other) != request))),
+        (
+            "current",
+            current
+                .zip(request)
+                .is_some_and(|(session, request)| session.binding.is_some() && session.is_leased_by(request)),
+        ),
+        ("last", outgoing.zip(request).is_some_and(|(session, request)| session.life.leases == [request])),
+        ("stalled", outgoing.is_some_and(|session| session.life.phase == Phase::Stalled)),
+        ("ok", matches!(input, Input::DisposalEnded { ok: true, .. })),
+        (
+            "stale",
+            !matches!(input, Input::DisposalEnded { session, .. } if old.zip(outgoing).and_then(|(it, outgoing)| it.key(outgoing)) == Some(*session)),
+        ),
+    ];
+    let effects = seen.effects.iter().filter_map(|effect| match effect {
+        Effect::Answer(Answer::Refused(refusal)) => Some(table::name(refusal)),
+        Effect::Answer(answer) => Some(table::name(answer)),
+        Effect::LogEstablished(SessionKey { interaction, .. })
+        | Effect::Dispose(SessionKey { interaction, .. })
+        | Effect::Forget(interaction) => (Some(*interaction) == id).then(|| table::name(effect)),
+        _ => None,
+    });
+    let (event, effects) = (step.map_or_else(|| table::name(input), table::name), Vec::from_iter(effects));
+    table.check(&table::Step {
+        state: state(old),
+        event: &event,
+        guards: &guards,
+        next: state(new),
+        same: old == new,
+        effects: &Vec::from_iter(effects.iter().map(String::as_str)),
+    })
+}
+
+pub fn row_breach(system: &System, [old, new]: [&Row; 2], event: &Event, effects: &[Effect]) -> Option<String> {
+    let (now, timeout) = (event.now.max(old.clock), system.scenario.lease_timeout?);
+    let is_let_in =
+        effects.iter().any(|effect| matches!(effect, Effect::Answer(Answer::Admitted(_) | Answer::Granted { .. })));
+    let follow = |request: RequestId| {
+        let holds = |row: &Row| {
+            row.interaction.iter().flat_map(Interaction::sessions).any(|session| session.is_leased_by(request))
+        };
+        let [before, after] = [old, new]
+            .map(|row| row.deadlines.iter().find(|(held, _)| *held == request).map(|(_, deadline)| *deadline));
+        let leaves = event.input == Input::Request { request, step: Step::Finish };
+        let overdue = before.is_some_and(|deadline| now >= deadline);
+        let enters = is_let_in
+            && matches!(event.input, Input::Arrive { request: named, .. } | Input::BeginBind { request: named, .. } if named == request);
+        let happened = [
+            ("Deadline", before.is_none() && after == Some(now + timeout)),
+            ("Lapse", holds(old) && !holds(new) && (overdue || !leaves)),
+        ];
+        let effects: Vec<&str> = happened.into_iter().filter(|(_, happened)| *happened).map(|(word, _)| word).collect();
+        let [state, next] = [old, new].map(|row| if holds(row) { "Leased" } else { "Free" });
+        let guards = [("enters", enters), ("leaves", leaves), ("overdue", overdue)];
+        system
+            .coverage
+            .replica
+            .check(&table::Step {
+                state,
+                event: "Event",
+                guards: &guards,
+                next,
+                same: state == next && before == after,
+                effects: &effects,
+            })
+            .err()
+    };
+    (1..=system.scenario.lanes.len() as u64).map(RequestId).filter(|_| system.wants("table")).find_map(follow)
+}
