@@ -55,6 +55,9 @@ pub struct Cli {
     /// How long an agent has to answer the file system probe
     #[arg(long, env = "MG_PROBE_TIMEOUT", value_name = "SECONDS", default_value = "60", value_parser = millis, help_heading = "Serving")]
     pub probe_timeout: u64,
+    /// How long a user has to answer a form
+    #[arg(long, env = "MG_FORM_TIMEOUT", value_name = "SECONDS", default_value = "900", value_parser = millis, help_heading = "Serving")]
+    pub form_timeout: u64,
     #[arg(long, env = "MCP_GUIDE_NAME", default_value = "guide", hide = true)]
     pub server_name: String,
     #[arg(long, env = "MCP_PROMPT_NAME", default_value = "guide", hide = true)]

@@ -69,6 +69,7 @@ pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
         toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },
         page_bytes: cli.page_bytes.map(|bytes| bytes as usize),
         pwd: std::env::var("PWD").ok(),
+        form_timeout: Duration::from_millis(cli.form_timeout),
         run_tasks: !cli.no_tasks,
         max_interactions_per_caller: if cli.http.auth.is_some() { cli.http.max_interactions } else { usize::MAX },
     };

@@ -13,7 +13,8 @@ use crate::store::flags;
 use crate::store::project::texts;
 
 pub const MAX_FORMS: usize = 32;
-const MAX_PATTERN_SIZE: usize = 1 << 16;
+const MAX_PATTERN_SIZE: usize = 8 << 20;
+const MAX_BACKTRACKS: usize = 100_000;
 
 /// What a user did with a form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -225,8 +226,10 @@ fn is_same(a: &Value, b: &Value) -> bool {
     a == b || (a.is_number() && a.as_f64() == b.as_f64())
 }
 
-fn full_match(pattern: &str) -> Result<regex_lite::Regex, regex_lite::Error> {
-    regex_lite::RegexBuilder::new(&format!("^(?:{pattern})$")).size_limit(MAX_PATTERN_SIZE).build()
+/// Patterns use look-around, so matching may backtrack; past the limit it counts as no match.
+fn full_match(pattern: &str) -> Result<fancy_regex::Regex, String> {
+    let mut builder = fancy_regex::RegexBuilder::new(&format!("^(?:{pattern})$"));
+    builder.delegate_size_limit(MAX_PATTERN_SIZE).backtrack_limit(MAX_BACKTRACKS).build().map_err(|error| error.to_string())
 }
 
 /// The value in the property's type, or the rule that it breaks.
@@ -252,7 +255,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
     } else if property["pattern"]
         .as_str()
         .zip(value.as_str())
-        .is_some_and(|(pattern, text)| !full_match(pattern).is_ok_and(|regex| regex.is_match(text)))
+        .is_some_and(|(pattern, text)| !full_match(pattern).is_ok_and(|regex| regex.is_match(text).unwrap_or(false)))
     {
         Err(format!("text that matches {}", property["pattern"]))
     } else {

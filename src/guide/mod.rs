@@ -46,6 +46,7 @@ pub struct Settings {
     pub page_bytes: Option<usize>,
     /// The inherited `PWD`, for `--use-pwd`.
     pub pwd: Option<String>,
+    pub form_timeout: std::time::Duration,
     pub run_tasks: bool,
     pub max_interactions_per_caller: usize,
 }

@@ -12,9 +12,6 @@ use super::handler::{Context, Handler, from_wire};
 use crate::content::forms::{Question, Response};
 use crate::guide::{Call, Caller};
 
-/// How long a user has to answer.
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
-
 /// What `requestState` holds. It is signed, not hidden: the client gave all of it.
 #[derive(Serialize, Deserialize)]
 struct State {
@@ -61,7 +58,7 @@ pub fn require_input(
         answered: caller.dialogue.responses.clone(),
     };
     let owner = owner(call, caller);
-    let sealed = handler.service.seal.seal_json_with(&state, &SealOptions::new().associated_data(&owner).ttl(PATIENCE));
+    let sealed = handler.service.seal.seal_json_with(&state, &SealOptions::new().associated_data(&owner).ttl(handler.service.guide.settings.form_timeout));
     let sealed = sealed.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
     Ok(InputRequiredResult::new(Some(from_wire(Value::from_iter(requests))?), Some(sealed)))
 }
@@ -93,7 +90,7 @@ pub async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question
         let request = ServerRequest::CustomRequest(CustomRequest::new("elicitation/create", Some(params(&question))));
         let answer: Option<ClientResult> = tokio::select! {
             answer = context.peer.send_request(request), if permit.is_some() => answer.ok(),
-            () = tokio::time::sleep(if permit.is_some() { PATIENCE } else { Duration::ZERO }) => None,
+            () = tokio::time::sleep(if permit.is_some() { handler.service.guide.settings.form_timeout } else { Duration::ZERO }) => None,
             () = context.ct.cancelled() => None,
             () = handler.service.stopping.cancelled() => None,
         };

@@ -1,0 +1,78 @@
+//! What must hold of each parser for any text. The fuzz targets and proptest share these.
+
+use mcp_guide::content::document::{Document, Origin, split};
+use mcp_guide::content::rules::{front, globs};
+use mcp_guide::content::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
+use mcp_guide::content::uri::{self, Resource};
+use mcp_guide::content::expression;
+use mcp_guide::root::Identity;
+use mcp_guide::store::project::Project;
+use serde_json::{Value, json};
+
+/// Any text survives as a command's argument and as an option, and the id is never an option.
+pub fn uri(text: &str) {
+    if let Ok(parsed) = uri::parse(&format!("guide://{text}")) {
+        assert!(!parsed.options.contains_key("session_id"));
+        assert!(!matches!(parsed.resource, Resource::Content { expression, .. } if expression.is_empty() || expression.contains('/')));
+    }
+    if !text.is_empty() && text.len() < 2000 {
+        let parsed = uri::parse(&format!("guide://_run/{0}?k=x{0}&session_id={0}", uri::encode(text))).unwrap();
+        assert_eq!(parsed.resource, Resource::Command { segments: vec!["run".into(), text.into()] });
+        assert_eq!((parsed.session_id.as_deref(), Value::from(parsed.options)), (Some(text), json!({"k": format!("x{text}")})));
+    }
+}
+
+/// Printing and parsing again changes nothing, and no pattern that resolves can climb.
+pub fn expression(text: &str) {
+    let terms = expression::parse(text);
+    let printed = Vec::from_iter(terms.iter().map(|term| format!("{}/{}", term.name, term.patterns.join("+")))).join(",");
+    assert_eq!(expression::parse(&printed), terms);
+    let entry = json!({"categories": {"a": {"patterns": ["*"]}}, "collections": {"all": {"categories": ["a", "all"]}}});
+    let project = Project::read(Identity { name: "p".into(), hash: String::new() }, &entry, &Default::default()).unwrap();
+    for search in expression::resolve(&project, text).unwrap_or_default() {
+        assert!(search.patterns.iter().all(|pattern| !pattern.starts_with('/') && pattern.split('/').all(|part| part != "..")));
+    }
+}
+
+/// The body is the end of the text, CRLF changes nothing, and globs that are accepted can be matched.
+pub fn front_matter(text: &str) {
+    let text = text.replace('\r', "");
+    if let Some(parts) = split(&text) {
+        assert!(text.starts_with(&format!("{}{}", parts.head, parts.front)) && text.ends_with(parts.body));
+    }
+    let [plain, crlf] = [&text, &text.replace('\n', "\r\n")].map(|text| Document::parse(text, Origin::Builtin));
+    assert!(text.ends_with(&plain.body));
+    assert_eq!((&plain.front, &plain.body), (&crlf.front, &crlf.body));
+    if let Ok(rule) = front::read(&text) {
+        assert!(text.ends_with(rule.body));
+        if let Some(Ok(globs)) = rule.keys.get("globs").map(|value| globs::of(value, "pkg")) {
+            assert!(globs.iter().all(|glob| glob.trim_start_matches('!').starts_with("pkg/")));
+            assert!(globs::Matcher::new([(0, &globs)].into_iter()).is_ok_and(|matcher| matcher.matches("other/a.rs").is_empty()));
+        }
+    }
+}
+
+struct Variables(Value);
+
+impl Host for Variables {
+    fn variable(&self, name: &str) -> Option<&Value> {
+        self.0.get(name)
+    }
+
+    fn recommend(&self, _: &str, _: &str) -> Option<Value> {
+        None
+    }
+}
+
+fn rendered(source: &str, variables: Value) -> Option<String> {
+    let (template, host) = (Template::parse(source, 1).ok()?, Variables(variables));
+    Some(template::render(&template, &Inputs { locals: &[], partials: &[("a", &template)], host: &host }).ok()?.text)
+}
+
+/// Output is bounded, plain text is left alone, and a value is never taken for a template.
+pub fn template(text: &str) {
+    let output = rendered(text, json!({"a": true, "list": [1, {"a": "é"}], "said": "{{secret}}"}));
+    assert!(output.as_ref().is_none_or(|output| output.len() <= MAX_OUTPUT_BYTES));
+    assert!(text.contains("{{") || output.as_deref() == Some(text));
+    assert_eq!(rendered("{{{said}}}", json!({"said": text, "a": "x"})).as_deref(), Some(text));
+}

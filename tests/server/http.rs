@@ -1,0 +1,102 @@
+//! The protocol on HTTP, with the places where rmcp alone would get it wrong.
+
+use std::io::{Read, Write};
+use std::time::{Duration, Instant};
+
+use crate::support::*;
+
+/// [MCP-3] [MCP-4] [ERA-7]
+#[test]
+fn headers_must_agree_and_a_foreign_origin_or_host_is_refused() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve(sandbox.command(&["http://127.0.0.1:0/api", "--allowed-origin", "https://app.example:443", "--allowed-host", "guide.example"]));
+    assert!(server.url.ends_with("/api/mcp"));
+    let bind = |name: &str, value: &str| Client::http(&server.url).with_header(name, value).post("tools/call", json!({"name": "set_project", "arguments": {"path": "/srv/shop"}}));
+    for (name, value) in [("origin", "https://app.example"), ("host", "guide.example"), ("mcp-session-id", "anything")] {
+        let reply = bind(name, value);
+        assert_eq!(Vec::from_iter(reply.headers.keys()), ["content-type", "content-length"], "{reply:?}");
+        assert_has(reply.body, &["session_id"]);
+    }
+    for (name, value) in [("mcp-method", "tools/list"), ("mcp-method", ""), ("mcp-name", "other"), ("mcp-protocol-version", HANDSHAKE)] {
+        let reply = bind(name, value);
+        assert!(reply.status == 400 && reply.body.contains("-32020"), "{reply:?}");
+    }
+    for (name, value) in [("origin", "http://elsewhere.example"), ("origin", "http://localhost:1"), ("host", "elsewhere.example")] {
+        assert_eq!(bind(name, value).status, 403, "{value}");
+    }
+}
+
+#[test]
+fn it_listens_beyond_loopback_only_when_told_to() {
+    let sandbox = Sandbox::new();
+    let refused = sandbox.run(&["http://0.0.0.0:0"]);
+    assert!(!refused.ok);
+    assert_has(refused.err, &["--allow-anonymous"]);
+}
+
+/// Nagle's algorithm would hold the second write of each reply until a delayed acknowledgement,
+/// which takes 40 ms. This looks for that stall; it is no measure of speed.
+#[test]
+fn a_reply_in_two_writes_is_not_held_back() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.http(&[]);
+    let mut client = server.client(HANDSHAKE);
+    // The first exchanges of a connection are acknowledged at once.
+    (0..30).for_each(|_| drop(client.post("ping", json!({}))));
+    let mut is_prompt = || {
+        let start = Instant::now();
+        client.post("ping", json!({}));
+        start.elapsed() < Duration::from_millis(35)
+    };
+    eventually(|| (0..5).all(|_| is_prompt()).then_some(()));
+}
+
+/// [LIFE-6]
+#[test]
+fn a_handshake_connection_lasts_as_long_as_the_idle_limit_says() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.http(&["--idle-timeout", "0.1"]);
+    let mut client = server.client(HANDSHAKE).bound("/srv/shop");
+    let mut slow = std::net::TcpStream::connect(server.url.split('/').nth(2).unwrap()).unwrap();
+    slow.write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\n{").unwrap();
+    let mut status = [0; 12];
+    slow.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 408", "a slow client is cut off");
+    std::thread::sleep(Duration::from_secs(2));
+    assert_eq!(client.post("ping", json!({})).status, 404, "rmcp's own limit is five minutes");
+}
+
+#[test]
+fn https_serves_with_one_file_or_two() {
+    let (sandbox, pair) = (Sandbox::new(), rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
+    sandbox.write("cert.pem", pair.cert.pem());
+    sandbox.write("key.pem", pair.signing_key.serialize_pem());
+    sandbox.write("both.pem", pair.cert.pem() + &pair.signing_key.serialize_pem());
+    for files in [&["--ssl-certfile", "both.pem"][..], &["--ssl-certfile", "cert.pem", "--ssl-keyfile", "key.pem"]] {
+        let server = sandbox.serve(sandbox.command(&[&["https://127.0.0.1:0"], files].concat()));
+        let trust = ureq::tls::TlsConfig::builder().root_certs([ureq::tls::Certificate::from_der(pair.cert.der()).to_owned()].into()).build();
+        let mut client = Client::http(&server.url);
+        client.agent = ureq::Agent::config_builder().proxy(None).tls_config(trust).build().new_agent();
+        assert_eq!(client.bound("/srv/shop").project(), "shop");
+    }
+    assert_has(sandbox.run(&["https://127.0.0.1:0", "--ssl-certfile", "cert.pem"]).err, &["--ssl-keyfile"]);
+}
+
+#[test]
+fn sigterm_fails_readiness_finishes_work_and_ends_streams() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.http(&["--drain-delay", "2"]);
+    let (mut worker, mut listener, mut streamer) = (server.client(MODERN).bound("/srv/shop"), server.client(MODERN), server.client(HANDSHAKE));
+    crate::notices::listen(&mut listener, &["guide://_status".into()]);
+    streamer.open_stream();
+    assert_eq!([server.get("/healthz").status, server.get("/readyz").status], [200, 200]);
+    assert_has(server.get("/metrics").body, &["mcp_guide_requests_total{method=\"tools/call\",outcome=\"ok\"} 1"]);
+    let lock = sandbox.write("config/config.yaml.lock", format!("elsewhere:{}", std::process::id()));
+    let save = std::thread::spawn(move || worker.flag("late", true));
+    server.terminate();
+    eventually(|| (server.get("/readyz").status == 503).then_some(()));
+    while listener.try_next().is_some() || streamer.try_next().is_some() {}
+    std::fs::remove_file(lock).unwrap();
+    save.join().unwrap();
+    assert!(server.process.wait().unwrap().success());
+}

@@ -1,0 +1,26 @@
+//! The real binary, driven as hosts drive it. One program, so that it is linked once.
+#![cfg(unix)]
+
+#[macro_use]
+mod support;
+
+mod audit;
+mod commands;
+mod config;
+mod content;
+mod delivery;
+mod faults;
+mod forms;
+mod http;
+mod library;
+mod limits;
+mod notices;
+mod properties;
+mod replicas;
+mod rmcp_client;
+mod rules;
+mod sessions;
+mod stdio;
+mod tasks;
+mod teams;
+mod tools;

@@ -1,0 +1,104 @@
+//! Change notices, the skills extensions and completion.
+
+use crate::support::*;
+
+const UPDATED: &str = "notifications/resources/updated";
+
+/// Edits until a notice comes, since the server may not have taken its first look yet.
+pub fn notice_of(client: &mut Client, mut edit: impl FnMut(usize) + Send) -> Value {
+    let heard = std::sync::atomic::AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for round in (0..300).take_while(|_| !heard.load(std::sync::atomic::Ordering::SeqCst)) {
+                edit(round);
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+        });
+        let notice = client.next();
+        heard.store(true, std::sync::atomic::Ordering::SeqCst);
+        notice
+    })
+}
+
+pub fn listen(client: &mut Client, uris: &[String]) {
+    let message = client.message("subscriptions/listen", json!({"notifications": {"resourceSubscriptions": uris, "toolsListChanged": true}}));
+    client.send(&message);
+    assert_eq!(client.next()["params"]["notifications"], json!({"resourceSubscriptions": uris}));
+}
+
+/// [MCP-6] [LIFE-8]
+#[test]
+fn a_listener_hears_only_of_what_it_asked_for_and_holds_nothing_back() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.http(&[]);
+    let (mut worker, mut listener) = (server.client(MODERN).bound("/srv/shop"), server.client(MODERN));
+    let uris = ["review", "guide"].map(|name| format!("guide://{name}?session_id={}", worker.session.as_ref().unwrap()));
+    listen(&mut listener, &[&uris[..], &["guide://guide?session_id=made-up".into()]].concat());
+    for name in ["a", "b"] {
+        worker.ok("switch_project", json!({"name": name}));
+    }
+    let notice = notice_of(&mut listener, |round| drop(sandbox.doc("guide/general.md", format!("Version {round}."))));
+    assert_eq!((&notice["method"], &notice["params"]["uri"]), (&json!(UPDATED), &json!(uris[1])));
+    worker.ok("category_collection_update", json!({"type": "category", "name": "review", "add_patterns": ["pr"]}));
+    while listener.next()["params"]["uri"] != uris[0] {}
+}
+
+#[test]
+fn a_handshake_client_subscribes_on_both_transports() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.http(&[]);
+    for client in [sandbox.stdio(HANDSHAKE, &[]), server.client(HANDSHAKE)] {
+        let mut client = client.bound("/srv/shop");
+        let uri = format!("guide://guide?session_id={}", client.session.as_ref().unwrap());
+        assert_eq!(client.request("resources/subscribe", json!({"uri": uri}))["result"], json!({}));
+        if client.input.is_none() {
+            client.open_stream();
+        }
+        sandbox.doc("guide/general.md", &uri);
+        assert_eq!(client.next()["params"]["uri"], uri);
+        assert_eq!(client.request("resources/unsubscribe", json!({"uri": uri}))["result"], json!({}));
+    }
+}
+
+#[test]
+fn both_skills_extensions_answer_under_their_flag() {
+    let sandbox = Sandbox::new();
+    let mut without = sandbox.stdio(MODERN, &[]);
+    assert_lacks(&without.request("server/discover", json!({}))["result"]["capabilities"], &["skills"]);
+    assert_eq!(without.request("skills/list", json!({}))["error"]["code"], -32601);
+
+    sandbox.write("config/config.yaml", "feature_flags: {mcp-skills: true}\n");
+    let server = sandbox.http(&[]);
+    let mut clients = [sandbox.stdio(MODERN, &[]), server.client(MODERN)].map(|client| client.bound("/srv/shop"));
+    for client in &mut clients {
+        assert_has(client.request("server/discover", json!({})), &["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"]);
+        let standard = client.request("skills/list", json!({}))["result"]["skills"][0].take();
+        assert_eq!(client.request("skills/get", json!({"uri": standard["uri"]}))["result"]["skill"], standard);
+        let file = client.request("resources/read", json!({"uri": standard["uri"]}))["result"]["contents"][0]["text"].take();
+        assert!(file.as_str().unwrap().starts_with("---\nname: git-commit\n"), "{file}");
+        let own = client.request("skills/list", json!({"sessionId": client.session}))["result"]["skills"][0].take();
+        assert_eq!((&own["name"], &own["uri"]), (&json!("git-commit"), &json!("guide://$git-commit")));
+    }
+    sandbox.doc("_skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up\nusage: At the end\n---\nTidy.\n");
+    assert_eq!(clients[0].next()["method"], "notifications/skills/list_changed");
+}
+
+#[test]
+fn arguments_complete() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
+    client.category("gutter");
+    let (prompt, template) = (json!({"type": "ref/prompt", "name": "guide"}), json!({"type": "ref/resource", "uri": "guide://{collection}/{document}{?session_id}"}));
+    let cases = [
+        (&prompt, "arg1", "gu", json!({}), json!(["guide", "guidelines"])),
+        (&prompt, "arg1", "gu", json!({"session_id": client.session}), json!(["guide", "guidelines", "gutter"])),
+        (&prompt, "arg1", ":hel", json!({}), json!([":help"])),
+        (&prompt, "arg1", "$git-c", json!({}), json!(["$git-commit"])),
+        (&prompt, "arg2", "lang/rus", json!({"arg1": "guide"}), json!(["lang/rust"])),
+        (&template, "document", "ru", json!({"collection": "lang"}), json!(["ruby", "rust"])),
+    ];
+    for (reference, name, value, earlier, expected) in cases {
+        let answer = client.request("completion/complete", json!({"ref": reference, "argument": {"name": name, "value": value}, "context": {"arguments": earlier}}));
+        assert_eq!(answer["result"]["completion"]["values"], expected, "{answer}");
+    }
+}

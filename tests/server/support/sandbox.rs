@@ -1,0 +1,133 @@
+//! A scratch home, and the processes started in it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use mcp_guide::root::{Identity, Root};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::*;
+
+pub struct Sandbox {
+    pub home: PathBuf,
+    logs: AtomicUsize,
+    _folder: tempfile::TempDir,
+}
+
+pub struct Output {
+    pub ok: bool,
+    pub out: String,
+    pub err: String,
+}
+
+pub struct Server {
+    pub process: Child,
+    pub url: String,
+    log: PathBuf,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { home: folder.path().canonicalize().unwrap(), logs: AtomicUsize::new(0), _folder: folder }
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.home.join(name).to_str().unwrap().into()
+    }
+
+    pub fn folder(&self, name: &str) -> String {
+        fs::create_dir_all(self.path(name)).unwrap();
+        self.path(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        fs::create_dir_all(self.home.join(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn doc(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        self.write(&format!("config/docs/{name}"), content)
+    }
+
+    pub fn config(&self) -> Value {
+        mcp_guide::store::yaml::parse(&self.read("config/config.yaml")).unwrap().value
+    }
+
+    pub fn identity(root: &str) -> Identity {
+        Identity::of(&Root::parse(root).unwrap())
+    }
+
+    /// Every process runs under a cap on its memory, after `setup` in a shell.
+    pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", &format!("ulimit -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_mcp-guide")]).args(arguments);
+        command.env_clear().env("HOME", &self.home).env("MG_CONFIGDIR", "~/config").current_dir(&self.home);
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        self.command_after("", arguments)
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        let output = self.command(arguments).output().unwrap();
+        Output { ok: output.status.success(), out: String::from_utf8(output.stdout).unwrap(), err: String::from_utf8(output.stderr).unwrap() }
+    }
+
+    pub fn stdio(&self, era: &'static str, arguments: &[&str]) -> Client {
+        Client::spawn(self.command(arguments)).greeted(era)
+    }
+
+    pub fn http(&self, arguments: &[&str]) -> Server {
+        self.serve(self.command(&[&["http://127.0.0.1:0"], arguments].concat()))
+    }
+
+    pub fn serve(&self, mut command: Command) -> Server {
+        let log = self.home.join(format!("server-{}.log", self.logs.fetch_add(1, Ordering::Relaxed)));
+        let process = command.stdin(Stdio::null()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+        let mut server = Server { process, url: String::new(), log };
+        server.url = eventually(|| {
+            assert!(server.process.try_wait().unwrap().is_none(), "{}", server.log());
+            Some(server.log().split_once("listening on ")?.1.split_once("/mcp")?.0.to_owned() + "/mcp")
+        });
+        server
+    }
+}
+
+impl Server {
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn client(&self, era: &'static str) -> Client {
+        Client::http(&self.url).greeted(era)
+    }
+
+    pub fn caller(&self, era: &'static str, token: &str) -> Client {
+        Client::http(&self.url).with_header("authorization", &format!("Bearer {token}")).greeted(era)
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        Client::http(&self.url.replace("/mcp", path)).fetch("GET", "")
+    }
+
+    pub fn terminate(&self) {
+        kill(Pid::from_raw(self.process.id() as i32), Signal::SIGTERM).unwrap();
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
