@@ -1,10 +1,10 @@
 //! What must hold of each parser for any text. The fuzz targets and proptest share these.
 
 use mcp_guide::content::document::{Document, Origin, split};
+use mcp_guide::content::expression;
 use mcp_guide::content::rules::{front, globs};
 use mcp_guide::content::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
 use mcp_guide::content::uri::{self, Resource};
-use mcp_guide::content::expression;
 use mcp_guide::root::Identity;
 use mcp_guide::store::project::Project;
 use serde_json::{Value, json};
@@ -13,24 +13,36 @@ use serde_json::{Value, json};
 pub fn uri(text: &str) {
     if let Ok(parsed) = uri::parse(&format!("guide://{text}")) {
         assert!(!parsed.options.contains_key("session_id"));
-        assert!(!matches!(parsed.resource, Resource::Content { expression, .. } if expression.is_empty() || expression.contains('/')));
+        assert!(
+            !matches!(parsed.resource, Resource::Content { expression, .. } if expression.is_empty() || expression.contains('/'))
+        );
     }
     if !text.is_empty() && text.len() < 2000 {
         let parsed = uri::parse(&format!("guide://_run/{0}?k=x{0}&session_id={0}", uri::encode(text))).unwrap();
         assert_eq!(parsed.resource, Resource::Command { segments: vec!["run".into(), text.into()] });
-        assert_eq!((parsed.session_id.as_deref(), Value::from(parsed.options)), (Some(text), json!({"k": format!("x{text}")})));
+        assert_eq!(
+            (parsed.session_id.as_deref(), Value::from(parsed.options)),
+            (Some(text), json!({"k": format!("x{text}")}))
+        );
     }
 }
 
 /// Printing and parsing again changes nothing, and no pattern that resolves can climb.
 pub fn expression(text: &str) {
     let terms = expression::parse(text);
-    let printed = Vec::from_iter(terms.iter().map(|term| format!("{}/{}", term.name, term.patterns.join("+")))).join(",");
+    let printed =
+        Vec::from_iter(terms.iter().map(|term| format!("{}/{}", term.name, term.patterns.join("+")))).join(",");
     assert_eq!(expression::parse(&printed), terms);
     let entry = json!({"categories": {"a": {"patterns": ["*"]}}, "collections": {"all": {"categories": ["a", "all"]}}});
-    let project = Project::read(Identity { name: "p".into(), hash: String::new() }, &entry, &Default::default()).unwrap();
+    let project =
+        Project::read(Identity { name: "p".into(), hash: String::new() }, &entry, &Default::default()).unwrap();
     for search in expression::resolve(&project, text).unwrap_or_default() {
-        assert!(search.patterns.iter().all(|pattern| !pattern.starts_with('/') && pattern.split('/').all(|part| part != "..")));
+        assert!(
+            search
+                .patterns
+                .iter()
+                .all(|pattern| !pattern.starts_with('/') && pattern.split('/').all(|part| part != ".."))
+        );
     }
 }
 
@@ -47,7 +59,10 @@ pub fn front_matter(text: &str) {
         assert!(text.ends_with(rule.body));
         if let Some(Ok(globs)) = rule.keys.get("globs").map(|value| globs::of(value, "pkg")) {
             assert!(globs.iter().all(|glob| glob.trim_start_matches('!').starts_with("pkg/")));
-            assert!(globs::Matcher::new([(0, &globs)].into_iter()).is_ok_and(|matcher| matcher.matches("other/a.rs").is_empty()));
+            assert!(
+                globs::Matcher::new([(0, &globs)].into_iter())
+                    .is_ok_and(|matcher| matcher.matches("other/a.rs").is_empty())
+            );
         }
     }
 }

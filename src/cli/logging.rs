@@ -15,7 +15,7 @@ pub fn start(cli: &Cli) -> Result<(), String> {
     let writer = match cli.log_file.as_deref().filter(|file| !file.is_empty()) {
         Some(file) => {
             let path = path_of("--log-file", file)?;
-            let opened = std::fs::create_dir_all(path.with_file_name("."))
+            let opened = std::fs::create_dir_all(path.with_file_name(""))
                 .and_then(|()| OpenOptions::new().append(true).create(true).open(&path));
             BoxMakeWriter::new(
                 std::io::stderr

@@ -129,7 +129,7 @@ pub fn eject(cli: &Cli, path: &str) -> Outcome {
         return Err(format!("{} already replaces it; edit that file, or remove it first", existing.display()));
     }
     let target = library.layers().first().ok_or("there is no docroot")?.join(&*entry.path);
-    let written = fs::create_dir_all(target.with_file_name("."))
+    let written = fs::create_dir_all(target.with_file_name(""))
         .and_then(|()| fs::File::create_new(&target)?.write_all(entry.builtin_bytes().unwrap_or_default()));
     written.map_err(|error| format!("{}: {error}", target.display()))?;
     super::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)

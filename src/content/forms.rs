@@ -229,7 +229,11 @@ fn is_same(a: &Value, b: &Value) -> bool {
 /// Patterns use look-around, so matching may backtrack; past the limit it counts as no match.
 fn full_match(pattern: &str) -> Result<fancy_regex::Regex, String> {
     let mut builder = fancy_regex::RegexBuilder::new(&format!("^(?:{pattern})$"));
-    builder.delegate_size_limit(MAX_PATTERN_SIZE).backtrack_limit(MAX_BACKTRACKS).build().map_err(|error| error.to_string())
+    builder
+        .delegate_size_limit(MAX_PATTERN_SIZE)
+        .backtrack_limit(MAX_BACKTRACKS)
+        .build()
+        .map_err(|error| error.to_string())
 }
 
 /// The value in the property's type, or the rule that it breaks.

@@ -58,7 +58,10 @@ pub fn require_input(
         answered: caller.dialogue.responses.clone(),
     };
     let owner = owner(call, caller);
-    let sealed = handler.service.seal.seal_json_with(&state, &SealOptions::new().associated_data(&owner).ttl(handler.service.guide.settings.form_timeout));
+    let sealed = handler.service.seal.seal_json_with(
+        &state,
+        &SealOptions::new().associated_data(&owner).ttl(handler.service.guide.settings.form_timeout),
+    );
     let sealed = sealed.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
     Ok(InputRequiredResult::new(Some(from_wire(Value::from_iter(requests))?), Some(sealed)))
 }

@@ -34,7 +34,7 @@ impl LockFile {
                 || format!("another process has held {} for {} s; try again", path.display(), PATIENCE.as_secs());
             if Instant::now() < deadline { Ok(()) } else { Err(io::Error::new(ErrorKind::TimedOut, message())) }
         };
-        fs::create_dir_all(config.with_file_name("."))?;
+        fs::create_dir_all(config.with_file_name(""))?;
         let mut guard = OpenOptions::new()
             .read(true)
             .write(true)

@@ -107,7 +107,7 @@ impl DocumentStore for Sqlite {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        std::fs::create_dir_all(self.path.with_file_name("."))
+        std::fs::create_dir_all(self.path.with_file_name(""))
             .map_err(|error| StoreError::Write(format!("documents.db: {error}")))?;
         let mut connection = self.open(OpenFlags::SQLITE_OPEN_CREATE).map_err(write_failure)?;
         let mut transaction =

@@ -34,7 +34,8 @@ fn replay_names_the_first_line_that_is_altered_missing_or_against_the_rules() {
 
     let at = text.lines().position(|line| line.contains("NotShared")).unwrap();
     let altered = text.replace("NotShared", "AlreadyBound");
-    let missing = String::from_iter(text.split_inclusive('\n').enumerate().filter(|(line, _)| *line != at).map(|(_, line)| line));
+    let missing =
+        String::from_iter(text.split_inclusive('\n').enumerate().filter(|(line, _)| *line != at).map(|(_, line)| line));
     let mut hash = String::new();
     let forged = String::from_iter(altered.lines().map(|line| {
         hash = journal::chain(&hash, journal::split(line).unwrap().1);

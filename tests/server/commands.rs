@@ -8,7 +8,9 @@ fn get_prints_what_an_agent_gets_and_stores_nothing() {
     let printed = sandbox.run(&["get", "guidelines", "--project", &sandbox.folder("shop")]);
     assert!(printed.ok && !sandbox.home.join("config").exists());
     assert_eq!(printed.out, sandbox.stdio(MODERN, &[]).bound(&sandbox.path("shop")).content("guidelines"));
-    for (arguments, complaint) in [(&["get", "nothing"][..], "no category"), (&["--no-such"], "--no-such"), (&["serve"], "neither a command")] {
+    for (arguments, complaint) in
+        [(&["get", "nothing"][..], "no category"), (&["--no-such"], "--no-such"), (&["serve"], "neither a command")]
+    {
         let failed = sandbox.run(arguments);
         assert!(!failed.ok && failed.out.is_empty());
         assert_has(failed.err, &[complaint]);
@@ -22,7 +24,7 @@ fn get_prints_what_an_agent_gets_and_stores_nothing() {
 fn eject_copies_a_file_once() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run(&["eject", "lang/go"]).ok);
-    assert_has(sandbox.read("config/docs/lang/go.md"), &["gofmt"]);
+    assert_has(sandbox.read("config/docs/lang/go.md"), &["goroutine"]);
     sandbox.doc("lang/go.md", "Mine");
     assert!(!sandbox.run(&["eject", "lang/go.md"]).ok && !sandbox.run(&["eject", "../x"]).ok);
     assert_eq!(sandbox.run(&["get", "lang/go"]).out, "Mine\n");
@@ -32,7 +34,11 @@ fn eject_copies_a_file_once() {
 fn check_names_each_fault_with_its_line_and_a_fix() {
     let sandbox = Sandbox::new();
     let shop = Sandbox::identity(&sandbox.folder("shop"));
-    let entry = format!("  {}:\n    hash: {}\n    categories:\n      notes:\n        patterns: [stlye]\n    collections:\n      all:\n        categories: [ntoes]\n", shop.key(), shop.hash);
+    let entry = format!(
+        "  {}:\n    hash: {}\n    categories:\n      notes:\n        patterns: [stlye]\n    collections:\n      all:\n        categories: [ntoes]\n",
+        shop.key(),
+        shop.hash
+    );
     sandbox.write("config/config.yaml", format!("projects:\n{entry}  old: {{}}\n"));
     sandbox.doc("notes/style.md", "---\ntype: x\na: b: c\n---\n");
     sandbox.doc("notes/open.mustache", "one\n{{#a}}\n");
@@ -41,8 +47,25 @@ fn check_names_each_fault_with_its_line_and_a_fix() {
     sandbox.write("shop/.cursor/rules/b.mdc", "---\nglobs: src/{a\n---\n");
     let checked = sandbox.run(&["check", "shop", "--json"]);
     let found: Vec<Value> = serde_json::from_str(&checked.out).unwrap();
-    let places = Vec::from_iter(found.iter().map(|one| format!("{}:{} {}", one["file"].as_str().unwrap().rsplit('/').next().unwrap(), one["line"], one["severity"].as_str().unwrap())));
-    let expected = ["config.yaml:6 warning", "config.yaml:9 error", "config.yaml:10 warning", "open.mustache:2 error", "parts.mustache:2 error", "parts.mustache:4 error", "style.md:3 error", "a.mdc:3 warning", "b.mdc:2 error"];
+    let places = Vec::from_iter(found.iter().map(|one| {
+        format!(
+            "{}:{} {}",
+            one["file"].as_str().unwrap().rsplit('/').next().unwrap(),
+            one["line"],
+            one["severity"].as_str().unwrap()
+        )
+    }));
+    let expected = [
+        "config.yaml:6 warning",
+        "config.yaml:9 error",
+        "config.yaml:10 warning",
+        "open.mustache:2 error",
+        "parts.mustache:2 error",
+        "parts.mustache:4 error",
+        "style.md:3 error",
+        "a.mdc:3 warning",
+        "b.mdc:2 error",
+    ];
     assert_eq!(places, expected);
     assert!(!checked.ok && found.iter().all(|one| one["fix"] != ""));
     let text = sandbox.run(&["check", "shop"]).out;
@@ -61,7 +84,10 @@ fn explain_says_why_a_rule_applies_or_does_not() {
     let told = sandbox.run(&["explain", "src/new.rs", "--project", "shop"]).out;
     let (applies, others) = told.split_once("These don't").unwrap();
     assert_has(applies, &["AGENTS.md (12 bytes): always applies"]);
-    assert_has(others, &["ts.mdc (5 bytes): its globs don't select this path: **/*.ts", "web/AGENTS.md (3 bytes): it is for web/"]);
+    assert_has(
+        others,
+        &["ts.mdc (5 bytes): its globs don't select this path: **/*.ts", "web/AGENTS.md (3 bytes): it is for web/"],
+    );
 }
 
 #[test]
@@ -83,8 +109,19 @@ fn install_writes_each_host_s_file_once() {
         for (option, file) in [("--project=shop", format!("shop/{in_project}")), ("--user", in_home.into())] {
             assert_has(sandbox.run(&["install", host, option, "--dry-run"]).out, &[mark]);
             assert!(!sandbox.home.join(&file).exists());
-            let file = sandbox.run(&["install", host, option]).out.lines().next().unwrap().trim_start_matches("Wrote ").trim_end_matches('.').to_owned();
-            assert!(cfg!(target_os = "macos") || file.ends_with(if option == "--user" { in_home } else { in_project }), "{file}");
+            let file = sandbox
+                .run(&["install", host, option])
+                .out
+                .lines()
+                .next()
+                .unwrap()
+                .trim_start_matches("Wrote ")
+                .trim_end_matches('.')
+                .to_owned();
+            assert!(
+                cfg!(target_os = "macos") || file.ends_with(if option == "--user" { in_home } else { in_project }),
+                "{file}"
+            );
             assert_has(sandbox.read(&file), &[mark, "mcp-guide", "--inline-instructions"]);
             assert_has(sandbox.run(&["install", host, option]).out, &["already set up"]);
         }
@@ -102,7 +139,10 @@ fn install_merges_keeps_comments_and_leaves_a_broken_file_alone() {
     for host in ["zed", "codex"] {
         assert!(sandbox.run(&["install", host, "--pointer"]).ok);
     }
-    assert_has(sandbox.read(".zed/settings.json"), &["// Mine\r\n", "// Old", "\"command\": \"mcp-guide\"", "\"/docs\"", "\"env\""]);
+    assert_has(
+        sandbox.read(".zed/settings.json"),
+        &["// Mine\r\n", "// Old", "\"command\": \"mcp-guide\"", "\"/docs\"", "\"env\""],
+    );
     assert!(sandbox.read(".codex/config.toml").starts_with("model = \"x\" # Mine\n"));
     assert_eq!(sandbox.read("AGENTS.md").lines().filter(|line| !line.is_empty()).count(), 3);
     for broken in ["{\"a\": 1 \"b\": 2}", "[]", "{\"mcpServers\": {\"guide\": {\"command\": \"other\"}}}"] {

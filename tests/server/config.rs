@@ -11,7 +11,11 @@ fn a_save_changes_only_its_own_lines_and_a_symlink_stays_one() {
         shop.key(),
         shop.hash
     );
-    std::os::unix::fs::symlink(sandbox.write("dotfiles/guide.yaml", &before), sandbox.folder("config") + "/config.yaml").unwrap();
+    std::os::unix::fs::symlink(
+        sandbox.write("dotfiles/guide.yaml", &before),
+        sandbox.folder("config") + "/config.yaml",
+    )
+    .unwrap();
     let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
     assert_eq!(client.ok("list_project_flags", json!({})), json!({"old": "café"}));
     client.flag("new", "yes: no");
@@ -26,13 +30,19 @@ fn a_save_changes_only_its_own_lines_and_a_symlink_stays_one() {
 fn unusable_entries_are_kept_and_one_in_the_way_is_moved_aside() {
     let (sandbox, key) = (Sandbox::new(), Sandbox::identity("/srv/shop").key());
     let entry = |category: &str| json!({"categories": {category: {"dir": "a/"}}});
-    sandbox.write("config/config.yaml", json!({"projects": {"old": entry("hashless"), &key: entry("in-the-way"), "bad name!": 5}}).to_string());
+    sandbox.write(
+        "config/config.yaml",
+        json!({"projects": {"old": entry("hashless"), &key: entry("in-the-way"), "bad name!": 5}}).to_string(),
+    );
     let mut client = sandbox.stdio(HANDSHAKE, &[]);
     assert_has(&client.call("set_project", json!({"path": "/srv/shop"}))["message"], &[&format!("{key}-ignored")]);
     assert_eq!(client.ok("list_projects", json!({}))["projects"], json!(["shop"]));
     assert_has(&client.call("clone_project", json!({"from_project": "old"}))["message"], &["without a hash"]);
     let projects = sandbox.config()["projects"].take();
-    assert_eq!([&projects["old"], &projects[format!("{key}-ignored")], &projects["bad name!"]], [&entry("hashless"), &entry("in-the-way"), &json!(5)]);
+    assert_eq!(
+        [&projects["old"], &projects[format!("{key}-ignored")], &projects["bad name!"]],
+        [&entry("hashless"), &entry("in-the-way"), &json!(5)]
+    );
     assert!(projects[&key]["categories"]["hashless"].is_object());
 }
 
@@ -85,5 +95,11 @@ fn the_python_program_s_documents_open_whole() {
     let envelope = client.call("get_content", json!({"expression": "context/*"}));
     assert_eq!((&envelope["value"], &envelope["disposition"]), (&json!("One\nshop"), &json!("agent/information")));
     client.ok("send_file_content", json!({"path": "A.md", "content": "Two", "category": "context"}));
-    assert_eq!(database.query_row("SELECT id || created_at FROM documents WHERE content = 'Two'", [], |row| row.get::<_, String>(0)).unwrap(), "7then");
+    assert_eq!(
+        database
+            .query_row("SELECT id || created_at FROM documents WHERE content = 'Two'", [], |row| row
+                .get::<_, String>(0))
+            .unwrap(),
+        "7then"
+    );
 }

@@ -23,7 +23,10 @@ fn expressions_select_and_flags_format_and_gate() {
     assert_eq!(client.content("notes/**/c+b"), "--- notes/b ---\nSale Two\n--- notes/deep/er/c.md ---\nThree");
     assert_has(client.content("notes/none"), &["No document"]);
     assert_has(client.fails("get_content", json!({"expression": "ntoes"}), "not_found"), &["`notes`"]);
-    assert_has(client.text("read_resource", json!({"uri": "guide://policies/git/commit"})).to_lowercase(), &["conventional"]);
+    assert_has(
+        client.text("read_resource", json!({"uri": "guide://policies/git/commit"})).to_lowercase(),
+        &["conventional"],
+    );
 }
 
 /// [CACHE-1] [CACHE-2] [CACHE-3]
@@ -34,13 +37,23 @@ fn cache_policies_combine_and_reach_only_content() {
         sandbox.doc(&format!("notes/{name}.md"), format!("---\ncache: {policy}\n---\nText"));
     }
     let mut client = with_notes(&sandbox, &[]);
-    let mut policy = |uri: &str| client.result("read_resource", json!({"uri": uri}))["_meta"]["mcp-guide"]["cache"].take();
+    let mut policy =
+        |uri: &str| client.result("read_resource", json!({"uri": uri}))["_meta"]["mcp-guide"]["cache"].take();
     assert_eq!(policy("guide://notes/long"), json!({"ttl_ms": 86_400_000, "scope": "public"}));
     assert_eq!(policy("guide://notes/long+short"), json!({"ttl_ms": 120_000, "scope": "private"}));
     assert_eq!([policy("guide://notes"), policy("guide://_help")], [Value::Null, Value::Null]);
-    assert_lacks(client.request("prompts/get", json!({"name": "guide", "arguments": {"arg1": "notes/long", "session_id": client.session}})), &["ttl_ms"]);
+    assert_lacks(
+        client.request(
+            "prompts/get",
+            json!({"name": "guide", "arguments": {"arg1": "notes/long", "session_id": client.session}}),
+        ),
+        &["ttl_ms"],
+    );
     client.flag("content-format", "mime");
-    assert_has(client.content("notes"), &["Control: no-cache", "Control: private, max-age=120", "Control: public, max-age=86400"]);
+    assert_has(
+        client.content("notes"),
+        &["Control: no-cache", "Control: private, max-age=120", "Control: public, max-age=86400"],
+    );
 }
 
 /// [DOC-1] [DOC-2]
@@ -50,7 +63,7 @@ fn the_docroot_lies_over_the_built_in_library() {
     sandbox.doc("lang/rust.txt", "Ours");
     let mut client = with_notes(&sandbox, &[]);
     assert_eq!(client.content("lang/rust"), "Ours");
-    assert_has(client.content("lang/go"), &["gofmt"]);
+    assert_has(client.content("lang/go"), &["goroutine"]);
     assert_eq!(client.ok("update_documents", json!({}))["shadowing"], json!(["lang/rust.txt"]));
     assert_has(sandbox.run(&["get", "lang/go", "--no-builtin"]).out, &["No document"]);
     sandbox.doc(".version", "2.0.0");
@@ -67,13 +80,22 @@ fn nothing_reaches_outside_the_docroot() {
     sandbox.doc("notes/page.mustache", "---\nincludes: [../../../private/key]\n---\n[{{>key}}]");
     std::os::unix::fs::symlink(sandbox.path("private/_key.md"), sandbox.path("config/docs/notes/link.md")).unwrap();
     let mut client = with_notes(&sandbox, &[]);
-    for uri in ["notes", "notes/link", "notes/../../../private/*", "notes/%2E%2E/x", "$git-commit/../../../../private/_key.md"] {
+    for uri in
+        ["notes", "notes/link", "notes/../../../private/*", "notes/%2E%2E/x", "$git-commit/../../../../private/_key.md"]
+    {
         let envelope = client.call("read_resource", json!({"uri": format!("guide://{uri}")}));
         assert_lacks(&envelope, &["hush"]);
         assert_has(envelope, &[if uri.starts_with('$') { "`..`" } else { "--allow-docs" }]);
     }
-    client.fails("category_collection_add", json!({"type": "category", "name": "out", "dir": sandbox.path("private")}), "validation_error");
-    assert_eq!(sandbox.stdio(MODERN, &["--allow-docs", "~/private"]).bound("/srv/shop").content("notes"), "hush\n[hush]");
+    client.fails(
+        "category_collection_add",
+        json!({"type": "category", "name": "out", "dir": sandbox.path("private")}),
+        "validation_error",
+    );
+    assert_eq!(
+        sandbox.stdio(MODERN, &["--allow-docs", "~/private"]).bound("/srv/shop").content("notes"),
+        "hush\n[hush]"
+    );
 }
 
 /// [DOC-4]
@@ -84,7 +106,10 @@ fn saved_variants_read_as_the_clean_file_does() {
     for (number, saved) in saved_variants("---\ntype: agent/information\n---\nCafé\nrules\n").into_iter().enumerate() {
         sandbox.doc(&format!("notes/{number}.MD"), saved);
         let envelope = client.call("get_content", json!({"expression": format!("notes/{number}.md")}));
-        assert_eq!((&envelope["value"], &envelope["disposition"]), (&json!("Café\nrules\n"), &json!("agent/information")));
+        assert_eq!(
+            (&envelope["value"], &envelope["disposition"]),
+            (&json!("Café\nrules\n"), &json!("agent/information"))
+        );
     }
 }
 
@@ -96,7 +121,10 @@ fn a_client_s_text_stays_text() {
     let mut client = with_notes(&sandbox, &[]);
     let hostile = "{{project.hash}}\n  other: '); DROP TABLE documents; --";
     client.flag("motto", hostile);
-    assert_eq!(client.ok("read_resource", json!({"uri": "guide://_say?it=%7B%7Bproject.name%7D%7D"})), format!("{{{{project.name}}}} {hostile}"));
+    assert_eq!(
+        client.ok("read_resource", json!({"uri": "guide://_say?it=%7B%7Bproject.name%7D%7D"})),
+        format!("{{{{project.name}}}} {hostile}")
+    );
     client.ok("send_file_content", json!({"path": "a'b; c: d.md", "content": hostile, "category": "notes"}));
     client.flag("content-format", "mime");
     assert_has(client.content("notes"), &[hostile, "guide://notes/a%27b%3B%20c%3A%20d.md"]);
@@ -113,7 +141,8 @@ fn pages_join_to_the_whole_and_a_stale_cursor_is_refused() {
     for size in (4..40).map(Value::from).chain([Value::Null]) {
         let (mut pages, mut cursor) = (Vec::<String>::new(), Value::Null);
         while pages.is_empty() || !cursor.is_null() {
-            let mut page = client.call("get_content", json!({"expression": "notes", "max_bytes": size, "cursor": cursor}));
+            let mut page =
+                client.call("get_content", json!({"expression": "notes", "max_bytes": size, "cursor": cursor}));
             cursor = page["next_cursor"].take();
             assert_eq!(cursor.is_null(), page["message"].is_null());
             pages.push(page["value"].as_str().unwrap().into());
@@ -124,7 +153,10 @@ fn pages_join_to_the_whole_and_a_stale_cursor_is_refused() {
     }
     let cursor = client.call("read_resource", json!({"uri": "guide://notes"}))["next_cursor"].take();
     sandbox.doc("notes/a.md", "First line\nsecond line\n");
-    assert_has(client.fails("read_resource", json!({"uri": "guide://notes", "cursor": cursor}), "validation_error"), &["changed"]);
+    assert_has(
+        client.fails("read_resource", json!({"uri": "guide://notes", "cursor": cursor}), "validation_error"),
+        &["changed"],
+    );
 }
 
 #[test]
@@ -140,6 +172,6 @@ fn the_prompt_runs_commands_with_aliases_options_and_help() {
     assert_eq!(prompt(&[":t", "nails", "--dry-run"])["value"], "nails box True");
     assert_has(&prompt(&[":shop/tally"])["error"], &["tally ITEM"]);
     assert_has(&prompt(&[":t", "--help"])["value"], &["tally ITEM"]);
-    assert_has(&prompt(&["lang", "--pattern=go"])["value"], &["gofmt"]);
+    assert_has(&prompt(&["lang", "--pattern=go"])["value"], &["goroutine"]);
     assert_eq!(prompt(&[])["error_type"], "validation_error");
 }

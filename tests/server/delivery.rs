@@ -40,8 +40,15 @@ fn prompts_and_resources_deliver_too() {
     let sandbox = named_instructions();
     let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
     let id = client.session.clone().unwrap();
-    assert_eq!(client.request("prompts/get", json!({"name": "guide", "arguments": {"arg1": "guidelines", "session_id": id}}))["result"]["_meta"]["mcp-guide"], json!({"instructions": "onboard_prompt"}));
-    assert_eq!(client.request("resources/read", json!({"uri": format!("guide://none?session_id={id}")}))["result"]["_meta"]["mcp-guide"], json!({"instructions": "guide-uri"}));
+    assert_eq!(
+        client.request("prompts/get", json!({"name": "guide", "arguments": {"arg1": "guidelines", "session_id": id}}))
+            ["result"]["_meta"]["mcp-guide"],
+        json!({"instructions": "onboard_prompt"})
+    );
+    assert_eq!(
+        client.request("resources/read", json!({"uri": format!("guide://none?session_id={id}")}))["result"]["_meta"]["mcp-guide"],
+        json!({"instructions": "guide-uri"})
+    );
 }
 
 /// [SEND-5]
@@ -79,7 +86,9 @@ fn concurrent_requests_never_carry_the_same_instruction() {
     let server = sandbox.http(&[]);
     let id = server.client(MODERN).bound("/srv/shop").session.clone();
     let mut carried: Vec<String> = std::thread::scope(|scope| {
-        let racers = [(); 8].map(|()| scope.spawn(|| server.client(MODERN).with_extension().carried("get_project", json!({"session_id": id})).1));
+        let racers = [(); 8].map(|()| {
+            scope.spawn(|| server.client(MODERN).with_extension().carried("get_project", json!({"session_id": id})).1)
+        });
         racers.into_iter().filter_map(|racer| Some(racer.join().unwrap()?.1)).collect()
     });
     carried.sort();
@@ -100,8 +109,16 @@ fn a_tracked_instruction_is_retried_three_times_unless_it_is_answered() {
         clock.pass(seconds);
         client.drain().concat()
     };
-    assert_eq!([1, 58, 1, 60, 60, 600].map(&mut after), ["os?", "", "os?", "**IMPORTANT:** os?", "**URGENT:** os?", ""]);
-    let detail = client.carried("send_file_content", json!({"path": ".client-os.json", "content": r#"{"client": {"os": "{{Plan9}}"}}"#})).1;
+    assert_eq!(
+        [1, 58, 1, 60, 60, 600].map(&mut after),
+        ["os?", "", "os?", "**IMPORTANT:** os?", "**URGENT:** os?", ""]
+    );
+    let detail = client
+        .carried(
+            "send_file_content",
+            json!({"path": ".client-os.json", "content": r#"{"client": {"os": "{{Plan9}}"}}"#}),
+        )
+        .1;
     assert_eq!(detail.unwrap().1, "user on {{Plan9}}?");
     assert_eq!(client.heard[0]["params"]["trackingId"].as_str().unwrap().len(), 8);
     client.ok("send_file_content", json!({"path": ".client-context.json", "content": "{}"}));

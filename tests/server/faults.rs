@@ -22,13 +22,25 @@ fn eight_processes_write_to_one_project_at_once() {
                 let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
                 for number in 0..10 {
                     client.flag(&format!("w{writer}-{number}"), true);
-                    client.ok("send_file_content", json!({"path": format!("w{writer}-{number}"), "content": "x", "category": "context"}));
+                    client.ok(
+                        "send_file_content",
+                        json!({"path": format!("w{writer}-{number}"), "content": "x", "category": "context"}),
+                    );
                 }
             });
         }
     });
     assert_eq!(flags(sandbox).as_object().unwrap().len(), 80);
-    assert_eq!(sandbox.stdio(MODERN, &[]).bound("/srv/shop").ok("category_list_files", json!({"category": "context", "source": "stored"})).as_array().unwrap().len(), 80);
+    assert_eq!(
+        sandbox
+            .stdio(MODERN, &[])
+            .bound("/srv/shop")
+            .ok("category_list_files", json!({"category": "context", "source": "stored"}))
+            .as_array()
+            .unwrap()
+            .len(),
+        80
+    );
 }
 
 /// [CONF-4]
@@ -39,12 +51,19 @@ fn kill_9_at_any_moment_of_a_save_loses_no_acknowledged_write() {
         let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
         client.flag(&format!("sure{round}"), true);
         acknowledged.push(format!("sure{round}"));
-        let saves = Vec::from_iter((0..5).map(|number| client.tool_message("set_project_flag", json!({"feature_name": format!("r{round}-{number}")}))));
+        let saves = Vec::from_iter((0..5).map(|number| {
+            client.tool_message("set_project_flag", json!({"feature_name": format!("r{round}-{number}")}))
+        }));
         saves.iter().for_each(|save| client.send(save));
         std::thread::sleep(Duration::from_micros(round * 150));
         client.process.as_mut().unwrap().kill().unwrap();
         while let Some(answer) = client.try_next().filter(|answer| answer["result"]["isError"] == false) {
-            acknowledged.push(saves.iter().find(|save| save["id"] == answer["id"]).unwrap()["params"]["arguments"]["feature_name"].as_str().unwrap().into());
+            acknowledged.push(
+                saves.iter().find(|save| save["id"] == answer["id"]).unwrap()["params"]["arguments"]["feature_name"]
+                    .as_str()
+                    .unwrap()
+                    .into(),
+            );
         }
     }
     let stored = flags(&sandbox);
@@ -59,8 +78,19 @@ fn a_full_disk_fails_the_save_and_keeps_the_file() {
     let sandbox = Sandbox::new();
     let mut client = Client::spawn(sandbox.command_after("trap '' XFSZ; ulimit -f 16;", &[])).bound("/srv/shop");
     client.flag("kept", true);
-    assert_has(client.fails("set_project_flag", json!({"feature_name": "big", "value": "x".repeat(16_000)}), "config_write_error"), &["was not saved"]);
-    client.fails("send_file_content", json!({"path": "big", "content": "x".repeat(100_000), "category": "context"}), "save_error");
+    assert_has(
+        client.fails(
+            "set_project_flag",
+            json!({"feature_name": "big", "value": "x".repeat(16_000)}),
+            "config_write_error",
+        ),
+        &["was not saved"],
+    );
+    client.fails(
+        "send_file_content",
+        json!({"path": "big", "content": "x".repeat(100_000), "category": "context"}),
+        "save_error",
+    );
     client.flag("later", true);
     assert_eq!(flags(&sandbox), json!({"kept": true, "later": true}));
 }
@@ -72,8 +102,15 @@ fn a_read_only_folder_still_serves_and_says_what_it_cannot_save() {
     sandbox.stdio(MODERN, &[]).bound("/srv/shop").flag("kept", true);
     // Permissions do not bind root, so there the server runs as nobody, from a copy that it can reach.
     let mut command = std::process::Command::new(sandbox.path("mcp-guide"));
-    assert!(std::process::Command::new("cp").args([env!("CARGO_BIN_EXE_mcp-guide"), &sandbox.path("mcp-guide")]).status().unwrap().success());
-    let allow = |path: &str, mode| std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap();
+    assert!(
+        std::process::Command::new("cp")
+            .args([env!("CARGO_BIN_EXE_mcp-guide"), &sandbox.path("mcp-guide")])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let allow =
+        |path: &str, mode| std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap();
     allow("", 0o755);
     allow("config", 0o555);
     command.args(["-c", &sandbox.path("config")]);
@@ -94,11 +131,18 @@ fn a_flood_is_answered_in_full_and_a_client_that_stops_reading_is_no_longer_read
     let sandbox = Sandbox::new();
     let mut server = sandbox.command(&[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut script) = (server.stdin.take().unwrap(), Client::http(""));
-    let flood = std::thread::spawn(move || (0..20_000).for_each(|_| input.write_all(format!("{}\n", script.tool_message("list_projects", json!({}))).as_bytes()).unwrap()));
+    let flood = std::thread::spawn(move || {
+        (0..20_000).for_each(|_| {
+            input.write_all(format!("{}\n", script.tool_message("list_projects", json!({}))).as_bytes()).unwrap()
+        })
+    });
     std::thread::sleep(Duration::from_secs(2));
     assert!(!flood.is_finished(), "the server went on reading what it could not answer");
     let mut client = Client::over(std::io::sink(), server.stdout.take().unwrap());
-    assert_eq!(std::iter::from_fn(|| client.try_next()).filter(|answer| answer["result"]["isError"] == false).count(), 20_000);
+    assert_eq!(
+        std::iter::from_fn(|| client.try_next()).filter(|answer| answer["result"]["isError"] == false).count(),
+        20_000
+    );
     assert!(server.wait().unwrap().success());
 }
 
@@ -109,8 +153,13 @@ fn each_hostile_document_is_named_and_the_rest_is_served() {
     sandbox.doc("notes/good.md", "Good");
     sandbox.doc("notes/_self.mustache", "{{>self}}{{>self}}");
     sandbox.doc("notes/loop.mustache", "---\nincludes: [self]\n---\n{{>self}}");
-    sandbox.doc("notes/steps.mustache", format!("---\nl: [1, 2, 3, 4, 5, 6, 7, 8, 9]\n---\n{}{}", "{{#l}}".repeat(30), "{{/l}}".repeat(30)));
-    let bomb = String::from_iter((1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}, *a{0}]\n", level - 1)));
+    sandbox.doc(
+        "notes/steps.mustache",
+        format!("---\nl: [1, 2, 3, 4, 5, 6, 7, 8, 9]\n---\n{}{}", "{{#l}}".repeat(30), "{{/l}}".repeat(30)),
+    );
+    let bomb = String::from_iter(
+        (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}, *a{0}]\n", level - 1)),
+    );
     sandbox.doc("notes/bomb.md", format!("---\na0: &a0 [x]\n{bomb}---\n"));
     sandbox.doc("notes/binary.md", [0xff, 0x00, 0x80]);
     sandbox.doc("notes/open.mustache", "{{#a}}");
@@ -123,7 +172,20 @@ fn each_hostile_document_is_named_and_the_rest_is_served() {
     client.category("notes");
     let envelope = client.call("get_content", json!({"expression": "notes/**"}));
     assert_eq!(envelope["value"], "Good");
-    assert_has(&envelope["message"], &["loop.mustache", "steps.mustache", "bomb.md", "binary.md", "open.mustache", "huge.md", "fifo.md", "circle.md", "again"]);
+    assert_has(
+        &envelope["message"],
+        &[
+            "loop.mustache",
+            "steps.mustache",
+            "bomb.md",
+            "binary.md",
+            "open.mustache",
+            "huge.md",
+            "fifo.md",
+            "circle.md",
+            "again",
+        ],
+    );
     assert_has(client.call("search_content", json!({"query": "good"})), &["notes/good.md", "fifo.md"]);
 }
 

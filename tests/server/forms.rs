@@ -43,18 +43,24 @@ fn a_modern_client_answers_in_rounds_under_a_sealed_state() {
     let sandbox = with_form();
     let mut client = sandbox.stdio(MODERN, &[]).able(json!({"elicitation": {}})).bound("/srv/shop");
     let first = client.result("read_resource", json!({"uri": "guide://_deploy"}));
-    assert_eq!((&first["resultType"], &first["inputRequests"]["where"]["params"]["message"]), (&json!("input_required"), &json!("Where to?")));
+    assert_eq!(
+        (&first["resultType"], &first["inputRequests"]["where"]["params"]["message"]),
+        (&json!("input_required"), &json!("Where to?"))
+    );
     let live = json!({"where": accept(json!({"target": "live"})), "sure": accept(json!({"ticket": "999"}))});
     let second = resumed(&mut client, "guide://_deploy", &first["requestState"], live.clone())["result"].take();
     assert_has(&second["inputRequests"], &["Which ticket?"]);
-    let mut finish = |answer: Value| resumed(&mut client, "guide://_deploy", &second["requestState"], json!({"sure": answer}))["result"]["structuredContent"].take();
+    let mut finish = |answer: Value| {
+        resumed(&mut client, "guide://_deploy", &second["requestState"], json!({"sure": answer}))["result"]["structuredContent"].take()
+    };
     assert_eq!(finish(accept(json!({"ticket": "12"})))["value"], "to live 12");
     assert_eq!(finish(accept(json!({"ticket": "012"})))["error_type"], "validation_error");
     assert_has(finish(json!({"action": "decline"})), &["declined"]);
 
-    let altered = json!(first["requestState"].as_str().unwrap().replacen('e', "f", 1));
+    let altered = json!(first["requestState"].as_str().unwrap().replacen('.', ".A", 1));
     for (uri, state) in [("guide://_deploy", &altered), ("guide://_deploy?other", &first["requestState"])] {
-        assert_eq!(resumed(&mut client, uri, state, live.clone())["error"]["code"], -32602);
+        let answer = resumed(&mut client, uri, state, live.clone());
+        assert_eq!(answer["error"]["code"], -32602, "{state}: {answer}");
     }
 }
 
@@ -62,15 +68,20 @@ fn a_modern_client_answers_in_rounds_under_a_sealed_state() {
 #[test]
 fn a_state_expires() {
     let sandbox = with_form();
-    let mut client = sandbox.stdio(MODERN, &["--form-timeout", "0.05"]).able(json!({"elicitation": {}})).bound("/srv/shop");
+    let mut client =
+        sandbox.stdio(MODERN, &["--form-timeout", "0.05"]).able(json!({"elicitation": {}})).bound("/srv/shop");
     let state = client.result("read_resource", json!({"uri": "guide://_deploy"}))["requestState"].take();
-    assert_has(eventually(|| resumed(&mut client, "guide://_deploy", &state, json!({})).get("error").cloned()), &["expired"]);
+    assert_has(
+        eventually(|| resumed(&mut client, "guide://_deploy", &state, json!({})).get("error").cloned()),
+        &["expired"],
+    );
 }
 
 #[test]
 fn a_handshake_client_is_asked_and_holds_back_no_switch_meanwhile() {
     let sandbox = with_form();
-    let mut client = Client::spawn(sandbox.command(&[])).able(json!({"elicitation": {}})).greeted(HANDSHAKE).bound("/srv/shop");
+    let mut client =
+        Client::spawn(sandbox.command(&[])).able(json!({"elicitation": {}})).greeted(HANDSHAKE).bound("/srv/shop");
     let call = client.tool_message("read_resource", json!({"uri": "guide://_deploy"}));
     client.send(&call);
     let question = client.next();
@@ -87,6 +98,12 @@ fn a_client_that_cannot_ask_gets_defaults_or_is_told_what_to_pass() {
     let sandbox = with_form();
     let mut client = sandbox.stdio(MODERN, &[]).able(json!({"elicitation": {"url": {}}})).bound("/srv/shop");
     assert_eq!(client.ok("read_resource", json!({"uri": "guide://_deploy"})), "to test ");
-    assert_has(client.fails("read_resource", json!({"uri": "guide://_deploy?target=live"}), "validation_error"), &["ticket"]);
-    assert_has(client.fails("read_resource", json!({"uri": "guide://_deploy?target=moon"}), "validation_error"), &["test", "live"]);
+    assert_has(
+        client.fails("read_resource", json!({"uri": "guide://_deploy?target=live"}), "validation_error"),
+        &["ticket"],
+    );
+    assert_has(
+        client.fails("read_resource", json!({"uri": "guide://_deploy?target=moon"}), "validation_error"),
+        &["test", "live"],
+    );
 }

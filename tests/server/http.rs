@@ -9,19 +9,34 @@ use crate::support::*;
 #[test]
 fn headers_must_agree_and_a_foreign_origin_or_host_is_refused() {
     let sandbox = Sandbox::new();
-    let server = sandbox.serve(sandbox.command(&["http://127.0.0.1:0/api", "--allowed-origin", "https://app.example:443", "--allowed-host", "guide.example"]));
+    let server = sandbox.serve(sandbox.command(&[
+        "http://127.0.0.1:0/api",
+        "--allowed-origin",
+        "https://app.example:443",
+        "--allowed-host",
+        "guide.example",
+    ]));
     assert!(server.url.ends_with("/api/mcp"));
-    let bind = |name: &str, value: &str| Client::http(&server.url).with_header(name, value).post("tools/call", json!({"name": "set_project", "arguments": {"path": "/srv/shop"}}));
-    for (name, value) in [("origin", "https://app.example"), ("host", "guide.example"), ("mcp-session-id", "anything")] {
+    let bind = |name: &str, value: &str| {
+        Client::http(&server.url)
+            .with_header(name, value)
+            .post("tools/call", json!({"name": "set_project", "arguments": {"path": "/srv/shop"}}))
+    };
+    for (name, value) in [("origin", "https://app.example"), ("host", "guide.example"), ("mcp-session-id", "anything")]
+    {
         let reply = bind(name, value);
         assert_eq!(Vec::from_iter(reply.headers.keys()), ["content-type", "content-length"], "{reply:?}");
         assert_has(reply.body, &["session_id"]);
     }
-    for (name, value) in [("mcp-method", "tools/list"), ("mcp-method", ""), ("mcp-name", "other"), ("mcp-protocol-version", HANDSHAKE)] {
+    for (name, value) in
+        [("mcp-method", "tools/list"), ("mcp-method", ""), ("mcp-name", "other"), ("mcp-protocol-version", HANDSHAKE)]
+    {
         let reply = bind(name, value);
         assert!(reply.status == 400 && reply.body.contains("-32020"), "{reply:?}");
     }
-    for (name, value) in [("origin", "http://elsewhere.example"), ("origin", "http://localhost:1"), ("host", "elsewhere.example")] {
+    for (name, value) in
+        [("origin", "http://elsewhere.example"), ("origin", "http://localhost:1"), ("host", "elsewhere.example")]
+    {
         assert_eq!(bind(name, value).status, 403, "{value}");
     }
 }
@@ -74,7 +89,9 @@ fn https_serves_with_one_file_or_two() {
     sandbox.write("both.pem", pair.cert.pem() + &pair.signing_key.serialize_pem());
     for files in [&["--ssl-certfile", "both.pem"][..], &["--ssl-certfile", "cert.pem", "--ssl-keyfile", "key.pem"]] {
         let server = sandbox.serve(sandbox.command(&[&["https://127.0.0.1:0"], files].concat()));
-        let trust = ureq::tls::TlsConfig::builder().root_certs([ureq::tls::Certificate::from_der(pair.cert.der()).to_owned()].into()).build();
+        let trust = ureq::tls::TlsConfig::builder()
+            .root_certs([ureq::tls::Certificate::from_der(pair.cert.der()).to_owned()].into())
+            .build();
         let mut client = Client::http(&server.url);
         client.agent = ureq::Agent::config_builder().proxy(None).tls_config(trust).build().new_agent();
         assert_eq!(client.bound("/srv/shop").project(), "shop");
@@ -86,7 +103,8 @@ fn https_serves_with_one_file_or_two() {
 fn sigterm_fails_readiness_finishes_work_and_ends_streams() {
     let sandbox = Sandbox::new();
     let mut server = sandbox.http(&["--drain-delay", "2"]);
-    let (mut worker, mut listener, mut streamer) = (server.client(MODERN).bound("/srv/shop"), server.client(MODERN), server.client(HANDSHAKE));
+    let (mut worker, mut listener, mut streamer) =
+        (server.client(MODERN).bound("/srv/shop"), server.client(MODERN), server.client(HANDSHAKE));
     crate::notices::listen(&mut listener, &["guide://_status".into()]);
     streamer.open_stream();
     assert_eq!([server.get("/healthz").status, server.get("/readyz").status], [200, 200]);

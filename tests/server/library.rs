@@ -17,7 +17,9 @@ fn matches(pattern: &str, text: &str) -> Vec<String> {
 fn every_file_renders_and_every_link_tool_and_command_resolves() {
     let (sandbox, files) = (Sandbox::new(), files(&BUILTIN));
     // The server's own templates are rendered as commands, from copies beside their partials.
-    let own = files.iter().filter(|(path, _)| ["_system/", "_context/", "_workflow/", "_openspec/"].iter().any(|folder| path.starts_with(folder)));
+    let own = files.iter().filter(|(path, _)| {
+        ["_system/", "_context/", "_workflow/", "_openspec/"].iter().any(|folder| path.starts_with(folder))
+    });
     let mut copies = Vec::new();
     for (path, text) in own {
         sandbox.doc(&format!("_commands/own/{}", &path[1..]), text);
@@ -32,7 +34,10 @@ fn every_file_renders_and_every_link_tool_and_command_resolves() {
         let is_complete = envelope["message"].as_str().is_none_or(|message| !message.contains("Left out"));
         let text = envelope["value"].as_str().unwrap_or_default();
         // A command may turn down the made-up arguments, which it does by rendering.
-        assert!(is_complete && (envelope["success"] == true || envelope["error_type"] == "validation_error"), "{what}: {envelope}");
+        assert!(
+            is_complete && (envelope["success"] == true || envelope["error_type"] == "validation_error"),
+            "{what}: {envelope}"
+        );
         assert_lacks(text, &["Template Error", "No document matches"]);
         rendered += text;
     };
@@ -50,11 +55,15 @@ fn every_file_renders_and_every_link_tool_and_command_resolves() {
     }
     for command in copies {
         let answer = client.request("prompts/get", json!({"name": "guide", "arguments": {"arg1": command}}));
-        keep(&command, serde_json::from_str(answer["result"]["messages"][0]["content"]["text"].as_str().unwrap()).unwrap());
+        keep(
+            &command,
+            serde_json::from_str(answer["result"]["messages"][0]["content"]["text"].as_str().unwrap()).unwrap(),
+        );
     }
 
     let sources: String = files.iter().map(|(_, text)| *text).collect();
-    let (tools, links) = (matches(r"\{\{tool_prefix\}\}(\w+)", &sources), matches(r"(guide://[^\s`)|,;]*[\w$])(?![\w/])", &rendered));
+    let (tools, links) =
+        (matches(r"\{\{tool_prefix\}\}(\w+)", &sources), matches(r"(guide://[^\s`)|,;]*[\w$])(?![\w/])", &rendered));
     assert!(tools.len() > 50 && links.len() > 50, "{} tools and {} links", tools.len(), links.len());
     for tool in tools {
         assert!(mcp_guide::guide::tools::all().any(|known| known.name == tool), "no tool {tool}");
@@ -62,7 +71,10 @@ fn every_file_renders_and_every_link_tool_and_command_resolves() {
     // Capitals mark a placeholder.
     for link in std::collections::BTreeSet::from_iter(links).iter().filter(|link| !link.contains(char::is_uppercase)) {
         let envelope = client.call("read_resource", json!({"uri": link}));
-        assert!(envelope["error_type"] != "not_found" && !envelope.to_string().contains("No document matches"), "{link}: {envelope}");
+        assert!(
+            envelope["error_type"] != "not_found" && !envelope.to_string().contains("No document matches"),
+            "{link}: {envelope}"
+        );
     }
 }
 

@@ -21,7 +21,10 @@ pub fn notice_of(client: &mut Client, mut edit: impl FnMut(usize) + Send) -> Val
 }
 
 pub fn listen(client: &mut Client, uris: &[String]) {
-    let message = client.message("subscriptions/listen", json!({"notifications": {"resourceSubscriptions": uris, "toolsListChanged": true}}));
+    let message = client.message(
+        "subscriptions/listen",
+        json!({"notifications": {"resourceSubscriptions": uris, "toolsListChanged": true}}),
+    );
     client.send(&message);
     assert_eq!(client.next()["params"]["notifications"], json!({"resourceSubscriptions": uris}));
 }
@@ -32,7 +35,8 @@ fn a_listener_hears_only_of_what_it_asked_for_and_holds_nothing_back() {
     let sandbox = Sandbox::new();
     let server = sandbox.http(&[]);
     let (mut worker, mut listener) = (server.client(MODERN).bound("/srv/shop"), server.client(MODERN));
-    let uris = ["review", "guide"].map(|name| format!("guide://{name}?session_id={}", worker.session.as_ref().unwrap()));
+    let uris =
+        ["review", "guide"].map(|name| format!("guide://{name}?session_id={}", worker.session.as_ref().unwrap()));
     listen(&mut listener, &[&uris[..], &["guide://guide?session_id=made-up".into()]].concat());
     for name in ["a", "b"] {
         worker.ok("switch_project", json!({"name": name}));
@@ -71,10 +75,14 @@ fn both_skills_extensions_answer_under_their_flag() {
     let server = sandbox.http(&[]);
     let mut clients = [sandbox.stdio(MODERN, &[]), server.client(MODERN)].map(|client| client.bound("/srv/shop"));
     for client in &mut clients {
-        assert_has(client.request("server/discover", json!({})), &["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"]);
+        assert_has(
+            client.request("server/discover", json!({})),
+            &["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"],
+        );
         let standard = client.request("skills/list", json!({}))["result"]["skills"][0].take();
         assert_eq!(client.request("skills/get", json!({"uri": standard["uri"]}))["result"]["skill"], standard);
-        let file = client.request("resources/read", json!({"uri": standard["uri"]}))["result"]["contents"][0]["text"].take();
+        let file =
+            client.request("resources/read", json!({"uri": standard["uri"]}))["result"]["contents"][0]["text"].take();
         assert!(file.as_str().unwrap().starts_with("---\nname: git-commit\n"), "{file}");
         let own = client.request("skills/list", json!({"sessionId": client.session}))["result"]["skills"][0].take();
         assert_eq!((&own["name"], &own["uri"]), (&json!("git-commit"), &json!("guide://$git-commit")));
@@ -88,7 +96,10 @@ fn arguments_complete() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
     client.category("gutter");
-    let (prompt, template) = (json!({"type": "ref/prompt", "name": "guide"}), json!({"type": "ref/resource", "uri": "guide://{collection}/{document}{?session_id}"}));
+    let (prompt, template) = (
+        json!({"type": "ref/prompt", "name": "guide"}),
+        json!({"type": "ref/resource", "uri": "guide://{collection}/{document}{?session_id}"}),
+    );
     let cases = [
         (&prompt, "arg1", "gu", json!({}), json!(["guide", "guidelines"])),
         (&prompt, "arg1", "gu", json!({"session_id": client.session}), json!(["guide", "guidelines", "gutter"])),
@@ -98,7 +109,10 @@ fn arguments_complete() {
         (&template, "document", "ru", json!({"collection": "lang"}), json!(["ruby", "rust"])),
     ];
     for (reference, name, value, earlier, expected) in cases {
-        let answer = client.request("completion/complete", json!({"ref": reference, "argument": {"name": name, "value": value}, "context": {"arguments": earlier}}));
+        let answer = client.request(
+            "completion/complete",
+            json!({"ref": reference, "argument": {"name": name, "value": value}, "context": {"arguments": earlier}}),
+        );
         assert_eq!(answer["result"]["completion"]["values"], expected, "{answer}");
     }
 }

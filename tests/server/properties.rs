@@ -37,11 +37,25 @@ proptest! {
 }
 
 fn any_value() -> impl Strategy<Value = Value> {
-    let text = || made_of(&["a", " ", ": ", "#", "\n", "'", "\"", "yes", "1", "~", "- ", "é", "\\", "{", ",", "\t", "null", "\u{85}", "e3"]);
-    let leaf = prop_oneof![Just(Value::Null), any::<bool>().prop_map(Value::from), any::<i32>().prop_map(Value::from), (0.0..1e20).prop_map(Value::from), text().prop_map(Value::from)];
+    let text = || {
+        made_of(&[
+            "a", " ", ": ", "#", "\n", "'", "\"", "yes", "1", "~", "- ", "é", "\\", "{", ",", "\t", "null", "\u{85}",
+            "e3",
+        ])
+    };
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i32>().prop_map(Value::from),
+        (0.0..1e20).prop_map(Value::from),
+        text().prop_map(Value::from)
+    ];
     leaf.prop_recursive(3, 24, 4, move |inner| {
         let key = prop_oneof![4 => "[a-d]", 1 => text()];
-        prop_oneof![prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from), prop::collection::vec((key, inner), 0..4).prop_map(Value::from_iter)]
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            prop::collection::vec((key, inner), 0..4).prop_map(Value::from_iter)
+        ]
     })
 }
 

@@ -5,11 +5,22 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use crate::support::*;
 
 fn replica(sandbox: &Sandbox, database: &Postgres, port: u16) -> Server {
-    sandbox.serve(sandbox.command(&[&format!("http://127.0.0.1:{port}"), "--store", &database.url, "--lease-timeout", "10"]))
+    sandbox.serve(sandbox.command(&[
+        &format!("http://127.0.0.1:{port}"),
+        "--store",
+        &database.url,
+        "--lease-timeout",
+        "10",
+    ]))
 }
 
 fn round_trips(server: &Server) -> u64 {
-    server.get("/metrics").body.lines().find_map(|line| line.strip_prefix("mcp_guide_database_round_trips_total ")?.parse().ok()).unwrap()
+    server
+        .get("/metrics")
+        .body
+        .lines()
+        .find_map(|line| line.strip_prefix("mcp_guide_database_round_trips_total ")?.parse().ok())
+        .unwrap()
 }
 
 /// [TEAM-5] [MCP-5] [MCP-6]
@@ -27,7 +38,10 @@ fn any_replica_serves_any_interaction_form_or_listener() {
         client.ok("switch_project", json!({"name": "night"}));
         client.url = one.url.clone();
         assert_eq!(client.project(), "night");
-        assert_lacks(database.sql("SELECT i::text FROM guide_interactions i UNION SELECT h::text FROM guide_handshakes h"), &[client.session.as_ref().unwrap()]);
+        assert_lacks(
+            database.sql("SELECT i::text FROM guide_interactions i UNION SELECT h::text FROM guide_handshakes h"),
+            &[client.session.as_ref().unwrap()],
+        );
         if era == HANDSHAKE {
             assert_eq!(client.fetch("DELETE", "").status, 204);
             client.url = two.url.clone();
@@ -37,11 +51,22 @@ fn any_replica_serves_any_interaction_form_or_listener() {
     let mut client = one.client(MODERN).able(json!({"elicitation": {}})).bound("/srv/shop");
     let state = client.result("read_resource", json!({"uri": "guide://_deploy"}))["requestState"].take();
     client.url = two.url.clone();
-    assert_has(crate::forms::resumed(&mut client, "guide://_deploy", &state, json!({"where": crate::forms::accept(json!({"target": "test"}))})), &["to test"]);
+    assert_has(
+        crate::forms::resumed(
+            &mut client,
+            "guide://_deploy",
+            &state,
+            json!({"where": crate::forms::accept(json!({"target": "test"}))}),
+        ),
+        &["to test"],
+    );
 
-    let (mut listener, uri) = (one.client(MODERN), format!("guide://context/new?session_id={}", client.session.as_ref().unwrap()));
+    let (mut listener, uri) =
+        (one.client(MODERN), format!("guide://context/new?session_id={}", client.session.as_ref().unwrap()));
     crate::notices::listen(&mut listener, std::slice::from_ref(&uri));
-    let notice = crate::notices::notice_of(&mut listener, |round| drop(client.ok("send_file_content", json!({"path": "new", "content": round, "category": "context"}))));
+    let notice = crate::notices::notice_of(&mut listener, |round| {
+        drop(client.ok("send_file_content", json!({"path": "new", "content": round, "category": "context"})))
+    });
     assert_eq!(notice["params"]["uri"], uri);
 }
 
@@ -89,17 +114,37 @@ fn with_the_database_down_requests_fail_and_then_resume() {
 #[test]
 #[ignore = "needs PostgreSQL's server programs"]
 fn a_folder_goes_in_and_comes_back_whole_over_tls() {
-    let (sandbox, database, pair) = (Sandbox::new(), Postgres::start(), rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
+    let (sandbox, database, pair) =
+        (Sandbox::new(), Postgres::start(), rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
     database.use_tls(&pair.cert.pem(), &pair.signing_key.serialize_pem());
     sandbox.write("config/config.yaml", "# Ours\nunknown: [1]\nprojects:\n  old: {}\n");
-    sandbox.stdio(MODERN, &[]).bound("/srv/shop").ok("send_file_content", json!({"path": "a.md", "content": "Kept", "category": "context", "mtime": 1.25, "metadata": {"k": [1]}}));
+    sandbox.stdio(MODERN, &[]).bound("/srv/shop").ok(
+        "send_file_content",
+        json!({"path": "a.md", "content": "Kept", "category": "context", "mtime": 1.25, "metadata": {"k": [1]}}),
+    );
     let url = format!("{}?sslmode=require", database.url);
     assert_has(sandbox.run(&["store", "import", "--store", &url]).err, &["certificate"]);
     let trusted = sandbox.write("root.pem", pair.cert.pem());
-    let store = |arguments: &[&str]| sandbox.command(&[&["store", "--store", &url, "--tenant", "acme"], arguments].concat()).env("SSL_CERT_FILE", &trusted).output().unwrap().status.success();
-    assert_eq!([store(&["import"]), store(&["import"]), store(&["export"]), store(&["export", "-c", "back"])], [true, false, false, true]);
+    let store = |arguments: &[&str]| {
+        sandbox
+            .command(&[&["store", "--store", &url, "--tenant", "acme"], arguments].concat())
+            .env("SSL_CERT_FILE", &trusted)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert_eq!(
+        [store(&["import"]), store(&["import"]), store(&["export"]), store(&["export", "-c", "back"])],
+        [true, false, false, true]
+    );
     assert_eq!(sandbox.read("back/config.yaml"), sandbox.read("config/config.yaml"));
-    let [before, after] = ["config", "back"].map(|folder| mcp_guide::store::documents::DocumentStore::all(&mcp_guide::store::sqlite::Sqlite::new(&sandbox.home.join(folder))).unwrap());
+    let [before, after] = ["config", "back"].map(|folder| {
+        mcp_guide::store::documents::DocumentStore::all(&mcp_guide::store::sqlite::Sqlite::new(
+            &sandbox.home.join(folder),
+        ))
+        .unwrap()
+    });
     assert!(before == after && before.len() == 1);
 }
 
@@ -121,12 +166,17 @@ fn agent(number: usize, url: &str, progress: &Progress) {
         if envelope["success"] == true {
             break (envelope, carried);
         }
-        assert!(matches!(envelope["error_type"].as_str(), None | Some("unavailable" | "session_expiring")), "{envelope}");
+        assert!(
+            matches!(envelope["error_type"].as_str(), None | Some("unavailable" | "session_expiring")),
+            "{envelope}"
+        );
         progress.failures.fetch_add(1, SeqCst);
         std::thread::sleep(std::time::Duration::from_millis(300));
     };
     let names = [format!("a{number}"), format!("b{number}")];
-    client.session = call(&mut client, "set_project", json!({"path": format!("/srv/{}", names[0])})).0["session_id"].as_str().map(String::from);
+    client.session = call(&mut client, "set_project", json!({"path": format!("/srv/{}", names[0])})).0["session_id"]
+        .as_str()
+        .map(String::from);
     let mut written = [Vec::new(), Vec::new()];
     for round in (0..).take_while(|round| *round < 2 || !progress.is_over.load(SeqCst)) {
         let (here, there) = (round % 2, 1 - round % 2);
@@ -136,13 +186,20 @@ fn agent(number: usize, url: &str, progress: &Progress) {
         let third = call(&mut client, "switch_project", json!({"name": names[there]})).1;
         assert_eq!(read["value"], names[here]);
         for (carried, project) in [(first, here), (second, here), (third, there)] {
-            assert!(carried.as_ref().is_none_or(|(_, text)| *text == names[project]), "{carried:?} reached {}", names[project]);
+            assert!(
+                carried.as_ref().is_none_or(|(_, text)| *text == names[project]),
+                "{carried:?} reached {}",
+                names[project]
+            );
         }
         progress.rounds.fetch_add(1, SeqCst);
     }
     for (name, flags) in names.iter().zip(written) {
         let stored = call(&mut client, "switch_project", json!({"name": name})).0["value"]["flags"].take();
-        assert!(flags.iter().all(|flag| stored.as_array().unwrap().contains(&json!(flag))), "{name} has {stored}, not {flags:?}");
+        assert!(
+            flags.iter().all(|flag| stored.as_array().unwrap().contains(&json!(flag))),
+            "{name} has {stored}, not {flags:?}"
+        );
     }
 }
 
@@ -150,21 +207,36 @@ fn agent(number: usize, url: &str, progress: &Progress) {
 #[test]
 #[ignore = "needs PostgreSQL's server programs and haproxy"]
 fn three_replicas_go_through_a_rolling_restart_a_kill_and_a_database_restart() {
-    let (sandbox, database, front, ports) = (Sandbox::new(), Postgres::start(), free_port(), [(); 3].map(|()| free_port()));
+    let (sandbox, database, front, ports) =
+        (Sandbox::new(), Postgres::start(), free_port(), [(); 3].map(|()| free_port()));
     for file in ["_system/_startup", "_system/_onboard_prompt", "_system/_guide-uri", "guide/general"] {
         sandbox.doc(&format!("{file}.mustache"), "{{project.name}}");
     }
     sandbox.doc("_profiles/_default.yaml", "categories: [{name: guide, patterns: [general]}]");
     let mut replicas = ports.map(|port| replica(&sandbox, &database, port));
-    let servers = String::from_iter(ports.map(|port| format!("  server r{port} 127.0.0.1:{port} check inter 250 fall 1 rise 1\n")));
-    let settings = format!("defaults\n  mode http\n  timeout connect 5s\n  timeout check 5s\n  timeout client 60s\n  timeout server 60s\n  option redispatch\n  retries 3\nlisten guide\n  bind 127.0.0.1:{front}\n  balance roundrobin\n  option httpchk GET /readyz\n{servers}");
+    let servers = String::from_iter(
+        ports.map(|port| format!("  server r{port} 127.0.0.1:{port} check inter 250 fall 1 rise 1\n")),
+    );
+    let settings = format!(
+        "defaults\n  mode http\n  timeout connect 5s\n  timeout check 5s\n  timeout client 60s\n  timeout server 60s\n  option redispatch\n  retries 3\nlisten guide\n  bind 127.0.0.1:{front}\n  balance roundrobin\n  option httpchk GET /readyz\n{servers}"
+    );
     let mut proxy = std::process::Command::new("/bin/sh");
-    proxy.args(["-c", &format!("echo listening on http://127.0.0.1:{front}/mcp >&2; PATH=$PATH:/usr/sbin exec haproxy -q -db -f \"$0\""), &sandbox.write("haproxy.cfg", settings)]);
+    proxy.args([
+        "-c",
+        &format!(
+            "echo listening on http://127.0.0.1:{front}/mcp >&2; PATH=$PATH:/usr/sbin exec haproxy -q -db -f \"$0\""
+        ),
+        &sandbox.write("haproxy.cfg", settings),
+    ]);
     let proxy = sandbox.serve(proxy);
     eventually(|| std::net::TcpStream::connect(("127.0.0.1", front)).ok());
 
     let progress = std::sync::Arc::new(Progress::default());
-    let agents = Vec::from_iter((0..AGENTS).map(|number| (number, proxy.url.clone(), progress.clone())).map(|(number, url, progress)| std::thread::spawn(move || agent(number, &url, &progress))));
+    let agents = Vec::from_iter(
+        (0..AGENTS)
+            .map(|number| (number, proxy.url.clone(), progress.clone()))
+            .map(|(number, url, progress)| std::thread::spawn(move || agent(number, &url, &progress))),
+    );
     let go_on = || {
         let goal = progress.rounds.load(SeqCst) + AGENTS / 2;
         eventually(|| (progress.rounds.load(SeqCst) >= goal).then_some(()));

@@ -7,17 +7,37 @@ const SAMPLES: [(&str, &str, &str, Option<&str>); 17] = [
     ("AGENTS.md", "Write {{name}} as it is.\n", "any/file", None),
     ("pay/GEMINI.md", "", "pay/db/rows.go", Some("pay-ui/app.go")),
     (".claude/CLAUDE.md", "", "a.rs", None),
-    (".claude/rules/db/sql.md", "---\npaths:\n  - db/**/*.sql # views too\n  - **/*.ddl\n---\n", "db/seed.sql", Some("db/notes.txt")),
+    (
+        ".claude/rules/db/sql.md",
+        "---\npaths:\n  - db/**/*.sql # views too\n  - **/*.ddl\n---\n",
+        "db/seed.sql",
+        Some("db/notes.txt"),
+    ),
     (".claude/rules/ui.md", "---\npaths: **/*.{tsx,jsx}, theme/*.css\n---\n", "App.jsx", Some("theme/old/a.css")),
-    (".cursor/rules/ts.mdc", "---\ndescription: Types: how\nglobs: *.ts\nalwaysApply: false\n---\n", "a/b/c.ts", Some("c.tsx")),
-    (".cursor/rules/all.mdc", "---\ndescription: \nglobs: *.zig\nalwaysApply: true\n---\n---\nglobs: \n---\n", "a.c", None),
+    (
+        ".cursor/rules/ts.mdc",
+        "---\ndescription: Types: how\nglobs: *.ts\nalwaysApply: false\n---\n",
+        "a/b/c.ts",
+        Some("c.tsx"),
+    ),
+    (
+        ".cursor/rules/all.mdc",
+        "---\ndescription: \nglobs: *.zig\nalwaysApply: true\n---\n---\nglobs: \n---\n",
+        "a.c",
+        None,
+    ),
     ("web/.cursor/rules/own.mdc", "<!-- ours -->\n---\nglobs: src/*.js\n---\n", "web/src/a.js", Some("src/a.js")),
     (".cursorrules", "", "a", None),
     (".github/copilot-instructions.md", "", "a", None),
     (".github/instructions/go.instructions.md", "---\napplyTo: '**.go, docs/'\n---\n", "docs/a/b.md", Some("a.gox")),
     (".windsurf/rules/py.md", "---\ntrigger: glob\nglobs: tools/*.py\n---\n", "tools/a.py", Some("a.py")),
     (".devin/rules/on.md", "---\ntrigger: always_on\n---\n", "a", None),
-    (".kiro/steering/tf.md", "---\ninclusion: fileMatch\nfileMatchPattern: [\"*.tf\", '*.hcl']\n---\n", "x/a.hcl", Some("a.tfx")),
+    (
+        ".kiro/steering/tf.md",
+        "---\ninclusion: fileMatch\nfileMatchPattern: [\"*.tf\", '*.hcl']\n---\n",
+        "x/a.hcl",
+        Some("a.tfx"),
+    ),
     (".clinerules/c.txt", "---\npaths: [\"*.c\", \"!vendor/**\"]\n---\n", "src/a.c", Some("vendor/a.c")),
     ("[id]/.clinerules", "---\npaths: [\"*.h\"]\n---\n", "[id]/a.h", Some("i/a.h")),
     (".kiro/steering/plain.md", "---\n\nA rule, not a key.\n\n---\n", "a", None),
@@ -63,9 +83,11 @@ fn each_text_comes_once_with_the_most_specific_last_and_the_rest_on_request() {
     std::os::unix::fs::symlink("AGENTS.md", sandbox.path("repo/GEMINI.md")).unwrap();
     sandbox.doc("lang/house.md.mustache", "---\nglobs: *.rs\n---\nthird in {{project.name}}");
     sandbox.write("repo/.cursor/rules/release.mdc", "---\ndescription: How to release\n---\nTag it.");
-    sandbox.write("repo/far/.agents/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: >-\n  Tidy\n  up\n---\nSweep.");
+    sandbox
+        .write("repo/far/.agents/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: >-\n  Tidy\n  up\n---\nSweep.");
     sandbox.write("repo/.kiro/steering/odd.md", "---\ninclusion: sometimes\n---\nnever");
-    let envelope = client.call("get_rules", json!({"paths": ["src/pay/a.rs", sandbox.path("repo/src/pay/b.rs"), "src\\pay\\c.rs"]}));
+    let envelope = client
+        .call("get_rules", json!({"paths": ["src/pay/a.rs", sandbox.path("repo/src/pay/b.rs"), "src\\pay\\c.rs"]}));
     let text = envelope["value"].as_str().unwrap();
     assert_eq!(text.matches("first").count(), 1, "{text}");
     assert!(["second", "third in repo", "fourth"].map(|word| text.find(word).unwrap()).is_sorted(), "{text}");
@@ -130,7 +152,10 @@ fn a_worktree_starts_as_a_copy_of_its_main_checkout() {
     assert_has(worktree.call("set_project", json!({"path": sandbox.path("fix")})), &["\"ours\"", "worktree"]);
     worktree.category("its-own");
     assert_lacks(main.ok("get_project", json!({})), &["its-own"]);
-    assert_lacks(sandbox.http(&[]).client(MODERN).call("set_project", json!({"path": sandbox.path("remote")})), &["\"ours\""]);
+    assert_lacks(
+        sandbox.http(&[]).client(MODERN).call("set_project", json!({"path": sandbox.path("remote")})),
+        &["\"ours\""],
+    );
 }
 
 #[test]
@@ -140,10 +165,22 @@ fn search_ranks_follows_edits_and_takes_any_text() {
     sandbox.doc("context/weak.md", format!("{} One quokka.", "Filler words. ".repeat(50)));
     sandbox.doc("context/hidden.md", "---\nrequires-workflow: true\n---\nquokka");
     sandbox.write("repo/pay/AGENTS.md", "Wombats are paid on Fridays.");
-    let mut found = |query: &str| Vec::from_iter(client.ok("search_content", json!({"query": query})).as_array().unwrap().iter().map(|hit| hit["uri"].as_str().unwrap().to_owned()));
+    let mut found = |query: &str| {
+        Vec::from_iter(
+            client
+                .ok("search_content", json!({"query": query}))
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|hit| hit["uri"].as_str().unwrap().to_owned()),
+        )
+    };
     assert_eq!(found("QUOKKAS"), ["guide://context/strong.md", "guide://context/weak.md"]);
     sandbox.doc("context/strong.md", "Numbat migrations: migrate each numbat twice.");
-    assert_eq!((found("quokka"), found("numbat")), (vec!["guide://context/weak.md".into()], vec!["guide://context/strong.md".into()]));
+    assert_eq!(
+        (found("quokka"), found("numbat")),
+        (vec!["guide://context/weak.md".into()], vec!["guide://context/strong.md".into()])
+    );
     for query in ["", "\"", "*", "a AND (", "title:x NEAR/", "-^", "\0", "'; DROP TABLE docs", &"word ".repeat(5000)] {
         found(query);
     }

@@ -12,7 +12,11 @@ fn switching_keeps_the_id_and_a_failed_switch_changes_nothing(_: &Sandbox, mut c
     client.fails("switch_project", json!({"name": "no spaces"}), "invalid_name");
     client.fails("switch_project", json!({"path": "../blog"}), "invalid_name");
     assert_eq!(client.project(), "shop");
-    for (selection, name) in [(json!({"name": "shop"}), "shop"), (json!({"name": "night"}), "night"), (json!({"path": "C:/work/next.js"}), "next-js")] {
+    for (selection, name) in [
+        (json!({"name": "shop"}), "shop"),
+        (json!({"name": "night"}), "night"),
+        (json!({"path": "C:/work/next.js"}), "next-js"),
+    ] {
         assert_eq!(client.call("switch_project", selection)["session_id"], json!(client.session));
         assert_eq!(client.project(), name);
     }
@@ -42,7 +46,10 @@ fn a_connection_carries_tools_but_not_resources_and_an_id_keeps_its_era() {
     assert_has(old.request("resources/read", json!({"uri": "guide://guidelines"})), &["no_project"]);
     for uri in ["guidelines", "guide/general", "_status"] {
         let uri = format!("guide://{uri}?session_id={}", old.session.as_ref().unwrap());
-        assert_has(&old.request("resources/read", json!({"uri": uri}))["result"]["contents"][0]["text"], &["success\\\":true"]);
+        assert_has(
+            &old.request("resources/read", json!({"uri": uri}))["result"]["contents"][0]["text"],
+            &["success\\\":true"],
+        );
     }
     assert_eq!(old.fetch("DELETE", "").status, 204);
     server.client(HANDSHAKE).fails("get_project", json!({"session_id": old.session}), "invalid_session");
@@ -93,7 +100,10 @@ fn a_wrong_or_late_answer_is_final() {
         let probe = client.probed(&sandbox.folder("shop"));
         let secret = std::fs::read_to_string(&probe).unwrap();
         clock.pass(if is_late { 60 } else { 59 });
-        client.ok("send_file_content", json!({"path": probe, "content": if is_late { secret.clone() } else { format!("{secret}\n") }}));
+        client.ok(
+            "send_file_content",
+            json!({"path": probe, "content": if is_late { secret.clone() } else { format!("{secret}\n") }}),
+        );
         assert!(!Path::new(&probe).exists());
         client.ok("send_file_content", json!({"path": probe, "content": secret}));
         client.fails("switch_project", json!({"path": "../blog"}), "invalid_name");
@@ -108,7 +118,13 @@ fn the_probe_file_goes_however_the_probe_ends_and_http_makes_none() {
     let is_empty = || std::fs::read_dir(&root).unwrap().next().is_none().then_some(());
     let endings: [fn(&mut Client); 4] = [
         |client| assert!(client.close()),
-        |client| nix::sys::signal::kill(nix::unistd::Pid::from_raw(client.process.as_ref().unwrap().id() as i32), nix::sys::signal::SIGTERM).unwrap(),
+        |client| {
+            nix::sys::signal::kill(
+                nix::unistd::Pid::from_raw(client.process.as_ref().unwrap().id() as i32),
+                nix::sys::signal::SIGTERM,
+            )
+            .unwrap()
+        },
         |client| drop(client.ok("switch_project", json!({"name": "other"}))),
         |_| {},
     ];

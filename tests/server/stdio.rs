@@ -11,16 +11,27 @@ fn discovery_and_lists_carry_hints_and_our_name() {
     let mut client = sandbox.stdio(MODERN, &[]);
     for method in ["server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list"] {
         let result = client.request(method, json!({}))["result"].take();
-        assert!(result["resultType"] == "complete" && result["cacheScope"] == "private" && result["ttlMs"].as_u64() > Some(0), "{method}");
+        assert!(
+            result["resultType"] == "complete"
+                && result["cacheScope"] == "private"
+                && result["ttlMs"].as_u64() > Some(0),
+            "{method}"
+        );
         assert_eq!(result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "guide", "{method}");
     }
     let discovered = client.request("server/discover", json!({}))["result"].take();
-    assert_eq!(Vec::from_iter(discovered["capabilities"].as_object().unwrap().keys()), ["extensions", "completions", "prompts", "resources", "tools"]);
+    assert_eq!(
+        Vec::from_iter(discovered["capabilities"].as_object().unwrap().keys()),
+        ["extensions", "completions", "prompts", "resources", "tools"]
+    );
     assert!((1..=2048).contains(&discovered["instructions"].as_str().unwrap().len()));
     let read = client.request("resources/read", json!({"uri": "guide://_status"}))["result"].take();
     assert_eq!((&read["ttlMs"], &read["cacheScope"]), (&json!(0), &json!("private")));
     let result = client.result("list_projects", json!({}));
-    assert_eq!(serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap(), result["structuredContent"]);
+    assert_eq!(
+        serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap(),
+        result["structuredContent"]
+    );
 
     let mut future = client.message("tools/list", json!({}));
     future["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"] = json!("2099-01-01");
@@ -47,7 +58,9 @@ fn initialize_shows_no_extension_follows_a_discovery_and_is_not_repeated() {
 fn bad_params_are_not_an_unknown_method() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.stdio(MODERN, &[]);
-    for (method, code) in [("prompts/get", -32602), ("resources/read", -32602), ("tools/call", -32602), ("no/such", -32601)] {
+    for (method, code) in
+        [("prompts/get", -32602), ("resources/read", -32602), ("tools/call", -32602), ("no/such", -32601)]
+    {
         assert_eq!(client.request(method, json!({"name": 5}))["error"]["code"], code, "{method}");
     }
 }
@@ -56,7 +69,11 @@ fn bad_params_are_not_an_unknown_method() {
 #[test]
 fn no_line_ends_or_silences_the_server_even_if_it_comes_first() {
     let sandbox = Sandbox::new();
-    let nested = format!(r#"{{"jsonrpc":"2.0","id":77,"method":"ping","params":{}1{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    let nested = format!(
+        r#"{{"jsonrpc":"2.0","id":77,"method":"ping","params":{}1{}}}"#,
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
     let lines: [(&[u8], Option<i64>); 9] = [
         (b"hello", Some(-32700)),
         (b"\xff\xfe{}", Some(-32700)),

@@ -9,9 +9,17 @@ use crate::support::*;
 
 /// Each token is `<tenant>-<name>`, which no real one would be.
 pub fn auth_file() -> String {
-    let token = |tenant: &str, name: &str, role: &str| format!("      - {{name: {name}, sha256: {}, role: {role}}}\n", sha256_hex(format!("{tenant}-{name}").as_bytes()));
+    let token = |tenant: &str, name: &str, role: &str| {
+        format!(
+            "      - {{name: {name}, sha256: {}, role: {role}}}\n",
+            sha256_hex(format!("{tenant}-{name}").as_bytes())
+        )
+    };
     let acme = [token("acme", "ann", "editor"), token("acme", "bot", "reader")].concat();
-    format!("tenants:\n  acme:\n    docroot: acme-docs\n    tokens:\n{acme}  zenith:\n    tokens:\n{}", token("zenith", "ann", "editor"))
+    format!(
+        "tenants:\n  acme:\n    docroot: acme-docs\n    tokens:\n{acme}  zenith:\n    tokens:\n{}",
+        token("zenith", "ann", "editor")
+    )
 }
 
 fn team(arguments: &[&str]) -> (Sandbox, Server) {
@@ -28,18 +36,29 @@ fn tenants_are_apart(arguments: &[&str]) {
     let (sandbox, server) = team(arguments);
     sandbox.doc("context/shared.md", "Shared");
     sandbox.write("acme-docs/context/own.md", "Quokka file");
-    let [mut acme, mut zenith] = ["acme-ann", "zenith-ann"].map(|token| server.caller(MODERN, token).able(json!({"elicitation": {}})).bound("/srv/shop"));
-    acme.category("secret");
-    acme.ok("set_feature_flag", json!({"feature_name": "secret"}));
+    let [mut acme, mut zenith] = ["acme-ann", "zenith-ann"]
+        .map(|token| server.caller(MODERN, token).able(json!({"elicitation": {}})).bound("/srv/shop"));
+    acme.category("zebra");
+    acme.ok("set_feature_flag", json!({"feature_name": "zebra"}));
     acme.ok("send_file_content", json!({"path": "stored.md", "content": "Quokka row", "category": "context"}));
-    let looks = [("list_projects", json!({"verbose": true})), ("list_project_flags", json!({})), ("get_content", json!({"expression": "context/*"})), ("search_content", json!({"query": "quokka"}))];
-    let [ours, theirs] = [&mut acme, &mut zenith].map(|client| Value::from_iter(looks.iter().map(|(tool, arguments)| client.ok(tool, arguments.clone()))));
-    assert_has(ours, &["secret", "Quokka file", "Quokka row", "Shared"]);
+    let looks = [
+        ("list_projects", json!({"verbose": true})),
+        ("list_project_flags", json!({})),
+        ("get_content", json!({"expression": "context/*"})),
+        ("search_content", json!({"query": "quokka"})),
+    ];
+    let [ours, theirs] = [&mut acme, &mut zenith]
+        .map(|client| Value::from_iter(looks.iter().map(|(tool, arguments)| client.ok(tool, arguments.clone()))));
+    assert_has(ours, &["zebra", "Quokka file", "Quokka row", "Shared"]);
     assert_has(&theirs, &["Shared"]);
-    assert_lacks(theirs, &["secret", "Quokka"]);
+    assert_lacks(theirs, &["zebra", "Quokka"]);
 
     for token in ["zenith-ann", "acme-bot"] {
-        let with_id = |id: &str| server.caller(MODERN, token).post("tools/call", json!({"name": "get_project", "arguments": {"session_id": id}}));
+        let with_id = |id: &str| {
+            server
+                .caller(MODERN, token)
+                .post("tools/call", json!({"name": "get_project", "arguments": {"session_id": id}}))
+        };
         assert_eq!(with_id(acme.session.as_ref().unwrap()), with_id(&uuid::Uuid::new_v4().to_string()));
     }
     let connection = server.caller(HANDSHAKE, "acme-ann").bound("/srv/shop");
@@ -54,8 +73,13 @@ fn tenants_are_apart(arguments: &[&str]) {
     }
     assert_eq!({ connection }.project(), "shop");
 
-    let state = server.caller(MODERN, "acme-ann").able(json!({"elicitation": {}})).request("resources/read", json!({"uri": "guide://_deploy"}))["result"]["requestState"].take();
-    let again = json!({"uri": "guide://_deploy", "requestState": state, "inputResponses": {"where": {"action": "cancel"}}});
+    let state = server
+        .caller(MODERN, "acme-ann")
+        .able(json!({"elicitation": {}}))
+        .request("resources/read", json!({"uri": "guide://_deploy"}))["result"]["requestState"]
+        .take();
+    let again =
+        json!({"uri": "guide://_deploy", "requestState": state, "inputResponses": {"where": {"action": "cancel"}}});
     assert_has(acme.request("resources/read", again.clone()), &["to test"]);
     assert_eq!(zenith.request("resources/read", again)["error"]["code"], -32602);
 }
@@ -82,7 +106,8 @@ fn a_reader_stores_nothing_and_cannot_tell_that_a_writing_tool_exists() {
     reader.ok("switch_project", json!({"name": "other"}));
     reader.fails("send_file_content", json!({"path": "a", "content": "x", "category": "context"}), "validation_error");
     let lists = json!([reader.request("tools/list", json!({})), reader.ok("list_tools", json!({}))]);
-    let call = |name: &str| server.caller(MODERN, "acme-bot").post("tools/call", json!({"name": name, "arguments": {}}));
+    let call =
+        |name: &str| server.caller(MODERN, "acme-bot").post("tools/call", json!({"name": name, "arguments": {}}));
     for tool in mcp_guide::guide::tools::all().filter(|tool| tool.action == mcp_guide::machine::access::Action::Write) {
         assert_lacks(&lists, &[&format!("\"{}\"", tool.name)]);
         assert_eq!(call(tool.name), call("no_such_tool"));
@@ -100,10 +125,24 @@ fn every_request_needs_the_header_and_is_audited() {
     assert_has(Client::http(metadata).fetch("GET", "").body, &[&server.url]);
     let mut reader = server.caller(MODERN, "acme-bot").bound("/srv/secret-place");
     reader.call("set_project_flag", json!({}));
-    reader.request("resources/read", json!({"uri": format!("guide://lang/secret-place?session_id={}", reader.session.as_ref().unwrap())}));
+    reader.request(
+        "resources/read",
+        json!({"uri": format!("guide://lang/secret-place?session_id={}", reader.session.as_ref().unwrap())}),
+    );
     reader.call("get_project", json!({"session_id": "x"}));
-    let lines = eventually(|| Some(Vec::from_iter(server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace(['\\', '"'], "")))).filter(|lines| lines.len() == 6));
-    let expected = ["outcome:unauthorized", "tenant:acme,caller:bot,method:tools/call,name:set_project,outcome:ok", "name:set_project_flag,outcome:unknown_tool", "name:lang,outcome:ok", "outcome:invalid_session"];
+    let lines = eventually(|| {
+        Some(Vec::from_iter(
+            server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace(['\\', '"'], "")),
+        ))
+        .filter(|lines| lines.len() == 6)
+    });
+    let expected = [
+        "outcome:unauthorized",
+        "tenant:acme,caller:bot,method:tools/call,name:set_project,outcome:ok",
+        "name:set_project_flag,outcome:unknown_tool",
+        "name:lang,outcome:ok",
+        "outcome:invalid_session",
+    ];
     assert_has(lines.concat(), &expected);
     assert_lacks(server.log(), &["acme-bot", "secret-place", reader.session.as_ref().unwrap()]);
 }
@@ -117,13 +156,17 @@ fn the_auth_file_is_reloaded_and_a_broken_one_keeps_the_last() {
     let mut listener = server.caller(MODERN, "acme-ann");
     crate::notices::listen(&mut listener, &["guide://_status".into()]);
     for saved in saved_variants(&format!("tenants:\n  acme:\n    tokens:\n      {line}")) {
-        sandbox.write("auth.yaml", auth_file().replace("acme", "gone").replace(&sha256_hex(b"acme-ann"), &sha256_hex(b"x")));
+        sandbox.write(
+            "auth.yaml",
+            auth_file().replace("acme", "gone").replace(&sha256_hex(b"acme-ann"), &sha256_hex(b"x")),
+        );
         assert_eq!(status(&server, token), 401);
         sandbox.write("auth.yaml", saved);
         assert_eq!([status(&server, token), status(&server, "acme-ann")], [200, 401]);
     }
     while listener.try_next().is_some() {}
-    for broken in ["", "tenants: [", &auth_file().replace("reader", "admin"), &auth_file().replace("zenith:", "../x:")] {
+    for broken in ["", "tenants: [", &auth_file().replace("reader", "admin"), &auth_file().replace("zenith:", "../x:")]
+    {
         sandbox.write("auth.yaml", broken);
         assert_eq!(status(&server, token), 200);
         assert_has(sandbox.run(&["http://127.0.0.1:0", "--auth", "auth.yaml"]).err, &["auth.yaml: line "]);
@@ -137,20 +180,29 @@ fn rates_and_interactions_are_limited_per_caller() {
     let sandbox = Sandbox::new();
     sandbox.write("config/config.yaml", "http-session-rate-limit: 1\nhttp-service-rate-limit: 4\n");
     let server = sandbox.http(&["--auth", &sandbox.write("auth.yaml", auth_file()), "--max-interactions", "2"]);
-    let bind = |token: &str| server.caller(MODERN, token).post("tools/call", json!({"name": "set_project", "arguments": {"path": "/srv/shop"}}));
-    let replies = Vec::from_iter(std::iter::repeat_with(|| bind("acme-bot")).take_while(|reply| reply.status == 200).take(100));
+    let bind = |token: &str| {
+        server
+            .caller(MODERN, token)
+            .post("tools/call", json!({"name": "set_project", "arguments": {"path": "/srv/shop"}}))
+    };
+    let replies =
+        Vec::from_iter(std::iter::repeat_with(|| bind("acme-bot")).take_while(|reply| reply.status == 200).take(100));
     assert!((15..100).contains(&replies.len()), "{}", replies.len());
     assert_eq!(replies.iter().filter(|reply| !reply.body.contains("already holds 2")).count(), 2);
     let limited = eventually(|| Some(bind("acme-bot")).filter(|reply| reply.status == 429));
     assert!(limited.headers["retry-after"].to_str().unwrap().parse::<u32>().unwrap() > 0);
     assert_eq!((status(&server, "acme-bot"), bind("acme-ann").status), (200, 200));
-    eventually(|| ["acme-ann", "acme-bot", "zenith-ann"].iter().any(|token| status(&server, token) == 503).then_some(()));
+    eventually(|| {
+        ["acme-ann", "acme-bot", "zenith-ann"].iter().any(|token| status(&server, token) == 503).then_some(())
+    });
 }
 
 /// [TEAM-1]
 #[test]
 fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
-    let [good, other] = [(); 2].map(|()| EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der()));
+    let [good, other] = [(); 2].map(|()| {
+        EncodingKey::from_ec_der(&rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_der())
+    });
     let keys = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let issuer = format!("http://{}", keys.local_addr().unwrap());
     // One document serves as both the issuer's metadata and its key set.
@@ -158,11 +210,21 @@ fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
     std::thread::spawn(move || {
         for mut stream in keys.incoming().flatten() {
             BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            let _ = write!(stream, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{document}", document.len());
+            let _ = write!(
+                stream,
+                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{document}",
+                document.len()
+            );
         }
     });
     let sandbox = Sandbox::new();
-    let server = sandbox.http(&["--auth", &sandbox.write("auth.yaml", format!("{}oauth: {{issuer: '{issuer}', audience: 'https://guide.example/mcp'}}\n", auth_file()))]);
+    let server = sandbox.http(&[
+        "--auth",
+        &sandbox.write(
+            "auth.yaml",
+            format!("{}oauth: {{issuer: '{issuer}', audience: 'https://guide.example/mcp'}}\n", auth_file()),
+        ),
+    ]);
     let now = jsonwebtoken::get_current_timestamp();
     let token = |key: &EncodingKey, algorithm, claim: &str, value: Value| {
         let mut claims = json!({"iss": issuer, "aud": "https://guide.example/mcp", "exp": now + 600, "sub": "ann", "tenant": "acme", "role": ["staff", "editor"]});
@@ -171,9 +233,22 @@ fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
     };
     let signed = |claim: &str, value: Value| token(&good, Algorithm::ES256, claim, value);
     server.caller(MODERN, &signed("x", json!(1))).bound("/srv/shop").flag("mine", true);
-    assert_lacks(server.caller(MODERN, &signed("role", json!("reader"))).request("tools/list", json!({})), &["set_project_flag"]);
-    let claims = [("iss", json!("https://other.example")), ("aud", json!("other")), ("exp", json!(now - 60)), ("exp", Value::Null), ("tenant", json!("unlisted")), ("role", json!("admin"))];
-    let forged = [token(&other, Algorithm::ES256, "x", json!(1)), token(&EncodingKey::from_secret(&[7; 64]).unwrap(), Algorithm::HS256, "x", json!(1))];
+    assert_lacks(
+        server.caller(MODERN, &signed("role", json!("reader"))).request("tools/list", json!({})),
+        &["set_project_flag"],
+    );
+    let claims = [
+        ("iss", json!("https://other.example")),
+        ("aud", json!("other")),
+        ("exp", json!(now - 60)),
+        ("exp", Value::Null),
+        ("tenant", json!("unlisted")),
+        ("role", json!("admin")),
+    ];
+    let forged = [
+        token(&other, Algorithm::ES256, "x", json!(1)),
+        token(&EncodingKey::from_secret(&[7; 64]).unwrap(), Algorithm::HS256, "x", json!(1)),
+    ];
     for bad in claims.map(|(claim, value)| signed(claim, value)).iter().chain(&forged) {
         assert_eq!(status(&server, bad), 401);
     }

@@ -2,7 +2,14 @@
 
 use crate::support::*;
 
-on_both_stores!(categories_and_collections, stored_documents, a_rename_carries_members_and_documents, flags, exports, projects_profiles_and_permissions);
+on_both_stores!(
+    categories_and_collections,
+    stored_documents,
+    a_rename_carries_members_and_documents,
+    flags,
+    exports,
+    projects_profiles_and_permissions
+);
 
 fn category(arguments: Value) -> Value {
     typed("category", arguments)
@@ -14,21 +21,50 @@ fn typed(kind: &str, mut arguments: Value) -> Value {
 }
 
 fn listed(client: &mut Client, kind: &str, name: &str) -> Value {
-    client.ok("category_collection_list", json!({"type": kind})).as_array().unwrap().iter().find(|item| item["name"] == name).cloned().unwrap_or_default()
+    client
+        .ok("category_collection_list", json!({"type": kind}))
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|item| item["name"] == name)
+        .cloned()
+        .unwrap_or_default()
 }
 
 fn categories_and_collections(_: &Sandbox, mut client: Client) {
-    client.ok("category_collection_add", category(json!({"name": "api", "patterns": ["a", "a", "b"], "description": "Ours"})));
-    client.ok("category_collection_update", category(json!({"name": "api", "remove_patterns": ["a", "z"], "add_patterns": ["c", "b"]})));
+    client.ok(
+        "category_collection_add",
+        category(json!({"name": "api", "patterns": ["a", "a", "b"], "description": "Ours"})),
+    );
+    client.ok(
+        "category_collection_update",
+        category(json!({"name": "api", "remove_patterns": ["a", "z"], "add_patterns": ["c", "b"]})),
+    );
     client.ok("category_collection_change", category(json!({"name": "api", "new_dir": "v2", "new_description": ""})));
-    assert_eq!(listed(&mut client, "category", "api"), json!({"name": "api", "dir": "v2/", "patterns": ["b", "c"], "description": null}));
-    let bad = [json!({"name": "api"}), json!({"name": "_x"}), json!({"name": "x", "dir": "../x"}), json!({"name": "x", "description": "it's"}), json!({"name": "x", "categories": ["api"]})];
+    assert_eq!(
+        listed(&mut client, "category", "api"),
+        json!({"name": "api", "dir": "v2/", "patterns": ["b", "c"], "description": null})
+    );
+    let bad = [
+        json!({"name": "api"}),
+        json!({"name": "_x"}),
+        json!({"name": "x", "dir": "../x"}),
+        json!({"name": "x", "description": "it's"}),
+        json!({"name": "x", "categories": ["api"]}),
+    ];
     for arguments in bad {
         client.fails("category_collection_add", category(arguments), "validation_error");
     }
     client.fails("category_collection_change", category(json!({"name": "api"})), "validation_error");
-    client.fails("category_collection_add", typed("collection", json!({"name": "all", "categories": ["guidelines"]})), "validation_error");
-    client.ok("category_collection_add", typed("collection", json!({"name": "all", "categories": ["api/b, lang", "api"]})));
+    client.fails(
+        "category_collection_add",
+        typed("collection", json!({"name": "all", "categories": ["guidelines"]})),
+        "validation_error",
+    );
+    client.ok(
+        "category_collection_add",
+        typed("collection", json!({"name": "all", "categories": ["api/b, lang", "api"]})),
+    );
     client.ok("category_collection_remove", category(json!({"name": "api"})));
     assert_eq!(listed(&mut client, "collection", "all")["categories"], json!(["lang"]));
     client.fails("category_collection_remove", category(json!({"name": "api"})), "not_found");
@@ -42,7 +78,12 @@ fn stored_documents(_: &Sandbox, mut client: Client) {
         client.ok("send_file_content", sent("---\ndue: 2026-01-02\n---\nOne", 10));
     }
     assert_has(client.fails("send_file_content", sent("Older", 10), "validation_error"), &["force"]);
-    for (key, value, kind) in [("category", "nope", "not_found"), ("name", "a\nb", "validation_error"), ("content", "---\na: [\n---\nx", "validation_error"), ("content", "a\0", "validation_error")] {
+    for (key, value, kind) in [
+        ("category", "nope", "not_found"),
+        ("name", "a\nb", "validation_error"),
+        ("content", "---\na: [\n---\nx", "validation_error"),
+        ("content", "a\0", "validation_error"),
+    ] {
         let mut arguments = sent("Bad", 99);
         arguments[key] = value.into();
         client.fails("send_file_content", arguments, kind);
@@ -77,12 +118,18 @@ fn a_rename_carries_members_and_documents(_: &Sandbox, mut client: Client) {
 fn flags(_: &Sandbox, mut client: Client) {
     client.ok("set_feature_flag", json!({"feature_name": "content-style", "value": "full"}));
     client.flag("workflow", r#"["discussion", "implementation"]"#);
-    assert_has(&client.call("set_project_flag", json!({"feature_name": "content_format"}))["message"], &["`content-format`"]);
+    assert_has(
+        &client.call("set_project_flag", json!({"feature_name": "content_format"}))["message"],
+        &["`content-format`"],
+    );
     client.flag("content_format", Value::Null);
     for (name, value) in [("content-format", "xml"), ("autoupdate", "no"), ("path-export", "../x"), ("a b", "x")] {
         client.fails("set_project_flag", json!({"feature_name": name, "value": value}), "validation_error");
     }
-    assert_eq!(client.ok("list_project_flags", json!({})), json!({"content-style": "full", "workflow": ["discussion", "implementation"]}));
+    assert_eq!(
+        client.ok("list_project_flags", json!({})),
+        json!({"content-style": "full", "workflow": ["discussion", "implementation"]})
+    );
     assert_eq!(client.ok("list_project_flags", json!({"feature_name": "c*", "active": false})), json!({}));
     let unset = client.call("list_feature_flags", json!({"feature_name": "path-documents"}));
     assert!(unset.get("value").is_none());
@@ -102,7 +149,10 @@ fn exports(sandbox: &Sandbox, mut client: Client) {
     sandbox.doc("notes/b.md", "Two");
     assert_eq!(client.content("notes"), "One\nTwo");
     assert_has(client.text("list_exports", json!({"options": ["table"]})), &["stale"]);
-    assert_has(&client.call("export_content", json!({"expression": "notes", "path": "all"}))["instruction"], &["Overwrite"]);
+    assert_has(
+        &client.call("export_content", json!({"expression": "notes", "path": "all"}))["instruction"],
+        &["Overwrite"],
+    );
     for path in ["../up.md", "/etc/rules.md", "src/main.rs"] {
         client.fails("export_content", json!({"expression": "notes", "path": path}), "save_error");
     }
@@ -122,17 +172,29 @@ fn projects_profiles_and_permissions(sandbox: &Sandbox, mut client: Client) {
     client.flag("mine", true);
     client.ok("add_permission_path", json!({"permission_type": "read", "path": "/opt/specs"}));
     client.fails("add_permission_path", json!({"permission_type": "write", "path": "/etc/x"}), "validation_error");
-    assert_eq!(client.ok("send_directory_listing", json!({"path": "/opt/specs/v1", "entries": [{"name": "a"}]}))["count"], 1);
+    assert_eq!(
+        client.ok("send_directory_listing", json!({"path": "/opt/specs/v1", "entries": [{"name": "a"}]}))["count"],
+        1
+    );
     client.fails("send_directory_listing", json!({"path": "/opt/other", "entries": []}), "unexpected_error");
 
     client.ok("switch_project", json!({"path": "/opt/shop"}));
-    assert_has(client.fails("list_project", json!({"name": "shop"}), "project_error"), &[&Sandbox::identity("/srv/shop").key()]);
+    assert_has(
+        client.fails("list_project", json!({"name": "shop"}), "project_error"),
+        &[&Sandbox::identity("/srv/shop").key()],
+    );
     client.fails("clone_project", json!({"from_project": "shop", "merge": false}), "safeguard_prevented");
     client.fails("clone_project", json!({"from_project": "shop", "to_project": "x"}), "validation_error");
-    assert_has(&client.ok("clone_project", json!({"from_project": "shop"}))["warnings"], &["`lang`", "additional_read_paths"]);
+    assert_has(
+        &client.ok("clone_project", json!({"from_project": "shop"}))["warnings"],
+        &["`lang`", "additional_read_paths"],
+    );
     client.ok("remove_permission_path", json!({"permission_type": "write", "path": "docs/"}));
     let copy = client.ok("list_project", json!({}));
-    assert_eq!([&copy["categories"]["lang"]["patterns"], &copy["project_flags"]], [&json!(["go", "rust"]), &json!({"mine": true})]);
+    assert_eq!(
+        [&copy["categories"]["lang"]["patterns"], &copy["project_flags"]],
+        [&json!(["go", "rust"]), &json!({"mine": true})]
+    );
     assert_lacks(&copy["allowed_write_paths"], &["docs/"]);
 }
 
@@ -146,7 +208,10 @@ fn arguments_are_read_as_hosts_send_them() {
     assert_has(client.ok("my_get_project", json!({"verbose": 1})), &[r#""dir":"2024/","patterns":["a","b"]"#]);
     client.ok("my_use_skill", json!({"skill": "$git-commit", "args": ["quick"]}));
     client.ok("my_use_skill", json!({"args": {"skill": "git-commit", "args": ["quick"]}}));
-    assert_eq!(client.call("my_get_project", json!({"verbose": "maybe"}))["error_data"]["validation_errors"][0]["field"], "verbose");
+    assert_eq!(
+        client.call("my_get_project", json!({"verbose": "maybe"}))["error_data"]["validation_errors"][0]["field"],
+        "verbose"
+    );
     assert_has(&client.call("my_get_project", json!({"verbos": true}))["message"], &["`verbose`"]);
     assert_eq!(client.ok("my_send_command_location", json!({"command": "git", "location": null}))["found"], false);
     assert_eq!(client.call("get_project", json!({}))["error"]["code"], -32602);
@@ -160,16 +225,27 @@ fn the_tool_list_is_flat_annotated_and_small() {
         let mut client = sandbox.stdio(MODERN, &["--tools", toolset]);
         let answer = client.request("tools/list", json!({}));
         let tools = answer["result"]["tools"].as_array().unwrap();
-        assert!(tools.len() == count && answer.to_string().len() <= bytes, "{} tools in {} bytes", tools.len(), answer.to_string().len());
+        assert!(
+            tools.len() == count && answer.to_string().len() <= bytes,
+            "{} tools in {} bytes",
+            tools.len(),
+            answer.to_string().len()
+        );
         for tool in tools {
             assert!(tool["annotations"]["readOnlyHint"].is_boolean() && tool["inputSchema"]["type"] == "object");
             for property in tool["inputSchema"]["properties"].as_object().unwrap().values() {
-                assert!(property["type"].is_string() && (property["type"] == "array") == property["items"].is_object(), "{property}");
+                assert!(
+                    property["type"].is_string() && (property["type"] == "array") == property["items"].is_object(),
+                    "{property}"
+                );
             }
         }
         assert_lacks(&answer, &["$ref", "oneOf", "anyOf", "\"format\""]);
         assert_has(&tools[0]["description"], &["first", "get_content"]);
-        assert_eq!(client.call("list_tools", json!({}))["value"]["count"], if toolset == "all" { json!(42) } else { Value::Null });
+        assert_eq!(
+            client.call("list_tools", json!({}))["value"]["count"],
+            if toolset == "all" { json!(42) } else { Value::Null }
+        );
     }
 }
 
@@ -183,11 +259,25 @@ fn the_tool_reference_is_in_step_with_the_code() {
     let mut expected = format!("{}{marker}", text.split_once(marker).unwrap().0);
     for (row, tool) in tools.as_array().unwrap().iter().zip(mcp_guide::guide::tools::all()) {
         let marks = [(!tool.needs_project, " Needs no project."), (!tool.is_listed, " Callable, but not listed.")];
-        expected += &format!("\n### {}\n\n{} *{:?}.{}*\n", tool.name, tool.about, tool.action, String::from_iter(marks.iter().filter(|(is, _)| *is).map(|(_, mark)| *mark)));
+        expected += &format!(
+            "\n### {}\n\n{} *{:?}.{}*\n",
+            tool.name,
+            tool.about,
+            tool.action,
+            String::from_iter(marks.iter().filter(|(is, _)| *is).map(|(_, mark)| *mark))
+        );
         let schema = &row["args_schema"];
-        for (at, (name, property)) in schema["properties"].as_object().unwrap().iter().filter(|(name, _)| *name != "session_id").enumerate() {
-            let kind = property["enum"].as_array().map_or(property["type"].as_str().unwrap().into(), |choices| Vec::from_iter(choices.iter().flat_map(Value::as_str)).join(" or "));
-            let required = if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) { ", required" } else { "" };
+        for (at, (name, property)) in
+            schema["properties"].as_object().unwrap().iter().filter(|(name, _)| *name != "session_id").enumerate()
+        {
+            let kind = property["enum"].as_array().map_or(property["type"].as_str().unwrap().into(), |choices| {
+                Vec::from_iter(choices.iter().flat_map(Value::as_str)).join(" or ")
+            });
+            let required = if schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))) {
+                ", required"
+            } else {
+                ""
+            };
             let about = property["description"].as_str().map(|about| format!(": {about}")).unwrap_or_default();
             expected += &format!("{}- `{name}` ({kind}{required}){about}\n", if at == 0 { "\n" } else { "" });
         }

@@ -4,6 +4,7 @@
 pub mod formats;
 pub mod front;
 pub mod globs;
+mod ignores;
 mod repository;
 
 pub use repository::{Repository, Scope};

@@ -1,15 +1,14 @@
 //! Finds a repository's rule files. For a path it looks only in the folders above that path.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use ignore::gitignore::Gitignore;
-
 use super::formats::{Dialect, FORMATS, Format, imports};
 use super::globs::Matcher;
+use super::ignores::Ignores;
 use super::{Rule, Text, Trigger, front};
 use crate::content::library::{join, normalise};
 use crate::content::matching::MAX_FOLDER_DEPTH;
@@ -34,7 +33,7 @@ pub struct Scope {
     /// Owners are positions in `rules`.
     pub matcher: Matcher,
     /// From the root down to this folder.
-    ignores: Vec<Arc<Gitignore>>,
+    ignores: Ignores,
 }
 
 pub struct Repository {
@@ -75,7 +74,8 @@ impl Repository {
         let mut scopes: Vec<Arc<Scope>> = Vec::new();
         for folder in [0].into_iter().chain(ends).map(|end| &path[..end]) {
             if !self.scopes.contains_key(folder) {
-                let scope = self.read_scope(folder, scopes.last().map_or(&[], |parent| &parent.ignores));
+                let scope =
+                    self.read_scope(folder, scopes.last().map_or(&Ignores::default(), |parent| &parent.ignores));
                 self.scopes.insert(folder.into(), scope.map(Arc::new));
             }
             match self.scopes.get(folder) {
@@ -108,23 +108,37 @@ impl Repository {
         scopes
     }
 
-    /// Every file that git would not ignore, from the root.
+    /// Every file that git would not ignore, from the root. It follows no symlink.
     pub fn files(&self) -> impl Iterator<Item = String> + use<> {
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.standard_filters(false)
-            .git_ignore(true)
-            .require_git(false)
-            .filter_entry(|entry| entry.file_name() != ".git");
-        let root = self.root.clone();
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        files.filter_map(move |entry| {
-            Some(entry.path().strip_prefix(&root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-        })
+        let (root, mut folders) = (self.root.clone(), vec![(String::new(), Ignores::default())]);
+        let list_next = move || {
+            let (folder, above) = folders.pop()?;
+            let (ignores, mut files) = (above.inside(&root.join(&folder)), Vec::new());
+            for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                match entry
+                    .file_name()
+                    .to_str()
+                    .filter(|name| *name != ".git" && !ignores.cover(&entry.path(), is_folder))
+                {
+                    Some(name) if is_folder => folders.push((join(&folder, name), ignores.clone())),
+                    name => files.extend(name.map(|name| join(&folder, name))),
+                }
+            }
+            Some(files)
+        };
+        std::iter::from_fn(list_next).flatten()
     }
 
-    fn read_scope(&mut self, folder: &str, inherited: &[Arc<Gitignore>]) -> Option<Scope> {
-        let mut reader =
-            ScopeReader { root: &self.root, watch: &mut self.watch, folder, visited: 0, scope: Scope::default() };
+    fn read_scope(&mut self, folder: &str, inherited: &Ignores) -> Option<Scope> {
+        let mut reader = ScopeReader {
+            root: &self.root,
+            watch: &mut self.watch,
+            folder,
+            visited: 0,
+            walked: HashSet::new(),
+            scope: Scope::default(),
+        };
         reader.scope.ignores = reader.enter(folder, inherited)?;
         for format in &FORMATS {
             reader.find(format);
@@ -149,16 +163,14 @@ struct ScopeReader<'a> {
     watch: &'a mut Watch,
     folder: &'a str,
     visited: usize,
+    /// The rule folders walked so far, without symlinks.
+    walked: HashSet<PathBuf>,
     scope: Scope,
 }
 
-type Ignores = Vec<Arc<Gitignore>>;
-
 impl ScopeReader<'_> {
-    fn is_ignored(&self, path: &str, is_folder: bool, ignores: &[Arc<Gitignore>]) -> bool {
-        let path = self.root.join(path);
-        let verdicts = ignores.iter().rev().map(|ignore| ignore.matched(&path, is_folder));
-        verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    fn is_ignored(&self, path: &str, is_folder: bool, ignores: &Ignores) -> bool {
+        ignores.cover(&self.root.join(path), is_folder)
     }
 
     /// The path without symlinks, if it is inside the root.
@@ -175,20 +187,14 @@ impl ScopeReader<'_> {
     }
 
     /// The ignore rules inside a folder; `None` if it is missing, ignored or outside the root.
-    fn enter(&mut self, folder: &str, above: &[Arc<Gitignore>]) -> Option<Ignores> {
+    fn enter(&mut self, folder: &str, above: &Ignores) -> Option<Ignores> {
         let path = self.root.join(folder);
         if !path.is_dir() || self.is_ignored(folder, true, above) {
             return None;
         }
         self.confine(folder).map_err(|problem| self.scope.problems.push(problem)).ok()?;
         self.watch.add(&path);
-        let own = os::read_text(&path.join(".gitignore"), MAX_RULE_BYTES).ok().and_then(|text| {
-            let mut builder = ignore::gitignore::GitignoreBuilder::new(&path);
-            // As git does, go on past a malformed line.
-            text.lines().for_each(|line| drop(builder.add_line(None, line)));
-            builder.build().ok()
-        });
-        Some(above.iter().cloned().chain(own.map(Arc::new)).collect())
+        Some(above.inside(&path))
     }
 
     /// The ignore rules for a path, after entering each folder from `start` down to it.
@@ -209,8 +215,20 @@ impl ScopeReader<'_> {
         }
     }
 
-    fn walk(&mut self, format: &'static Format, folder: &str, above: &[Arc<Gitignore>], depth: usize) {
+    fn walk(&mut self, format: &'static Format, folder: &str, above: &Ignores, depth: usize) {
         let Some(ignores) = self.enter(folder, above) else { return };
+        let real = os::resolve_links(&self.root.join(folder));
+        if os::resolve_links(&self.root.join(folder).with_file_name("")).starts_with(&real) {
+            return self.scope.problems.push(Problem::new(
+                ProblemKind::Unreadable,
+                folder,
+                "it is a symlink to a folder above it; remove the link",
+            ));
+        }
+        // Teams link one tool's folder to another's, and the two tools read it differently.
+        if !self.walked.insert(real.join(format.place)) {
+            return;
+        }
         let listed =
             fs::read_dir(self.root.join(folder)).map_err(|error| self.scope.problems.push(Problem::io(folder, &error)));
         let names: BTreeSet<String> = listed
@@ -223,7 +241,7 @@ impl ScopeReader<'_> {
         self.visited += names.len();
         if depth > MAX_FOLDER_DEPTH || self.visited > MAX_RULE_FILES {
             let reason = format!(
-                "rule folders hold at most {MAX_RULE_FILES} entries, {MAX_FOLDER_DEPTH} folders deep; look for a symlink loop"
+                "rule folders hold at most {MAX_RULE_FILES} entries, {MAX_FOLDER_DEPTH} folders deep; move some elsewhere"
             );
             return self.scope.problems.push(Problem::new(ProblemKind::TooLarge, folder, reason));
         }
@@ -239,7 +257,7 @@ impl ScopeReader<'_> {
         }
     }
 
-    fn add(&mut self, format: &'static Format, path: &str, ignores: &[Arc<Gitignore>]) {
+    fn add(&mut self, format: &'static Format, path: &str, ignores: &Ignores) {
         if !self.is_ignored(path, false, ignores) {
             match self.read_rule(format, path) {
                 Ok(rule) => self.scope.rules.push(rule),
@@ -253,11 +271,7 @@ impl ScopeReader<'_> {
         let real = self.confine(path)?;
         let target =
             real.strip_prefix(self.root).unwrap_or(&real).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let ignores = self.descend(
-            "",
-            self.scope.ignores.first().filter(|top| top.path() == self.root).cloned().into_iter().collect(),
-            &target,
-        );
+        let ignores = self.descend("", Ignores::default().inside(self.root), &target);
         if target.starts_with(".git/") || ignores.is_none_or(|ignores| self.is_ignored(&target, false, &ignores)) {
             return Ok(None);
         }

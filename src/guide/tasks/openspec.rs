@@ -30,7 +30,8 @@ pub fn needs_check(flags: &Flags) -> bool {
 pub fn cli(turn: &mut Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure> {
     let Some(sent) = awaited(turn, Reply::OpenSpecCli, file, json_object)? else { return Ok(Received::Unasked) };
     let reported = print(&sent["version"]);
-    let version = fancy_regex::Regex::new(r"\d{1,9}\.\d{1,9}\.\d{1,9}").ok().and_then(|pattern| pattern.find(&*reported).ok()?);
+    let version =
+        fancy_regex::Regex::new(r"\d{1,9}\.\d{1,9}\.\d{1,9}").ok().and_then(|pattern| pattern.find(&*reported).ok()?);
     let mut state = json!({"checked": format!("{:.3}", now()), "validated": version.is_some().to_string()});
     if let Some(version) = version {
         state["version"] = version.as_str().into();

@@ -62,10 +62,8 @@ impl Database {
         let (settings, tls) = connect::settings(url)?;
         let pool = connect::pool(settings.clone(), tls.clone())?;
         let failed = |error: &dyn std::error::Error| {
-            format!(
-                "the database can't be used: {error}{}",
-                error.source().map(|cause| format!(" ({cause})")).unwrap_or_default()
-            )
+            let first_cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+            format!("the database can't be used: {first_cause}")
         };
         let mut client = pool.get().await.map_err(|error| failed(&error))?;
         let sealing_key = migrate(&mut client).await.map_err(|error| failed(&error))?;

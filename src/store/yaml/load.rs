@@ -229,7 +229,9 @@ impl<'a> Loader<'a> {
     }
 
     fn close(&self, layout: &mut Layout, end: Span, bracket: &str) {
-        layout.flow = self.text.get(layout.span.start..).is_some_and(|rest| rest.starts_with(bracket));
+        // A list that is not indented starts at its first item, whose bracket that may be.
+        let is_own = layout.children.first().is_none_or(|first| first.value.span.start != layout.span.start);
+        layout.flow = is_own && self.text.get(layout.span.start..).is_some_and(|rest| rest.starts_with(bracket));
         layout.span.end = match layout.children.last() {
             Some(last) if !layout.flow => last.value.span.end,
             _ => self.byte(end.start.index()) + 1,

@@ -38,23 +38,45 @@ fn messages(output: impl Read + Send + 'static) -> Receiver<Value> {
     let (sender, lines) = sync_channel(64);
     std::thread::spawn(move || {
         let lines = BufReader::new(output).lines().map_while(Result::ok);
-        let is_framing = |line: &String| ["id:", "retry:", ":"].iter().any(|field| line.starts_with(field)) || matches!(line.trim(), "" | "data:");
-        lines.filter(|line| !is_framing(line)).try_for_each(|line| sender.send(serde_json::from_str(line.trim_start_matches("data:")).unwrap_or_else(|_| json!({"stray": line}))))
+        let is_framing = |line: &String| {
+            ["id:", "retry:", ":"].iter().any(|field| line.starts_with(field)) || matches!(line.trim(), "" | "data:")
+        };
+        lines.filter(|line| !is_framing(line)).try_for_each(|line| {
+            sender
+                .send(serde_json::from_str(line.trim_start_matches("data:")).unwrap_or_else(|_| json!({"stray": line})))
+        })
     });
     lines
 }
 
 impl Client {
     pub fn http(url: &str) -> Self {
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE)).build().new_agent();
+        let agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE))
+            .build()
+            .new_agent();
         let (session, heard, process, input, headers, lines) = Default::default();
-        Self { era: MODERN, capabilities: json!({}), session, heard, process, input, url: url.into(), headers, agent, lines, last_id: 0 }
+        Self {
+            era: MODERN,
+            capabilities: json!({}),
+            session,
+            heard,
+            process,
+            input,
+            url: url.into(),
+            headers,
+            agent,
+            lines,
+            last_id: 0,
+        }
     }
 
     pub fn over(input: impl Write + Send + 'static, output: impl Read + Send + 'static) -> Self {
         let mut client = Self::http("");
         client.input = Some(Box::new(input));
- client.lines = Some(messages(output));
+        client.lines = Some(messages(output));
         client
     }
 
@@ -103,7 +125,11 @@ impl Client {
         self.last_id += 1;
         if self.era == MODERN {
             let greeting = self.greeting();
-            for (key, from) in [("protocolVersion", "protocolVersion"), ("clientInfo", "clientInfo"), ("clientCapabilities", "capabilities")] {
+            for (key, from) in [
+                ("protocolVersion", "protocolVersion"),
+                ("clientInfo", "clientInfo"),
+                ("clientCapabilities", "capabilities"),
+            ] {
                 params["_meta"][format!("io.modelcontextprotocol/{key}")] = greeting[from].clone();
             }
         }
@@ -111,7 +137,9 @@ impl Client {
     }
 
     pub fn tool_message(&mut self, tool: &str, mut arguments: Value) -> Value {
-        if let Some(session) = self.session.as_ref().filter(|_| self.era == MODERN && arguments.get("session_id").is_none()) {
+        if let Some(session) =
+            self.session.as_ref().filter(|_| self.era == MODERN && arguments.get("session_id").is_none())
+        {
             arguments["session_id"] = json!(session);
         }
         self.message("tools/call", json!({"name": tool, "arguments": arguments}))
@@ -120,17 +148,40 @@ impl Client {
     fn open(&self, method: &str, body: &str) -> ureq::http::Response<ureq::Body> {
         let message: Value = serde_json::from_str(body).unwrap_or_default();
         let name = message["params"]["name"].as_str().or(message["params"]["uri"].as_str());
-        let usual = [("content-type", Some("application/json")), ("accept", Some("application/json, text/event-stream")), ("mcp-protocol-version", Some(self.era)), ("mcp-method", message["method"].as_str()), ("mcp-name", name)];
-        let usual = usual.into_iter().filter_map(|(name, value)| Some((name, value?))).filter(|(name, _)| self.headers.iter().all(|(own, _)| own != name));
-        let headers = usual.chain(self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()))).filter(|(_, value)| !value.is_empty());
-        let request = headers.fold(ureq::http::Request::builder().method(method).uri(&self.url), |request, (name, value)| request.header(name, value));
-        if method == "POST" { self.agent.run(request.body(body).unwrap()) } else { self.agent.run(request.body(()).unwrap()) }.unwrap()
+        let usual = [
+            ("content-type", Some("application/json")),
+            ("accept", Some("application/json, text/event-stream")),
+            ("mcp-protocol-version", Some(self.era)),
+            ("mcp-method", message["method"].as_str()),
+            ("mcp-name", name),
+        ];
+        let usual = usual
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .filter(|(name, _)| self.headers.iter().all(|(own, _)| own != name));
+        let headers = usual
+            .chain(self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())))
+            .filter(|(_, value)| !value.is_empty());
+        let request = headers
+            .fold(ureq::http::Request::builder().method(method).uri(&self.url), |request, (name, value)| {
+                request.header(name, value)
+            });
+        if method == "POST" {
+            self.agent.run(request.body(body).unwrap())
+        } else {
+            self.agent.run(request.body(()).unwrap())
+        }
+        .unwrap()
     }
 
     pub fn fetch(&self, method: &str, body: &str) -> Reply {
         let (mut parts, body) = self.open(method, body).into_parts();
         parts.headers.remove("date");
-        Reply { status: parts.status.as_u16(), headers: parts.headers, body: body.into_with_config().read_to_string().unwrap() }
+        Reply {
+            status: parts.status.as_u16(),
+            headers: parts.headers,
+            body: body.into_with_config().read_to_string().unwrap(),
+        }
     }
 
     pub fn post(&mut self, method: &str, params: Value) -> Reply {
@@ -153,7 +204,9 @@ impl Client {
             return self.write(format!("{message}\n").as_bytes());
         }
         let (parts, body) = self.open("POST", &message.to_string()).into_parts();
-        self.headers.extend(parts.headers.get("mcp-session-id").map(|id| ("mcp-session-id".into(), id.to_str().unwrap().into())));
+        self.headers.extend(
+            parts.headers.get("mcp-session-id").map(|id| ("mcp-session-id".into(), id.to_str().unwrap().into())),
+        );
         if message.get("id").is_some() && message.get("method").is_some() {
             self.lines = Some(messages(body.into_reader()));
         }
@@ -171,12 +224,17 @@ impl Client {
     }
 
     pub fn answer_to(&mut self, id: &Value) -> Value {
-        if let Some(at) = self.heard.iter().position(|message| message["id"] == *id && message.get("method").is_none()) {
+        if let Some(at) = self.heard.iter().position(|message| message["id"] == *id && message.get("method").is_none())
+        {
             return self.heard.remove(at);
         }
         loop {
             match self.next() {
-                message if message.get("stray").is_some() || (message["id"] == *id && message.get("method").is_none()) => return message,
+                message
+                    if message.get("stray").is_some() || (message["id"] == *id && message.get("method").is_none()) =>
+                {
+                    return message;
+                }
                 message => self.heard.push(message),
             }
         }
@@ -247,9 +305,20 @@ impl Client {
     pub fn carried(&mut self, tool: &str, arguments: Value) -> (Value, Option<(&'static str, String)>) {
         self.heard.clear();
         let mut result = self.result(tool, arguments);
-        let notified = self.heard.iter().filter(|message| message["method"] == DISPATCH).map(|message| ("notification", &message["params"]["instruction"]));
-        let channels = [("field", &result["structuredContent"]["additional_agent_instructions"]), ("meta", &result["_meta"]["mcp-guide"]["instructions"])];
-        let mut found: Vec<_> = channels.into_iter().chain(notified).filter_map(|(channel, text)| Some((channel, text.as_str()?.to_owned()))).collect();
+        let notified = self
+            .heard
+            .iter()
+            .filter(|message| message["method"] == DISPATCH)
+            .map(|message| ("notification", &message["params"]["instruction"]));
+        let channels = [
+            ("field", &result["structuredContent"]["additional_agent_instructions"]),
+            ("meta", &result["_meta"]["mcp-guide"]["instructions"]),
+        ];
+        let mut found: Vec<_> = channels
+            .into_iter()
+            .chain(notified)
+            .filter_map(|(channel, text)| Some((channel, text.as_str()?.to_owned())))
+            .collect();
         assert!(found.len() <= 1, "{found:?}");
         (result["structuredContent"].take(), found.pop())
     }

@@ -63,7 +63,14 @@ pub fn assert_lacks(whole: impl std::fmt::Display, parts: &[&str]) {
 pub fn saved_variants(text: &str) -> Vec<Vec<u8>> {
     let (crlf, marked) = (text.replace('\n', "\r\n"), format!("\u{feff}{text}"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.replace('\n', "\r\n").encode_utf16().flat_map(bytes).collect();
-    vec![text.into(), crlf.into(), marked.clone().into(), format!("\n\n{text}").into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+    vec![
+        text.into(),
+        crlf.into(),
+        marked.clone().into(),
+        format!("\n\n{text}").into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ]
 }
 
 pub fn free_port() -> u16 {
@@ -71,5 +78,10 @@ pub fn free_port() -> u16 {
 }
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config { cases, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

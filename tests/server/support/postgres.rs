@@ -56,7 +56,10 @@ impl Postgres {
     }
 
     pub fn resume(&self) {
-        self.run("pg_ctl", &["start", "-w", "-D", "data", "-l", "log", "-o", &format!("-p {} -h 127.0.0.1 -k ''", self.port)]);
+        self.run(
+            "pg_ctl",
+            &["start", "-w", "-D", "data", "-l", "log", "-o", &format!("-p {} -h 127.0.0.1 -k ''", self.port)],
+        );
     }
 
     /// As in a crash: the next start recovers from the write-ahead log.

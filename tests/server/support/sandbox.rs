@@ -69,7 +69,13 @@ impl Sandbox {
     /// Every process runs under a cap on its memory, after `setup` in a shell.
     pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", &format!("ulimit -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_mcp-guide")]).args(arguments);
+        command
+            .args([
+                "-c",
+                &format!("ulimit -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""),
+                env!("CARGO_BIN_EXE_mcp-guide"),
+            ])
+            .args(arguments);
         command.env_clear().env("HOME", &self.home).env("MG_CONFIGDIR", "~/config").current_dir(&self.home);
         command
     }
@@ -80,7 +86,11 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &[&str]) -> Output {
         let output = self.command(arguments).output().unwrap();
-        Output { ok: output.status.success(), out: String::from_utf8(output.stdout).unwrap(), err: String::from_utf8(output.stderr).unwrap() }
+        Output {
+            ok: output.status.success(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
     }
 
     pub fn stdio(&self, era: &'static str, arguments: &[&str]) -> Client {

@@ -1,0 +1,1 @@
+feature_flags: {mcp-skills: true}
