@@ -9,7 +9,6 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Cli, Outcome, serve};
-use crate::content::forms::Dialogue;
 use crate::content::library::normalise;
 use crate::content::render::variables;
 use crate::content::suggest;
@@ -17,7 +16,7 @@ use crate::content::uri::SCHEME;
 use crate::guide::{self, Call, Caller, Courier, Envelope, Failure, Guide, Notice, View};
 use crate::machine::access::Role;
 use crate::machine::{Era, Transport};
-use crate::runtime::{Local, SystemMachinery, Visitor};
+use crate::runtime::{Local, SystemMachinery};
 
 /// A project, bound as a reader, so that looking stores nothing.
 pub struct Terminal {
@@ -45,20 +44,10 @@ impl Terminal {
             cli,
             Local::new(serve::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
         );
-        let (revision, client_name, client_version, principal) = Default::default();
-        let visitor = Visitor {
-            principal,
-            era: Era::Modern,
-            revision,
-            client_name,
-            client_version,
-            connection: None,
-            extension: false,
-        };
         let tenant = Arc::new(serve::tenant_in(&cli.config_folder()?, cli.docroots()?));
         Ok(Self {
             guide,
-            caller: Caller { visitor, role: Role::Reader, tenant, dialogue: Dialogue::default() },
+            caller: Caller::nameless(Arc::default(), Era::Modern, Role::Reader, tenant),
             session_id: None,
         })
     }

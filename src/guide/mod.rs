@@ -21,7 +21,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::content::forms::{Dialogue, Question};
-use crate::machine::access::{self, Action, Role, Toolset};
+use crate::machine::Era;
+use crate::machine::access::{self, Action, Principal, Role, Toolset};
 use crate::runtime::{Interactions, Ledger, Request, Visitor};
 use crate::store::config::Config;
 
@@ -62,6 +63,15 @@ pub struct Caller {
     pub role: Role,
     pub tenant: Arc<Tenant>,
     pub dialogue: Dialogue,
+}
+
+impl Caller {
+    /// One that is no particular client: a person at a terminal, or a subscription.
+    pub fn nameless(principal: Arc<Principal>, era: Era, role: Role, tenant: Arc<Tenant>) -> Self {
+        let (revision, client_name, client_version) = Default::default();
+        let visitor = Visitor { principal, era, revision, client_name, client_version, connection: None, extension: false };
+        Self { visitor, role, tenant, dialogue: Dialogue::default() }
+    }
 }
 
 #[derive(Clone)]

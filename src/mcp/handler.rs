@@ -53,7 +53,7 @@ pub fn audit(context: &Context, outcome: &'static str) {
     }
 }
 
-fn era(context: &Context) -> Era {
+pub fn era(context: &Context) -> Era {
     let version = context.meta.get("io.modelcontextprotocol/protocolVersion").and_then(Value::as_str);
     if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
         Era::Modern

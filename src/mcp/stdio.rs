@@ -13,9 +13,10 @@ use rmcp::{RoleServer, ServiceExt};
 use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, watch};
-use tokio_util::sync::CancellationToken;
+
 
 use super::handler::Handler;
+use super::subscriptions::Versions;
 use super::{Pass, Service, skills};
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
@@ -27,17 +28,18 @@ type Reader = Box<dyn AsyncRead + Send + Unpin>;
 type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::Result<()> {
-    let lines = Lines {
+    let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
+let lines = Lines { service: service.clone(), pass: pass.clone(),
         input: BufReader::new(input),
         line: Vec::new(),
         is_too_long: false,
-        ended: service.stopping.clone(),
+        
         output: Arc::new(Mutex::new(output)),
         in_flight: watch::Sender::default(),
         refusal: None,
         has_asked: false,
     };
-    let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
+    
     match Handler::new(service, Some(pass)).serve(lines).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         // The client left before it chose an era.
@@ -46,11 +48,11 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
     }
 }
 
-struct Lines {
+struct Lines { service: Arc<Service>, pass: Pass,
     input: BufReader<Reader>,
     line: Vec<u8>,
     is_too_long: bool,
-    ended: CancellationToken,
+    
     output: Arc<Mutex<Writer>>,
     in_flight: watch::Sender<HashSet<RequestId>>,
     /// Kept here while it is written, because rmcp drops `receive` at any await.
@@ -112,14 +114,14 @@ impl Lines {
             Err(error) => {
                 Err((ErrorData::parse_error(format!("That line can't be read as JSON: {error}."), None), id_of(line)))
             }
-            Ok(JsonRpcMessage::Request(request)) => {
-                match self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone())) {
-                    true => Ok(Some(JsonRpcMessage::Request(request))),
-                    false => Err((
-                        ErrorData::invalid_request("A request with that id is still in flight.", None),
-                        Some(request.id),
-                    )),
+            Ok(JsonRpcMessage::Request(mut request)) => {
+                if !self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone())) {
+                    return Err((ErrorData::invalid_request("A request with that id is still in flight.", None), Some(request.id)));
                 }
+                if let ClientRequest::SubscriptionsListenRequest(listen) = &mut request.request {
+                    listen.extensions.insert(Versions::before_listening(&self.service, &self.pass, &listen.params.notifications));
+                }
+                Ok(Some(JsonRpcMessage::Request(request)))
             }
             Ok(JsonRpcMessage::Notification(notification)) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &notification.notification {
@@ -177,8 +179,8 @@ impl Transport<RoleServer> for Lines {
                 self.refusal = None;
             }
             self.wait_until_in_flight_is_below(MAX_IN_FLIGHT).await;
-            if self.ended.is_cancelled() || !self.read_line().await {
-                self.ended.cancel();
+            if self.service.stopping.is_cancelled() || !self.read_line().await {
+                self.service.stopping.cancel();
                 self.wait_until_in_flight_is_below(1).await;
                 return None;
             }

@@ -7,12 +7,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use axum::http::request::Parts;
 use rmcp::model::{ErrorData, ResourceUpdatedNotificationParam, SubscriptionFilter};
 use rmcp::service::SubscriptionContext;
 use tokio::sync::{OwnedSemaphorePermit, broadcast};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::handler::{Context, Handler};
+use super::handler::{Context, Handler, era};
+use crate::machine::Era;
 use super::{Pass, Service};
 use crate::guide::Caller;
 use crate::{content, os};
@@ -43,43 +45,57 @@ impl Subscriptions {
     }
 }
 
+/// What some URIs gave at one moment.
+///
+/// rmcp acknowledges a `subscriptions/listen` before the handler sees it, and an edit just after
+/// that must not be missed. So each transport takes this first, and passes it with the request.
+#[derive(Clone, Default)]
+pub struct Versions(Vec<(String, Option<u64>)>);
+
+impl Versions {
+    /// It may wait.
+    pub fn read<'a>(service: &Service, pass: &Pass, era: Era, uris: impl IntoIterator<Item = &'a String>) -> Self {
+        let caller = Caller::nameless(pass.principal.clone(), era, pass.role, pass.tenant.clone());
+        Self(uris.into_iter().map(|uri| (uri.clone(), service.guide.version_of(&caller, uri))).collect())
+    }
+
+    pub fn before_listening(service: &Service, pass: &Pass, requested: &SubscriptionFilter) -> Self {
+        Self::read(service, pass, Era::Modern, accepted(requested).resource_subscriptions.iter().flatten())
+    }
+
+    pub fn unread(uri: String) -> Self {
+        Self(vec![(uri, None)])
+    }
+}
+
 pub struct Watcher {
     service: Arc<Service>,
-    caller: Caller,
+    era: Era,
     pass: Pass,
-    versions: Vec<(String, Option<u64>)>,
+    versions: Versions,
     announced: Option<broadcast::Receiver<String>>,
     _permit: OwnedSemaphorePermit,
 }
 
 impl Watcher {
-    pub async fn new(handler: &Handler, uris: Vec<String>, context: &Context) -> Result<Self, ErrorData> {
+    pub async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
         let (service, pass) = (handler.service.clone(), handler.pass(context)?.clone());
-        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
-            ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
-        })?;
+        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None))?;
         let announced = service.database.as_ref().map(|database| database.changes.subscribe());
-        let versions = uris.into_iter().map(|uri| (uri, None)).collect();
-        let mut watcher =
-            Self { service, caller: handler.caller(context)?, pass, versions, announced, _permit: permit };
-        watcher.look().await;
+        let mut watcher = Self { service, era: era(context), pass, versions, announced, _permit: permit };
+        if watcher.versions.0.iter().all(|(_, version)| version.is_none()) {
+            watcher.look().await;
+        }
         Ok(watcher)
     }
 
     /// The URIs that changed; `None` once the caller's credentials no longer hold.
     async fn look(&mut self) -> Option<Vec<String>> {
-        let (service, caller, is_valid, versions) =
-            (self.service.clone(), self.caller.clone(), self.pass.is_still_valid.clone(), self.versions.clone());
-        let read = move || {
-            is_valid
-                .is_none_or(|is_valid| is_valid())
-                .then(|| Vec::from_iter(versions.iter().map(|(uri, _)| service.guide.version_of(&caller, uri))))
-        };
-        let seen = tokio::task::spawn_blocking(read).await.ok()??;
-        let changed = |((uri, known), now): (&mut (String, Option<u64>), Option<u64>)| {
-            known.replace(now?).is_some_and(|before| Some(before) != now).then(|| uri.clone())
-        };
-        Some(self.versions.iter_mut().zip(seen).filter_map(changed).collect())
+        let (service, pass, era, Versions(known)) = (self.service.clone(), self.pass.clone(), self.era, self.versions.clone());
+        let read = move || pass.is_still_valid.as_ref().is_none_or(|is_valid| is_valid()).then(|| Versions::read(&service, &pass, era, known.iter().map(|(uri, _)| uri)));
+        let Versions(seen) = tokio::task::spawn_blocking(read).await.ok()??;
+        let changed = |((_, known), (uri, now)): (&mut (String, Option<u64>), (String, Option<u64>))| known.replace(now?).is_some_and(|before| Some(before) != now).then_some(uri);
+        Some(self.versions.0.iter_mut().zip(seen).filter_map(changed).collect())
     }
 
     async fn next(&mut self) -> Option<Vec<String>> {
@@ -111,9 +127,10 @@ pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
 }
 
 pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(), ErrorData> {
-    let uris = context.accepted().resource_subscriptions.clone().unwrap_or_default();
-    let mut watcher = Watcher::new(handler, uris, context.request_context()).await?;
-    while let Some(Some(changed)) = context.request_context().ct.run_until_cancelled(watcher.next()).await {
+    let request = context.request_context();
+let versions: Option<&Versions> = request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
+    let mut watcher = Watcher::new(handler, versions.cloned().unwrap_or_default(), request).await?;
+    while let Some(Some(changed)) = request.ct.run_until_cancelled(watcher.next()).await {
         for uri in changed {
             if context.sink().notify_resource_updated(uri).await.is_err() {
                 return Ok(());
@@ -128,7 +145,7 @@ pub async fn subscribe(handler: &Handler, uri: String, context: &Context) -> Res
         content::uri::parse(&uri).map_err(|reason| ErrorData::invalid_params(reason, None))?;
     }
     handler.subscriptions.end(&uri);
-    let (watcher, peer) = (Watcher::new(handler, vec![uri.clone()], context).await?, context.peer.clone());
+    let (watcher, peer) = (Watcher::new(handler, Versions::unread(uri.clone()), context).await?, context.peer.clone());
     handler.subscriptions.start(uri.clone(), watcher, move || {
         let (peer, uri) = (peer.clone(), uri.clone());
         async move { peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri)).await.is_ok() }

@@ -4,22 +4,6 @@ use crate::support::*;
 
 const UPDATED: &str = "notifications/resources/updated";
 
-/// Edits until a notice comes, since the server may not have taken its first look yet.
-pub fn notice_of(client: &mut Client, mut edit: impl FnMut(usize) + Send) -> Value {
-    let heard = std::sync::atomic::AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for round in (0..300).take_while(|_| !heard.load(std::sync::atomic::Ordering::SeqCst)) {
-                edit(round);
-                std::thread::sleep(std::time::Duration::from_millis(200));
-            }
-        });
-        let notice = client.next();
-        heard.store(true, std::sync::atomic::Ordering::SeqCst);
-        notice
-    })
-}
-
 pub fn listen(client: &mut Client, uris: &[String]) {
     let message = client.message(
         "subscriptions/listen",
@@ -41,10 +25,17 @@ fn a_listener_hears_only_of_what_it_asked_for_and_holds_nothing_back() {
     for name in ["a", "b"] {
         worker.ok("switch_project", json!({"name": name}));
     }
-    let notice = notice_of(&mut listener, |round| drop(sandbox.doc("guide/general.md", format!("Version {round}."))));
+    sandbox.doc("guide/general.md", "Changed.");
+let notice = listener.next();
     assert_eq!((&notice["method"], &notice["params"]["uri"]), (&json!(UPDATED), &json!(uris[1])));
     worker.ok("category_collection_update", json!({"type": "category", "name": "review", "add_patterns": ["pr"]}));
-    while listener.next()["params"]["uri"] != uris[0] {}
+    assert_eq!(listener.next()["params"]["uri"], uris[0]);
+
+let mut on_stdio = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
+let uri = format!("guide://guide?session_id={}", on_stdio.session.as_ref().unwrap());
+listen(&mut on_stdio, std::slice::from_ref(&uri));
+sandbox.doc("guide/general.md", "Changed just after the acknowledgement.");
+assert_eq!(on_stdio.next()["params"]["uri"], uri);
 }
 
 #[test]

@@ -9,8 +9,7 @@ fn replica(sandbox: &Sandbox, database: &Postgres, port: u16) -> Server {
         &format!("http://127.0.0.1:{port}"),
         "--store",
         &database.url,
-        "--lease-timeout",
-        "10",
+        "--lease-timeout", "20",
     ]))
 }
 
@@ -64,10 +63,8 @@ fn any_replica_serves_any_interaction_form_or_listener() {
     let (mut listener, uri) =
         (one.client(MODERN), format!("guide://context/new?session_id={}", client.session.as_ref().unwrap()));
     crate::notices::listen(&mut listener, std::slice::from_ref(&uri));
-    let notice = crate::notices::notice_of(&mut listener, |round| {
-        drop(client.ok("send_file_content", json!({"path": "new", "content": round, "category": "context"})))
-    });
-    assert_eq!(notice["params"]["uri"], uri);
+    client.ok("send_file_content", json!({"path": "new", "content": "News", "category": "context"}));
+    assert_eq!(listener.next()["params"]["uri"], uri);
 }
 
 #[test]

@@ -22,6 +22,7 @@ use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
 use super::{METADATA_PATH, Options, SLOW_CLIENT};
 use crate::mcp::handler::Handler;
+use crate::mcp::subscriptions::Versions;
 use crate::mcp::{METHODS, Pass, Service, skills};
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
@@ -55,16 +56,14 @@ impl Refusal {
 /// As much of a message as the gate needs. It comes from the body, never from the headers. [TEAM-1]
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Peek {
-    method: String,
-    params: Named,
-}
+struct Peek { method: String, params: Option<Named>, }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Named {
     name: Value,
     uri: Value,
+ notifications: Value,
 }
 
 impl Gate {
@@ -132,13 +131,15 @@ impl Gate {
         let pass = self.authenticate(&parts.headers).await?;
         entry.note_caller(pass.principal.clone());
         let mut body = read_body(&parts, body).await?;
-        let peek: Peek = serde_json::from_slice(&body).unwrap_or_default();
+        // What can't be read here counts as a call, so that no odd body gets the looser limit.
+let peek: Peek = serde_json::from_slice(&body).unwrap_or(Peek { method: METHODS[0].into(), params: None });
+let params = peek.params.unwrap_or_default();
         let method = match parts.method {
             Method::GET => "stream",
             Method::DELETE => "close",
             _ => METHODS.into_iter().find(|known| *known == peek.method).unwrap_or("other"),
         };
-        entry.note_request(method, || self.name_for_audit(&peek));
+        entry.note_request(method, || self.name_for_audit(&params));
         // Without credentials, callers are told apart by their address.
         let address = parts
             .extensions
@@ -159,7 +160,11 @@ impl Gate {
                 .into_iter()
                 .for_each(|named| *named = HeaderValue::from_static(skills::OWN_LIST));
         }
-        let signer = self
+        if method == "subscriptions/listen" {
+    let (service, pass, requested) = (self.service.clone(), pass.clone(), serde_json::from_value(params.notifications).unwrap_or_default());
+    parts.extensions.insert(tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested)).await.unwrap_or_default());
+}
+let signer = self
             .options
             .auth
             .as_ref()
@@ -230,18 +235,18 @@ impl Gate {
     }
 
     /// Only names that the server knows, or a URI's first word: the rest may hold ids and paths.
-    fn name_for_audit(&self, peek: &Peek) -> String {
+    fn name_for_audit(&self, params: &Named) -> String {
         let settings = &self.service.guide.settings;
         let is_known = |name: &&str| {
             *name == settings.prompt_name
                 || crate::guide::tools::all().any(|tool| name.strip_prefix(&settings.tool_prefix) == Some(tool.name))
         };
         let first_word =
-            peek.params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
+            params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
         let first_word = first_word.filter(|word| {
             crate::root::is_name(word.trim_start_matches('$'), crate::store::project::MAX_ITEM_NAME_CHARS)
         });
-        peek.params.name.as_str().filter(is_known).or(first_word).unwrap_or_default().into()
+        params.name.as_str().filter(is_known).or(first_word).unwrap_or_default().into()
     }
 }
 
