@@ -69,7 +69,8 @@ impl Caller {
     /// One that is no particular client: a person at a terminal, or a subscription.
     pub fn nameless(principal: Arc<Principal>, era: Era, role: Role, tenant: Arc<Tenant>) -> Self {
         let (revision, client_name, client_version) = Default::default();
-        let visitor = Visitor { principal, era, revision, client_name, client_version, connection: None, extension: false };
+        let visitor =
+            Visitor { principal, era, revision, client_name, client_version, connection: None, extension: false };
         Self { visitor, role, tenant, dialogue: Dialogue::default() }
     }
 }
@@ -82,6 +83,7 @@ pub enum Call {
 }
 
 /// What a call comes to.
+#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub enum Outcome {
     Done(Envelope),
     /// The call is to be repeated with the user's answers.

@@ -227,7 +227,7 @@ impl Turn {
     fn step(&mut self, request: RequestId, step: Step) {
         let without_interaction = match step {
             // Its lease has lapsed. The id is still good, so the client must try again, not drop it.
- Step::BeginSwitch { .. } | Step::Commit { .. } => Some(Answer::Refused(Refusal::SessionExpiring)),
+            Step::BeginSwitch { .. } | Step::Commit { .. } => Some(Answer::Refused(Refusal::SessionExpiring)),
             Step::Reply { .. } => Some(Answer::Unasked),
             Step::Collect { .. } => Some(Answer::NothingQueued),
             Step::Abort | Step::Sent | Step::SendFailed | Step::Blank | Step::Finish => None,

@@ -385,7 +385,12 @@ impl ServerHandler for Handler {
         }
         audit(&context, "bad_request");
         // rmcp hands over a method that it knows when the params do not fit it.
-        match super::METHODS.contains(&request.method.as_str()) {
+        let is_removed = era(&context) == Era::Modern
+            && matches!(
+                request.method.as_str(),
+                "initialize" | "ping" | "resources/subscribe" | "resources/unsubscribe"
+            );
+        match super::METHODS.contains(&request.method.as_str()) && !is_removed {
             true => Err(ErrorData::invalid_params(format!("The params do not fit {}.", request.method), None)),
             false => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "Unknown method.", None)),
         }

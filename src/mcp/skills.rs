@@ -42,7 +42,8 @@ pub async fn own_list(handler: &Handler, params: Value, context: &Context) -> Re
     // On HTTP no stream outlives this request; there a client listens to `guide://$`.
     if ticket(context).is_none() {
         handler.subscriptions.end(OWN_LIST);
-        let (watcher, peer) = (Watcher::new(handler, Versions::unread(catalogue), context).await?, context.peer.clone());
+        let (watcher, peer) =
+            (Watcher::new(handler, Versions::unread(catalogue), context).await?, context.peer.clone());
         handler.subscriptions.start(OWN_LIST.into(), watcher, move || {
             let (peer, notice) = (peer.clone(), CustomNotification::new("notifications/skills/list_changed", None));
             async move { peer.send_notification(ServerNotification::CustomNotification(notice)).await.is_ok() }

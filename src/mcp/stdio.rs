@@ -14,7 +14,6 @@ use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, watch};
 
-
 use super::handler::Handler;
 use super::subscriptions::Versions;
 use super::{Pass, Service, skills};
@@ -29,17 +28,19 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::Result<()> {
     let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
-let lines = Lines { service: service.clone(), pass: pass.clone(),
+    let lines = Lines {
+        service: service.clone(),
+        pass: pass.clone(),
         input: BufReader::new(input),
         line: Vec::new(),
         is_too_long: false,
-        
+
         output: Arc::new(Mutex::new(output)),
         in_flight: watch::Sender::default(),
         refusal: None,
         has_asked: false,
     };
-    
+
     match Handler::new(service, Some(pass)).serve(lines).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         // The client left before it chose an era.
@@ -48,11 +49,13 @@ let lines = Lines { service: service.clone(), pass: pass.clone(),
     }
 }
 
-struct Lines { service: Arc<Service>, pass: Pass,
+struct Lines {
+    service: Arc<Service>,
+    pass: Pass,
     input: BufReader<Reader>,
     line: Vec<u8>,
     is_too_long: bool,
-    
+
     output: Arc<Mutex<Writer>>,
     in_flight: watch::Sender<HashSet<RequestId>>,
     /// Kept here while it is written, because rmcp drops `receive` at any await.
@@ -98,6 +101,7 @@ impl Lines {
         }
     }
 
+    #[expect(clippy::result_large_err, reason = "a message is larger still")]
     fn accept(&mut self, line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, (ErrorData, Option<RequestId>)> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         if std::mem::take(&mut self.is_too_long) {
@@ -116,10 +120,17 @@ impl Lines {
             }
             Ok(JsonRpcMessage::Request(mut request)) => {
                 if !self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone())) {
-                    return Err((ErrorData::invalid_request("A request with that id is still in flight.", None), Some(request.id)));
+                    return Err((
+                        ErrorData::invalid_request("A request with that id is still in flight.", None),
+                        Some(request.id),
+                    ));
                 }
                 if let ClientRequest::SubscriptionsListenRequest(listen) = &mut request.request {
-                    listen.extensions.insert(Versions::before_listening(&self.service, &self.pass, &listen.params.notifications));
+                    listen.extensions.insert(Versions::before_listening(
+                        &self.service,
+                        &self.pass,
+                        &listen.params.notifications,
+                    ));
                 }
                 Ok(Some(JsonRpcMessage::Request(request)))
             }

@@ -14,9 +14,9 @@ use tokio::sync::{OwnedSemaphorePermit, broadcast};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::handler::{Context, Handler, era};
-use crate::machine::Era;
 use super::{Pass, Service};
 use crate::guide::Caller;
+use crate::machine::Era;
 use crate::{content, os};
 
 pub const MAX_URIS: usize = 64;
@@ -50,7 +50,10 @@ impl Subscriptions {
 /// rmcp acknowledges a `subscriptions/listen` before the handler sees it, and an edit just after
 /// that must not be missed. So each transport takes this first, and passes it with the request.
 #[derive(Clone, Default)]
-pub struct Versions(Vec<(String, Option<u64>)>);
+pub struct Versions(Vec<Version>);
+
+/// A URI, and a digest of what it gave, if it could be read.
+type Version = (String, Option<u64>);
 
 impl Versions {
     /// It may wait.
@@ -80,7 +83,9 @@ pub struct Watcher {
 impl Watcher {
     pub async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
         let (service, pass) = (handler.service.clone(), handler.pass(context)?.clone());
-        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None))?;
+        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
+            ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
+        })?;
         let announced = service.database.as_ref().map(|database| database.changes.subscribe());
         let mut watcher = Self { service, era: era(context), pass, versions, announced, _permit: permit };
         if watcher.versions.0.iter().all(|(_, version)| version.is_none()) {
@@ -91,10 +96,18 @@ impl Watcher {
 
     /// The URIs that changed; `None` once the caller's credentials no longer hold.
     async fn look(&mut self) -> Option<Vec<String>> {
-        let (service, pass, era, Versions(known)) = (self.service.clone(), self.pass.clone(), self.era, self.versions.clone());
-        let read = move || pass.is_still_valid.as_ref().is_none_or(|is_valid| is_valid()).then(|| Versions::read(&service, &pass, era, known.iter().map(|(uri, _)| uri)));
+        let (service, pass, era, Versions(known)) =
+            (self.service.clone(), self.pass.clone(), self.era, self.versions.clone());
+        let read = move || {
+            pass.is_still_valid
+                .as_ref()
+                .is_none_or(|is_valid| is_valid())
+                .then(|| Versions::read(&service, &pass, era, known.iter().map(|(uri, _)| uri)))
+        };
         let Versions(seen) = tokio::task::spawn_blocking(read).await.ok()??;
-        let changed = |((_, known), (uri, now)): (&mut (String, Option<u64>), (String, Option<u64>))| known.replace(now?).is_some_and(|before| Some(before) != now).then_some(uri);
+        let changed = |((_, known), (uri, now)): (&mut Version, Version)| {
+            known.replace(now?).is_some_and(|before| Some(before) != now).then_some(uri)
+        };
         Some(self.versions.0.iter_mut().zip(seen).filter_map(changed).collect())
     }
 
@@ -128,7 +141,8 @@ pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
 
 pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(), ErrorData> {
     let request = context.request_context();
-let versions: Option<&Versions> = request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
+    let versions: Option<&Versions> =
+        request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
     let mut watcher = Watcher::new(handler, versions.cloned().unwrap_or_default(), request).await?;
     while let Some(Some(changed)) = request.ct.run_until_cancelled(watcher.next()).await {
         for uri in changed {

@@ -74,7 +74,7 @@ impl Root {
         check_text(&text)?;
         let (prefix, rest, separator) = split_prefix(&text)?;
         let mut parts = Vec::new();
-        for part in rest.split(|c| c == '/' || c == separator) {
+        for part in rest.split(['/', separator]) {
             match part {
                 "" | "." => {}
                 ".." => drop(parts.pop()),

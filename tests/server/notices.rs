@@ -26,16 +26,16 @@ fn a_listener_hears_only_of_what_it_asked_for_and_holds_nothing_back() {
         worker.ok("switch_project", json!({"name": name}));
     }
     sandbox.doc("guide/general.md", "Changed.");
-let notice = listener.next();
+    let notice = listener.next();
     assert_eq!((&notice["method"], &notice["params"]["uri"]), (&json!(UPDATED), &json!(uris[1])));
     worker.ok("category_collection_update", json!({"type": "category", "name": "review", "add_patterns": ["pr"]}));
     assert_eq!(listener.next()["params"]["uri"], uris[0]);
 
-let mut on_stdio = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
-let uri = format!("guide://guide?session_id={}", on_stdio.session.as_ref().unwrap());
-listen(&mut on_stdio, std::slice::from_ref(&uri));
-sandbox.doc("guide/general.md", "Changed just after the acknowledgement.");
-assert_eq!(on_stdio.next()["params"]["uri"], uri);
+    let mut on_stdio = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
+    let uri = format!("guide://guide?session_id={}", on_stdio.session.as_ref().unwrap());
+    listen(&mut on_stdio, std::slice::from_ref(&uri));
+    sandbox.doc("guide/general.md", "Changed just after the acknowledgement.");
+    assert_eq!(on_stdio.next()["params"]["uri"], uri);
 }
 
 #[test]

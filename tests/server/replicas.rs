@@ -9,7 +9,8 @@ fn replica(sandbox: &Sandbox, database: &Postgres, port: u16) -> Server {
         &format!("http://127.0.0.1:{port}"),
         "--store",
         &database.url,
-        "--lease-timeout", "20",
+        "--lease-timeout",
+        "20",
     ]))
 }
 

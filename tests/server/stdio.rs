@@ -58,9 +58,13 @@ fn initialize_shows_no_extension_follows_a_discovery_and_is_not_repeated() {
 fn bad_params_are_not_an_unknown_method() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.stdio(MODERN, &[]);
-    for (method, code) in
-        [("prompts/get", -32602), ("resources/read", -32602), ("tools/call", -32602), ("no/such", -32601)]
-    {
+    for (method, code) in [
+        ("prompts/get", -32602),
+        ("resources/read", -32602),
+        ("tools/call", -32602),
+        ("no/such", -32601),
+        ("resources/subscribe", -32601),
+    ] {
         assert_eq!(client.request(method, json!({"name": 5}))["error"]["code"], code, "{method}");
     }
 }

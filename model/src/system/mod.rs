@@ -19,12 +19,14 @@ pub use world::{Action, World};
 
 pub type Transition<'a> = &'a mut dyn FnMut(Process, Event) -> (Process, Vec<Effect>);
 
+pub type RowTransition = fn(Transition<'_>, Row, &Terms, Event) -> (Row, Vec<Effect>);
+
 /// The functions under check. Only the tests of the checks themselves use any but the shipped ones.
 #[derive(Clone, Copy)]
 pub struct Core {
     pub transition: fn(Process, Event) -> (Process, Vec<Effect>),
     pub named: fn(&Principal, Option<(InteractionId, &Principal)>) -> Named,
-    pub row: fn(Transition<'_>, Row, &Terms, Event) -> (Row, Vec<Effect>),
+    pub row: RowTransition,
 }
 
 impl Core {

@@ -56,14 +56,17 @@ impl Refusal {
 /// As much of a message as the gate needs. It comes from the body, never from the headers. [TEAM-1]
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Peek { method: String, params: Option<Named>, }
+struct Peek {
+    method: String,
+    params: Option<Named>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Named {
     name: Value,
     uri: Value,
- notifications: Value,
+    notifications: Value,
 }
 
 impl Gate {
@@ -132,8 +135,8 @@ impl Gate {
         entry.note_caller(pass.principal.clone());
         let mut body = read_body(&parts, body).await?;
         // What can't be read here counts as a call, so that no odd body gets the looser limit.
-let peek: Peek = serde_json::from_slice(&body).unwrap_or(Peek { method: METHODS[0].into(), params: None });
-let params = peek.params.unwrap_or_default();
+        let peek: Peek = serde_json::from_slice(&body).unwrap_or(Peek { method: METHODS[0].into(), params: None });
+        let params = peek.params.unwrap_or_default();
         let method = match parts.method {
             Method::GET => "stream",
             Method::DELETE => "close",
@@ -161,10 +164,15 @@ let params = peek.params.unwrap_or_default();
                 .for_each(|named| *named = HeaderValue::from_static(skills::OWN_LIST));
         }
         if method == "subscriptions/listen" {
-    let (service, pass, requested) = (self.service.clone(), pass.clone(), serde_json::from_value(params.notifications).unwrap_or_default());
-    parts.extensions.insert(tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested)).await.unwrap_or_default());
-}
-let signer = self
+            let (service, pass, requested) =
+                (self.service.clone(), pass.clone(), serde_json::from_value(params.notifications).unwrap_or_default());
+            parts.extensions.insert(
+                tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested))
+                    .await
+                    .unwrap_or_default(),
+            );
+        }
+        let signer = self
             .options
             .auth
             .as_ref()
@@ -241,8 +249,7 @@ let signer = self
             *name == settings.prompt_name
                 || crate::guide::tools::all().any(|tool| name.strip_prefix(&settings.tool_prefix) == Some(tool.name))
         };
-        let first_word =
-            params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
+        let first_word = params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
         let first_word = first_word.filter(|word| {
             crate::root::is_name(word.trim_start_matches('$'), crate::store::project::MAX_ITEM_NAME_CHARS)
         });

@@ -93,7 +93,8 @@ impl Issuer {
             .as_array()
             .ok_or("the key set has no `keys`")?
             .iter()
-            .filter_map(|key| Jwk::deserialize(key).ok()).filter(|key| DecodingKey::from_jwk(key).is_ok())
+            .filter_map(|key| Jwk::deserialize(key).ok())
+            .filter(|key| DecodingKey::from_jwk(key).is_ok())
             .collect())
     }
 
