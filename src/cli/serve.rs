@@ -71,7 +71,12 @@ pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
         pwd: std::env::var("PWD").ok(),
         form_timeout: Duration::from_millis(cli.form_timeout),
         run_tasks: !cli.no_tasks,
-        max_interactions_per_caller: if cli.http.auth.is_some() { cli.http.max_interactions } else { usize::MAX },
+        max_interactions_per_caller: match (&cli.http.auth, &cli.http.store) {
+            (Some(_), _) => cli.http.max_interactions,
+            // A replica holds one interaction at a time, so its own limit never counts them.
+            (None, Some(_)) => Rules::new(Transport::Http).max_interactions,
+            (None, None) => usize::MAX,
+        },
     };
     Guide { settings, interactions }
 }

@@ -24,6 +24,9 @@ pub fn token(name: &str, role: &str) -> Outcome {
 
 pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Outcome {
     let url = cli.http.store.as_deref().ok_or("name the database with --store or MG_STORE")?;
+    if tenant.is_some_and(|name| !is_name(name, MAX_NAME_CHARS)) {
+        return Err(format!("--tenant is up to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));
+    }
     let folder = cli.config_folder()?;
     let runtime = tokio::runtime::Runtime::new().map_err(|error| error.to_string())?;
     let database = TenantStore::new(runtime.block_on(Database::open(url))?, tenant.unwrap_or_default());

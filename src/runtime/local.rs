@@ -191,10 +191,6 @@ impl Interactions for Local {
         true
     }
 
-    fn is_ready(&self) -> bool {
-        self.outage().is_none()
-    }
-
     fn close(&self, connection: ConnectionId) {
         self.submit(Input::Closed { connection });
     }

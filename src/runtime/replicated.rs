@@ -26,6 +26,7 @@ use crate::store::postgres::interactions::{By, Record};
 /// Each lost swap means that another request won one.
 const MAX_SWAPS: usize = 200;
 const SWEEP_BATCH: i64 = 256;
+const MAX_SWEEP_BATCHES: usize = 100;
 
 pub struct Replicated {
     pub database: Arc<Database>,
@@ -70,10 +71,17 @@ impl Replicated {
     /// Expires what is idle and releases what dead replicas held, where no request comes to do it.
     pub fn sweep(&self) -> Result<(), StoreError> {
         let nobody = Principal::default();
-        for record in self.database.due_interactions(now(), SWEEP_BATCH)? {
-            let visit = self.open(&nobody);
-            visit.seen.borrow_mut().adopt(Some(record))?;
-            visit.submit(Input::Sweep);
+        for _ in 0..MAX_SWEEP_BATCHES {
+            let due = self.database.due_interactions(now(), SWEEP_BATCH)?;
+            if due.is_empty() {
+                break;
+            }
+            for record in due {
+                let visit = self.open(&nobody);
+                visit.seen.borrow_mut().adopt(Some(record))?;
+                visit.submit(Input::Sweep);
+                visit.outage().map_or(Ok(()), |reason| Err(StoreError::Unavailable(reason)))?;
+            }
         }
         self.database.forget_handshakes(now().saturating_sub(self.terms.rules.idle_timeout))
     }
@@ -86,10 +94,6 @@ impl Interactions for Replicated {
 
     fn is_in_memory(&self) -> bool {
         false
-    }
-
-    fn is_ready(&self) -> bool {
-        self.database.is_ready()
     }
 
     fn close(&self, connection: ConnectionId) {
@@ -268,8 +272,7 @@ impl Core for Visit<'_> {
 
 impl Ledger for Visit<'_> {
     fn fresh(&self) -> u64 {
-        let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
-        high ^ low
+        os::random_number()
     }
 
     fn find(&self, session_id: &str) -> Option<(InteractionId, Arc<Principal>)> {

@@ -48,8 +48,6 @@ pub trait Interactions: Send + Sync {
     /// Whether a request can be served without waiting for another machine.
     fn is_in_memory(&self) -> bool;
 
-    fn is_ready(&self) -> bool;
-
     fn close(&self, connection: ConnectionId);
 
     fn shutdown(&self);

@@ -45,7 +45,7 @@ fn any_replica_serves_any_interaction_form_or_listener() {
         if era == HANDSHAKE {
             assert_eq!(client.fetch("DELETE", "").status, 204);
             client.url = two.url.clone();
-            client.fails("get_project", json!({}), "no_project");
+            eventually(|| (client.post("ping", json!({})).status == 404).then_some(()));
         }
     }
     let mut client = one.client(MODERN).able(json!({"elicitation": {}})).bound("/srv/shop");
@@ -105,6 +105,10 @@ fn with_the_database_down_requests_fail_and_then_resume() {
     database.resume();
     eventually(|| (server.get("/readyz").status == 200).then_some(()));
     assert_eq!(client.project(), "shop");
+    database.sql("CREATE TABLE backup AS SELECT * FROM guide_tenants");
+    client.flag("lost", true);
+    database.sql("UPDATE guide_tenants SET (revision, config) = (SELECT revision, config FROM backup)");
+    assert_eq!(client.ok("list_project_flags", json!({})), json!({}), "a restore shows without a restart");
     database.sql("INSERT INTO guide_migrations VALUES (2)");
     assert_has(sandbox.run(&["http://127.0.0.1:0", "--store", &database.url]).err, &["a later mcp-guide"]);
 }

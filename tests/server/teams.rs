@@ -129,7 +129,11 @@ fn every_request_needs_the_header_and_is_audited() {
         "resources/read",
         json!({"uri": format!("guide://lang/secret-place?session_id={}", reader.session.as_ref().unwrap())}),
     );
-    reader.call("get_project", json!({"session_id": "x"}));
+    let odd = reader
+        .tool_message("get_project", json!({"session_id": "x"}))
+        .to_string()
+        .replace("\"params\":{", r#""params":{"uri":1,"uri":1,"#);
+    reader.fetch("POST", &odd);
     let lines = eventually(|| {
         Some(Vec::from_iter(
             server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace(['\\', '"'], "")),
@@ -141,7 +145,7 @@ fn every_request_needs_the_header_and_is_audited() {
         "tenant:acme,caller:bot,method:tools/call,name:set_project,outcome:ok",
         "name:set_project_flag,outcome:unknown_tool",
         "name:lang,outcome:ok",
-        "outcome:invalid_session",
+        "method:tools/call,name:get_project,outcome:invalid_session",
     ];
     assert_has(lines.concat(), &expected);
     assert_lacks(server.log(), &["acme-bot", "secret-place", reader.session.as_ref().unwrap()]);
@@ -172,6 +176,8 @@ fn the_auth_file_is_reloaded_and_a_broken_one_keeps_the_last() {
         assert_has(sandbox.run(&["http://127.0.0.1:0", "--auth", "auth.yaml"]).err, &["auth.yaml: line "]);
     }
     assert_eq!(server.log().matches("the auth file is broken").count(), 4);
+    sandbox.write("auth.yaml", "tenants: {}");
+    assert_eq!(status(&server, token), 401);
 }
 
 /// [TEAM-4]
@@ -200,13 +206,13 @@ fn rates_and_interactions_are_limited_per_caller() {
 /// [TEAM-1]
 #[test]
 fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
-    let [good, other] = [(); 2].map(|()| {
+    let [older, good, other] = [(); 3].map(|()| {
         EncodingKey::from_ec_der(&rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_der())
     });
     let keys = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let issuer = format!("http://{}", keys.local_addr().unwrap());
     // One document serves as both the issuer's metadata and its key set.
-    let document = json!({"jwks_uri": format!("{issuer}/keys"), "keys": [{"kty": "odd"}, Jwk::from_encoding_key(&good, Algorithm::ES256).unwrap()]}).to_string();
+    let document = json!({"jwks_uri": format!("{issuer}/keys"), "keys": [{"kty": "odd"}, Jwk::from_encoding_key(&older, Algorithm::ES256).unwrap(), Jwk::from_encoding_key(&good, Algorithm::ES256).unwrap()]}).to_string();
     std::thread::spawn(move || {
         for mut stream in keys.incoming().flatten() {
             BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);

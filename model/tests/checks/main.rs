@@ -4,6 +4,7 @@ mod examples;
 mod models;
 mod paths;
 mod planted;
+mod sensitivity;
 mod spec;
 
 use proptest::test_runner::{Config, RngSeed};

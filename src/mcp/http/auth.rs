@@ -115,10 +115,8 @@ impl Auth {
         let parsed = yaml::parse(text).map_err(|error| error.to_string())?;
         let at =
             |path: &[&str], reason: &dyn std::fmt::Display| format!("line {}: {reason}", parsed.layout.line_of(path));
-        let tenants = parsed.value["tenants"]
-            .as_object()
-            .filter(|tenants| !tenants.is_empty())
-            .ok_or_else(|| at(&["tenants"], &"it needs `tenants`, with at least one"))?;
+        let tenants =
+            parsed.value["tenants"].as_object().ok_or_else(|| at(&["tenants"], &"it needs a map of `tenants`"))?;
         if let Some(key) = parsed
             .value
             .as_object()

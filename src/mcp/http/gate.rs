@@ -92,9 +92,11 @@ impl Gate {
         let mut sessions = LocalSessionManager::default();
         // rmcp's own five minutes would end a connection long before its interaction. [LIFE-6]
         sessions.session_config.keep_alive = Some(options.idle_timeout + SLOW_CLIENT);
-        let shared = service.clone();
-        let mcp =
-            StreamableHttpService::new(move || Ok(Handler::new(shared.clone(), None)), Arc::new(sessions), config);
+        let (shared, sessions) = (service.clone(), Arc::new(sessions));
+        if let Some(database) = &service.database {
+            tokio::spawn(handshakes::close_when_told(database.changes.subscribe(), sessions.clone()));
+        }
+        let mcp = StreamableHttpService::new(move || Ok(Handler::new(shared.clone(), None)), sessions, config);
         let (limits, anonymous) =
             (Limits::new(options.rates), Pass::anonymous(service.tenant.clone(), super::limits::MAX_STREAMS));
         Self {
@@ -134,8 +136,10 @@ impl Gate {
         let pass = self.authenticate(&parts.headers).await?;
         entry.note_caller(pass.principal.clone());
         let mut body = read_body(&parts, body).await?;
-        // What can't be read here counts as a call, so that no odd body gets the looser limit.
-        let peek: Peek = serde_json::from_slice(&body).unwrap_or(Peek { method: METHODS[0].into(), params: None });
+        // A repeated key fails the quick way, but rmcp takes its last value, and so must this.
+        let peek = serde_json::from_slice(&body)
+            .or_else(|_| serde_json::from_slice(&body).and_then(serde_json::from_value::<Peek>));
+        let peek = peek.unwrap_or(Peek { method: METHODS[0].into(), params: None });
         let params = peek.params.unwrap_or_default();
         let method = match parts.method {
             Method::GET => "stream",

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderValue};
-use rmcp::transport::streamable_http_server::session::{SessionState, SessionStore, SessionStoreError};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::session::{SessionManager, SessionState, SessionStore, SessionStoreError};
+use tokio::sync::broadcast;
 
 use crate::machine::ConnectionId;
 use crate::machine::access::Principal;
 use crate::root::{sha256_hex, sha256_u64};
 use crate::runtime::replicated::now;
 use crate::store::StoreError;
-use crate::store::postgres::Database;
+use crate::store::postgres::{CLOSED, Database};
 
 pub const SESSION_HEADER: &str = "mcp-session-id";
 
@@ -57,6 +59,25 @@ fn replace(headers: &mut HeaderMap, change: impl FnOnce(&str) -> String) {
             HeaderValue::try_from(change(old.to_str().unwrap_or_default()))
                 .unwrap_or(HeaderValue::from_static("unknown")),
         );
+    }
+}
+
+/// Ends this replica's copy of each session that a client has ended on another. [ERA-3]
+pub async fn close_when_told(mut changes: broadcast::Receiver<String>, sessions: Arc<LocalSessionManager>) {
+    loop {
+        match changes.recv().await {
+            Ok(change) => {
+                let Some(id_hash) = change.strip_prefix(CLOSED) else { continue };
+                let ended =
+                    sessions.sessions.read().await.keys().find(|id| sha256_hex(id.as_bytes()) == id_hash).cloned();
+                if let Some(id) = ended {
+                    let _ = sessions.close_session(&id).await;
+                }
+            }
+            // One that is missed ends at the idle limit.
+            Err(broadcast::error::RecvError::Lagged(_)) => {}
+            Err(broadcast::error::RecvError::Closed) => return,
+        }
     }
 }
 

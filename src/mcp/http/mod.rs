@@ -126,12 +126,8 @@ async fn drain(gate: Arc<Gate>, handle: Handle<SocketAddr>, stop: impl Future<Ou
 
 /// [TEAM-8]
 async fn ready(State(gate): State<Arc<Gate>>) -> (StatusCode, &'static str) {
-    let is_draining = gate.is_draining.load(Ordering::Relaxed);
-    match !is_draining
-        && tokio::task::spawn_blocking(move || gate.service.guide.interactions.is_ready())
-            .await
-            .is_ok_and(|ready| ready)
-    {
+    let has_store = async { Some(gate.service.database.as_ref()?.is_ready().await) };
+    match !gate.is_draining.load(Ordering::Relaxed) && has_store.await != Some(false) {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
     }

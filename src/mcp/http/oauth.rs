@@ -8,6 +8,7 @@ use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::auth::{self, Denied};
@@ -18,6 +19,8 @@ use crate::store::project::texts;
 const KEYS_LAST: Duration = Duration::from_secs(600);
 /// Made-up key ids can't make the server fetch more often than this.
 const FETCH_PAUSE: Duration = Duration::from_secs(5);
+/// Requests that may wait for a fetch. They have no credentials yet, and each holds a thread.
+const MAX_WAITING: usize = 16;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
 const CLOCK_SKEW_SECONDS: u64 = 5;
@@ -38,6 +41,7 @@ pub struct Issuer {
     keys: Mutex<Option<Arc<Vec<Jwk>>>>,
     /// Held during a fetch, so that there is one at a time.
     last_fetch: Mutex<Option<Instant>>,
+    waiting: Semaphore,
 }
 
 /// Keys that anyone on the way could replace would prove nothing.
@@ -73,7 +77,12 @@ fn fetch(url: &str) -> Result<Value, String> {
 impl Issuer {
     pub fn new(settings: Settings) -> Result<Self, String> {
         check_url(settings.jwks_uri.as_ref().unwrap_or(&settings.issuer))?;
-        Ok(Self { settings, keys: Mutex::default(), last_fetch: Mutex::default() })
+        Ok(Self {
+            settings,
+            keys: Mutex::default(),
+            last_fetch: Mutex::default(),
+            waiting: Semaphore::new(MAX_WAITING),
+        })
     }
 
     fn fetch_keys(&self) -> Result<Vec<Jwk>, String> {
@@ -98,23 +107,23 @@ impl Issuer {
             .collect())
     }
 
-    fn key(&self, id: Option<&str>) -> Result<Jwk, Denied> {
+    /// The key with that id; every key, for a token that names none.
+    fn keys(&self, id: Option<&str>) -> Result<Vec<Jwk>, Denied> {
         let find = || {
-            os::lock(&self.keys)
-                .as_ref()
-                .ok_or(Denied::NoKeys)?
-                .iter()
-                .find(|key| id.is_none() || key.common.key_id.as_deref() == id)
-                .cloned()
-                .ok_or(Denied::Invalid)
+            let all = os::lock(&self.keys).clone().ok_or(Denied::NoKeys)?;
+            let fitting = all.iter().filter(|key| id.is_none() || key.common.key_id.as_deref() == id);
+            Some(Vec::from_iter(fitting.cloned())).filter(|keys| !keys.is_empty()).ok_or(Denied::Invalid)
         };
         // A known key is used while another request fetches.
-        let (mut last_fetch, pause) = match find() {
-            Ok(key) => match self.last_fetch.try_lock() {
-                Ok(last_fetch) => (last_fetch, KEYS_LAST),
-                Err(_) => return Ok(key),
+        let (mut last_fetch, pause, _place) = match find() {
+            Ok(keys) => match self.last_fetch.try_lock() {
+                Ok(last_fetch) => (last_fetch, KEYS_LAST, None),
+                Err(_) => return Ok(keys),
             },
-            Err(_) => (os::lock(&self.last_fetch), FETCH_PAUSE),
+            Err(_) => {
+                let place = self.waiting.try_acquire().map_err(|_| Denied::NoKeys)?;
+                (os::lock(&self.last_fetch), FETCH_PAUSE, Some(place))
+            }
         };
         if last_fetch.is_none_or(|at| at.elapsed() >= pause) {
             match self.fetch_keys() {
@@ -133,13 +142,14 @@ impl Issuer {
         if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
             return Err(Denied::Invalid);
         }
-        let key = DecodingKey::from_jwk(&self.key(header.kid.as_deref())?).map_err(|_| Denied::Invalid)?;
+        let keys = self.keys(header.kid.as_deref())?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.settings.issuer]);
         validation.set_audience(&[&self.settings.audience]);
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW_SECONDS);
-        let claims: Value = jsonwebtoken::decode(token, &key, &validation).map_err(|_| Denied::Invalid)?.claims;
+        let decode = |key| jsonwebtoken::decode(token, &DecodingKey::from_jwk(key).ok()?, &validation).ok();
+        let claims: Value = keys.iter().find_map(decode).ok_or(Denied::Invalid)?.claims;
         let claim = |name: &Option<String>, default: &str| &claims[name.as_deref().unwrap_or(default)];
         let roles = texts(claim(&self.settings.role_claim, "role")).unwrap_or_default();
         let role = roles

@@ -3,7 +3,8 @@ CREATE TABLE guide_keys (
     secret text NOT NULL
 );
 
--- `config` is the text of a config.yaml. `revision` grows with each change to it or to a document.
+-- `config` is the text of a config.yaml. `revision` is new at each change to it or to a document.
+-- It is random, so that after a restore no replica takes an old one for the one that it has cached.
 CREATE TABLE guide_tenants (
     name     text PRIMARY KEY,
     revision bigint NOT NULL DEFAULT 0,

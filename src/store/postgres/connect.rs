@@ -19,6 +19,14 @@ pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
     let mut settings: Config =
         url.parse().map_err(|_| "--store takes a URL like postgres://user:password@host/database?sslmode=require")?;
     settings.connect_timeout(PATIENCE).application_name("mcp-guide");
+    // The database must give up too, or a frozen replica would keep a tenant's row locked.
+    let patience = PATIENCE.as_millis();
+    let options = format!(
+        "-c statement_timeout={patience} -c idle_in_transaction_session_timeout={} {}",
+        4 * patience,
+        settings.get_options().unwrap_or_default()
+    );
+    settings.options(options);
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     let provider = rustls::crypto::aws_lc_rs::default_provider().into();

@@ -53,7 +53,7 @@ impl Database {
             By::Handle(handle) => (None, None, Some(handle)),
         };
         let rows = self.query(sql, &[Argument::Text(id_hash), signed(connection), signed(handle), text(tenant)])?;
-        Ok(rows.first().map_or((None, 0), |row| (record(row), row.get::<_, i64>("revision").unsigned_abs())))
+        Ok(rows.first().map_or((None, 0), |row| (record(row), row.get::<_, i64>("revision").cast_unsigned())))
     }
 
     /// Stores the row if nobody has changed it since `version`, and tells whether it did.
@@ -113,7 +113,9 @@ impl Database {
     }
 
     pub fn delete_handshake(&self, id_hash: &str) -> Result<(), StoreError> {
-        self.query("DELETE FROM guide_handshakes WHERE id_hash = $1", &[text(id_hash)]).map(drop)
+        let sql =
+            "DELETE FROM guide_handshakes WHERE id_hash = $1 RETURNING pg_notify('guide_changes', $2 || $1)::text";
+        self.query(sql, &[text(id_hash), text(super::CLOSED)]).map(drop)
     }
 
     /// Forgets connections that were opened before `before` and have no interaction.

@@ -21,6 +21,9 @@ pub use tenant::TenantStore;
 /// For a connection, and for each statement. [TEAM-8]
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// In `changes`, the start of a closed connection's hash. No tenant's name has it.
+pub const CLOSED: &str = "#";
+
 /// Applied in order, each once. A released one is never changed.
 const MIGRATIONS: [&str; 1] = [include_str!("0001.sql")];
 
@@ -77,8 +80,10 @@ impl Database {
         self.round_trips.load(Ordering::Relaxed)
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.query("SELECT 1", &[]).is_ok()
+    /// It needs no blocking thread, so a busy replica does not look like a dead one.
+    pub async fn is_ready(&self) -> bool {
+        let ask = async { self.pool.get().await.ok()?.simple_query("SELECT 1").await.ok() };
+        tokio::time::timeout(PATIENCE, ask).await.is_ok_and(|answer| answer.is_some())
     }
 
     fn connection(&self) -> Result<Connection<'_>, StoreError> {
@@ -130,7 +135,7 @@ impl Drop for Connection<'_> {
 async fn migrate(client: &mut Object) -> Result<Option<String>, tokio_postgres::Error> {
     let transaction = client.transaction().await?;
     // Replicas may start together.
-    let start = "SET LOCAL client_min_messages = warning;
+    let start = "SET LOCAL client_min_messages = warning; SET LOCAL statement_timeout = 0;
                  SELECT pg_advisory_xact_lock(hashtext('mcp-guide'));
                  CREATE TABLE IF NOT EXISTS guide_migrations (version bigint PRIMARY KEY)";
     transaction.batch_execute(start).await?;

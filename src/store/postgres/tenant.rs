@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use tokio_postgres::Row;
 
@@ -20,7 +21,8 @@ pub struct TenantStore {
     name: String,
     cache: Mutex<Cache>,
     /// Writers of one replica wait here, so that they do not hold the whole pool in a lock queue.
-    writing: Mutex<()>,
+    /// It holds the time at which one last found the database out of reach.
+    writing: Mutex<Option<Instant>>,
 }
 
 /// What was true at `revision` or later. Every request checks the revision before it reads.
@@ -63,7 +65,7 @@ impl TenantStore {
 
     fn remember(&self, revision: i64, config: &Arc<Config>) {
         let mut cache = lock(&self.cache);
-        if revision > cache.revision {
+        if revision != cache.revision {
             *cache = Cache { revision, config: config.clone(), categories: HashMap::new() };
         }
     }
@@ -73,12 +75,28 @@ impl TenantStore {
         &self,
         work: impl FnOnce(&mut Writer<'_>, &Arc<Config>) -> Result<Option<Arc<Config>>, StoreError>,
     ) -> Result<Arc<Config>, StoreError> {
-        let _turn = lock(&self.writing);
+        let (arrived, mut last_failure) = (Instant::now(), lock(&self.writing));
+        // Those who queued behind a failure would each wait for the same timeout in turn. [TEAM-8]
+        if last_failure.is_some_and(|failure| failure > arrived) {
+            return Err(StoreError::Unavailable("The database is out of reach; try again in a moment.".into()));
+        }
+        let written = self.write_in_turn(work);
+        if matches!(written, Err(StoreError::Unavailable(_))) {
+            *last_failure = Some(Instant::now());
+        }
+        written
+    }
+
+    fn write_in_turn(
+        &self,
+        work: impl FnOnce(&mut Writer<'_>, &Arc<Config>) -> Result<Option<Arc<Config>>, StoreError>,
+    ) -> Result<Arc<Config>, StoreError> {
         let mut writer = self.writer()?;
-        let begin = "INSERT INTO guide_tenants AS t (name, revision) VALUES ($1, 1)
-                     ON CONFLICT (name) DO UPDATE SET revision = t.revision + 1 RETURNING revision, config, pg_notify('guide_changes', $1)::text";
+        let begin = "INSERT INTO guide_tenants (name, revision) VALUES ($1, $2)
+                     ON CONFLICT (name) DO UPDATE SET revision = $2 RETURNING revision, config, pg_notify('guide_changes', $1)::text";
         writer.connection.query("BEGIN", &[])?;
-        let rows = writer.connection.query(begin, &[text(&self.name)])?;
+        let rows =
+            writer.connection.query(begin, &[text(&self.name), number(crate::os::random_number().cast_signed())])?;
         let row = rows.first().ok_or_else(|| StoreError::Write("the tenant's row is missing".into()))?;
         let before = self.parse(row.get(1))?;
         let after = work(&mut writer, &before)?;
@@ -124,20 +142,19 @@ impl ConfigStore for TenantStore {
     }
 
     fn load(&self) -> Result<Arc<Config>, StoreError> {
-        let known = lock(&self.cache).revision;
+        let (known, config) =
+            Some(lock(&self.cache)).map(|cache| (cache.revision, cache.config.clone())).unwrap_or_default();
         let rows = self.database.query(
-            "SELECT revision, config FROM guide_tenants WHERE name = $1 AND revision > $2",
+            "SELECT revision, config FROM guide_tenants WHERE name = $1 AND revision <> $2",
             &[text(&self.name), number(known)],
         )?;
-        if let Some(row) = rows.first() {
-            self.remember(row.get(0), &self.parse(row.get(1))?);
-        }
-        Ok(lock(&self.cache).config.clone())
+        let Some(row) = rows.first() else { return Ok(config) };
+        self.parse(row.get(1)).inspect(|config| self.remember(row.get(0), config))
     }
 
     fn load_at(&self, revision: u64) -> Result<Arc<Config>, StoreError> {
         let known = Some(lock(&self.cache))
-            .filter(|cache| cache.revision.unsigned_abs() >= revision)
+            .filter(|cache| cache.revision.cast_unsigned() == revision)
             .map(|cache| cache.config.clone());
         known.map_or_else(|| self.load(), Ok)
     }
