@@ -5,6 +5,7 @@ use std::io::BufReader;
 use std::path::Path;
 
 use super::{Outcome, print};
+use crate::content::count;
 use crate::machine::{Input, story};
 use crate::runtime::replay;
 
@@ -22,7 +23,9 @@ pub fn replay(file: &Path, explain: bool) -> Outcome {
         ))?;
     }
     print(format_args!(
-        "{} steps in {} runs follow the rules. The last hash is {}.\n",
-        summary.steps, summary.runs, summary.last_hash
+        "{} in {} follow the rules. The last hash is {}.\n",
+        count(summary.steps, "step"),
+        count(summary.runs, "run"),
+        summary.last_hash
     ))
 }

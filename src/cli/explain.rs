@@ -1,12 +1,13 @@
 //! `mcp-guide explain`: which rules apply to a path, and why the others don't.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::builder::styling::Style;
 
-use super::terminal::Terminal;
+use super::terminal::{Terminal, project_root};
 use super::{Cli, Outcome, print};
-use crate::content::rules::Trigger;
+use crate::content::count;
+use crate::content::rules::{Trigger, globs};
 use crate::guide::tools::rules::{Source, applying, inside};
 use crate::store::paths::is_below;
 
@@ -15,10 +16,7 @@ const HEADING: Style = Style::new().bold();
 pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Outcome {
     let here = std::env::current_dir().map_err(|error| error.to_string())?;
     // With --project the path starts there; otherwise it is as the shell completed it.
-    let (root, path): (PathBuf, PathBuf) = match project {
-        Some(root) => (root.into(), path.into()),
-        None => (here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).into(), here.join(path)),
-    };
+    let (root, path) = (project_root(project), if project.is_some() { path.into() } else { here.join(path) });
     let report = Terminal::bound(cli, &root)?.look(|view| {
         let path = inside(&view.session()?.root, &path.to_string_lossy())?;
         let (catalogue, above, all) = view.with_shelf(|shelf| {
@@ -37,9 +35,17 @@ pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Outcome {
         };
         let applies: Vec<String> = applying
             .iter()
-            .map(|rule| format!("{} ({} bytes): {}", rule.source.origin(), size(rule.source), rule.reason))
+            .map(|rule| format!("{} ({}): {}", rule.source.origin(), count(size(rule.source), "byte"), rule.reason))
             .collect();
-        let unmatched = |globs: &[String]| format!("its globs don't select this path: {}", globs.join(", "));
+        let unmatched = |all: &[String]| {
+            let excludes = |glob: &&String| {
+                glob.starts_with('!') && globs::compile(glob).is_ok_and(|glob| glob.compile_matcher().is_match(&path))
+            };
+            all.iter().find(excludes).map_or_else(
+                || format!("its globs don't select this path: {}", all.join(", ")),
+                |glob| format!("{glob} excludes this path"),
+            )
+        };
         let files = all.iter().flat_map(|scope| &scope.rules).map(|rule| {
             let why = match &rule.trigger {
                 Trigger::Off => "its `paths` is empty, which turns it off".into(),
@@ -59,8 +65,9 @@ pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Outcome {
         let others = documents
             .chain(files)
             .filter(|(source, _)| applying.iter().all(|rule| rule.source.origin() != source.origin()));
-        let others: Vec<String> =
-            others.map(|(source, why)| format!("{} ({} bytes): {why}", source.origin(), size(source))).collect();
+        let others: Vec<String> = others
+            .map(|(source, why)| format!("{} ({}): {why}", source.origin(), count(size(source), "byte")))
+            .collect();
         let broken: Vec<String> = catalogue
             .problems
             .iter()

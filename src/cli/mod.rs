@@ -34,8 +34,10 @@ pub fn main() -> ExitCode {
 fn run(cli: &Cli) -> Outcome {
     match &cli.command {
         None => serve::run(cli),
-        Some(Command::Get { expression, project }) => terminal::get(cli, expression, project),
-        Some(Command::Check { dir, json }) => check::run(cli, dir, *json),
+        Some(Command::Get { expression, project }) => {
+            terminal::get(cli, expression, &terminal::project_root(project.as_deref()))
+        }
+        Some(Command::Check { dir, json }) => check::run(cli, &terminal::project_root(dir.as_deref()), *json),
         Some(Command::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
         Some(Command::Install(install)) => install::run(cli, install),
         Some(Command::Eject { path }) => terminal::eject(cli, path),

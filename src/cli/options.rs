@@ -122,15 +122,14 @@ pub enum Command {
     Get {
         /// Such as guidelines or lang/rust; or a guide:// URI
         expression: String,
-        /// The project's root
-        #[arg(long, value_name = "DIR", default_value = ".")]
-        project: PathBuf,
+        /// The project's root [default: the git repository around the working folder]
+        #[arg(long, value_name = "DIR")]
+        project: Option<PathBuf>,
     },
     /// Find mistakes in the configuration, the docroot and a repository's rule files
     Check {
-        /// The project's root
-        #[arg(default_value = ".")]
-        dir: PathBuf,
+        /// The project's root [default: the git repository around the working folder]
+        dir: Option<PathBuf>,
         /// Print a JSON list
         #[arg(long)]
         json: bool,

@@ -2,6 +2,7 @@
 
 use super::options::Direction;
 use super::{Cli, Outcome, print};
+use crate::content::count;
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::store::config_file::ConfigFile;
@@ -62,8 +63,8 @@ pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Outcome {
     };
     let (config, documents) = copy().map_err(|error| error.to_string())?;
     print(format_args!(
-        "Copied {} projects and {} stored documents. Docroot files stay where they are.\n",
-        config.keys().count(),
-        documents.len()
+        "Copied {} and {}. Docroot files stay where they are.\n",
+        count(config.keys().count(), "project"),
+        count(documents.len(), "stored document")
     ))
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -45,6 +45,10 @@ impl Terminal {
             Local::new(serve::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
         );
         let tenant = Arc::new(serve::tenant_in(&cli.config_folder()?, cli.docroots()?));
+        let stored = tenant.config.load().ok().and_then(|config| config.docroot().map(String::from));
+        if let Some(stored) = stored.filter(|stored| cli.docroot.is_some() && *stored != tenant.docroots.shared) {
+            eprintln!("mcp-guide: --docroot is ignored, because config.yaml names the docroot {stored}");
+        }
         Ok(Self {
             guide,
             caller: Caller::nameless(Arc::default(), Era::Modern, Role::Reader, tenant),
@@ -73,6 +77,12 @@ impl Terminal {
     }
 }
 
+/// The folder given; or else the git repository around the working folder; or else that folder.
+pub fn project_root(given: Option<&Path>) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    given.or_else(|| here.ancestors().find(|folder| folder.join(".git").exists())).unwrap_or(&here).into()
+}
+
 /// The folder as an agent started in it would name it.
 pub fn root_of(dir: &Path) -> Result<String, String> {
     let whole = std::path::absolute(dir)
@@ -91,6 +101,9 @@ pub fn get(cli: &Cli, expression: &str, project: &Path) -> Outcome {
         }
         _ => terminal.call("get_content", json!({"expression": expression, "force": true}))?,
     };
+    if envelope.disposition.is_none() && envelope.value.as_str().is_some_and(|text| text.starts_with(guide::NO_MATCH)) {
+        return Err(format!("no document matches `{expression}`"));
+    }
     envelope.message.iter().for_each(|message| eprintln!("{message}"));
     let text = envelope.value.as_str().unwrap_or_default();
     super::print(format_args!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }))

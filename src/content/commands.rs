@@ -171,7 +171,8 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
     let (arguments, least) = (&words.positional, command.document.get("minargs").as_u64().unwrap_or(0));
     if (arguments.len() as u64) < least {
         return Err(ContentError::Invalid(format!(
-            "`{typed}` needs at least {least} arguments. Usage: {}",
+            "`{typed}` needs at least {}. Usage: {}",
+            super::count(least as usize, "argument"),
             command.document.text("usage")
         )));
     }

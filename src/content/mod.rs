@@ -96,3 +96,8 @@ pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String 
         None => format!(" Choose from: {}.", known.join(", ")),
     }
 }
+
+/// "1 byte", "2 bytes".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

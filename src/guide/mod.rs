@@ -30,7 +30,7 @@ pub use completion::Completing;
 pub use envelope::{Envelope, Failure};
 pub use instructions::{Courier, Notice};
 pub use paging::MIN_PAGE_BYTES;
-pub use read::{PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
+pub use read::{NO_MATCH, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 pub use tenant::{Docroots, Tenant};
 pub use view::View;
 

@@ -35,6 +35,9 @@ pub const TEMPLATES: [(&str, &str, &str); 4] = [
     ("guide_command_resource", "guide://_{command_path*}{?session_id}", "A command and its arguments; try _help"),
 ];
 
+/// How the value starts when an expression selects nothing, which is not a failure.
+pub const NO_MATCH: &str = "No document matches";
+
 /// The first segment of a rule file's URI. No category can have this name.
 pub const RULE_FILES: &str = "@rules";
 
@@ -66,7 +69,7 @@ pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: 
     let Some(content) = found.map_err(|error| Failure::from(error).renamed("template_error", "file_read_error"))?
     else {
         return Ok(Content {
-            text: format!("No document matches `{whole}`. category_list_files shows what a category holds."),
+            text: format!("{NO_MATCH} `{whole}`. category_list_files shows what a category holds."),
             ..Content::default()
         });
     };
@@ -95,7 +98,8 @@ fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acte
         (None, Resource::Skill { name, member }) => {
             let scene = view.scene();
             let skill = skills::find(&scene, name)?;
-            view.notes.add(format!("{name}/{}", member.as_deref().unwrap_or(skills::ENTRY_POINT)));
+            view.notes
+                .add(format!("This is the skill file {name}/{}.", member.as_deref().unwrap_or(skills::ENTRY_POINT)));
             skill.run(&scene, member.as_deref(), &uri.options, &view.caller.dialogue)?
         }
         (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => {

@@ -24,11 +24,10 @@ pub enum Reply {
     Ask(InputRequiredResult),
 }
 
+/// Escaping a document is the largest single cost of a read, and sonic-rs does it with SIMD.
 pub fn to_text(envelope: &Value) -> String {
-    let mut text =
-        Vec::with_capacity(envelope["value"].as_str().map_or(0, |value| value.len() + value.len() / 8) + 256);
-    // Neither step can fail for a `Value`.
-    serde_json::to_writer(&mut text, envelope).ok().and_then(|()| String::from_utf8(text).ok()).unwrap_or_default()
+    // It does not fail for a `Value`.
+    sonic_rs::to_string(envelope).unwrap_or_default()
 }
 
 /// rmcp never answers for a handler that panics.
@@ -47,7 +46,7 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
                 return forms::require_input(handler, &call, &caller, &questions).map(Reply::Ask);
             }
             // The request holds no lease while the user thinks.
-            Outcome::Ask(questions) => forms::ask(handler, &mut caller, questions, context).await,
+            Outcome::Ask(questions) => Box::pin(forms::ask(handler, &mut caller, questions, context)).await,
         }
     }
 }
@@ -95,6 +94,17 @@ async fn once(handler: &Handler, call: &Call, caller: &Caller, context: &Context
         }))
         .map_err(crashed);
     }
+    // Boxed, like every rare path here: rmcp moves a request's whole future several times.
+    Box::pin(on_another_thread(handler, call, caller, context)).await
+}
+
+async fn on_another_thread(
+    handler: &Handler,
+    call: &Call,
+    caller: &Caller,
+    context: &Context,
+) -> Result<Outcome, ErrorData> {
+    let (service, cancelled) = (&handler.service, context.ct.clone());
     let (notices, mut to_send) = mpsc::channel(1);
     let (service, call, caller) = (Arc::clone(service), call.clone(), caller.clone());
     let work = tokio::task::spawn_blocking(move || {

@@ -73,6 +73,24 @@ impl Handler {
         }
     }
 
+    /// Only what works is advertised, and nothing here relies on roots, sampling or logging. [MCP-7]
+    fn describe(&self) -> ServerConfig {
+        let mut capabilities = json!({"tools": {}, "prompts": {}, "resources": {"subscribe": true}, "completions": {}, "extensions": {INSTRUCTIONS_EXTENSION: {}}});
+        if self.service.offers_skills() {
+            capabilities["experimental"]["skills"] = json!({});
+            skills::EXTENSIONS.iter().for_each(|name| capabilities["extensions"][name] = json!({}));
+        }
+        let prefix = &self.service.guide.settings.tool_prefix;
+        // [HOST-3]
+        let instructions = format!(
+            "This server holds the guidelines of the project that you are working in. First call {prefix}set_project with the absolute path of the repository, and pass the session_id that it returns in later calls. Then call {prefix}get_content with the expression \"guidelines\". Before you create or edit files, call {prefix}get_rules with their paths. Follow any additional_agent_instructions in a result."
+        );
+        let mut info = ServerConfig::new(from_wire(capabilities).unwrap_or_default());
+        (info.server_info, info.instructions) =
+            (Implementation::new(&self.service.name, env!("CARGO_PKG_VERSION")), Some(instructions));
+        info
+    }
+
     /// Never from `_meta`. [TEAM-1]
     pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
         self.pass
@@ -142,22 +160,9 @@ impl Handler {
 }
 
 impl ServerHandler for Handler {
-    /// Only what works is advertised, and nothing here relies on roots, sampling or logging. [MCP-7]
+    /// rmcp asks for this in every HTTP request.
     fn get_info(&self) -> ServerConfig {
-        let mut capabilities = json!({"tools": {}, "prompts": {}, "resources": {"subscribe": true}, "completions": {}, "extensions": {INSTRUCTIONS_EXTENSION: {}}});
-        if self.service.offers_skills() {
-            capabilities["experimental"]["skills"] = json!({});
-            skills::EXTENSIONS.iter().for_each(|name| capabilities["extensions"][name] = json!({}));
-        }
-        let prefix = &self.service.guide.settings.tool_prefix;
-        // [HOST-3]
-        let instructions = format!(
-            "This server holds the guidelines of the project that you are working in. First call {prefix}set_project with the absolute path of the repository, and pass the session_id that it returns in later calls. Then call {prefix}get_content with the expression \"guidelines\". Before you create or edit files, call {prefix}get_rules with their paths. Follow any additional_agent_instructions in a result."
-        );
-        let mut info = ServerConfig::new(from_wire(capabilities).unwrap_or_default());
-        (info.server_info, info.instructions) =
-            (Implementation::new(&self.service.name, env!("CARGO_PKG_VERSION")), Some(instructions));
-        info
+        self.service.description.get_or_init(|| self.describe()).clone()
     }
 
     async fn initialize(
@@ -290,7 +295,7 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri;
-        let (text, media_type, meta) = if let Some(text) = skills::read(self, &uri, &context).await? {
+        let (text, media_type, meta) = if let Some(text) = Box::pin(skills::read(self, &uri, &context)).await? {
             (text, "text/markdown", Some(self.meta(&context)))
         } else if !uri.trim_start().get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("guide:")) {
             audit(&context, "not_found");
@@ -349,11 +354,11 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        subscriptions::listen(self, context).await
+        Box::pin(subscriptions::listen(self, context)).await
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
-        subscriptions::subscribe(self, request.uri, &context).await
+        Box::pin(subscriptions::subscribe(self, request.uri, &context)).await
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<(), ErrorData> {
@@ -367,12 +372,13 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
         from_wire(
-            json!({"skills": skills::standard(self, &context).await?, "ttlMs": 0, "cacheScope": "private", "_meta": self.meta(&context)}),
+            json!({"skills": Box::pin(skills::standard(self, &context)).await?, "ttlMs": 0, "cacheScope": "private", "_meta": self.meta(&context)}),
         )
     }
 
     async fn get_skill(&self, request: GetSkillRequestParams, context: Context) -> Result<GetSkillResult, ErrorData> {
-        let skill = skills::standard(self, &context).await?.into_iter().find(|skill| skill.uri == request.uri);
+        let skill =
+            Box::pin(skills::standard(self, &context)).await?.into_iter().find(|skill| skill.uri == request.uri);
         Ok(GetSkillResult::new(
             skill
                 .ok_or_else(|| ErrorData::invalid_params("Unknown skill; skills/list names those there are.", None))?,
@@ -381,7 +387,9 @@ impl ServerHandler for Handler {
 
     async fn on_custom_request(&self, request: CustomRequest, context: Context) -> Result<CustomResult, ErrorData> {
         if request.method == skills::OWN_LIST && self.service.offers_skills() {
-            return skills::own_list(self, request.params.unwrap_or_default(), &context).await.map(CustomResult);
+            return Box::pin(skills::own_list(self, request.params.unwrap_or_default(), &context))
+                .await
+                .map(CustomResult);
         }
         audit(&context, "bad_request");
         // rmcp hands over a method that it knows when the params do not fit it.

@@ -10,7 +10,7 @@ mod subscriptions;
 
 use std::sync::{Arc, OnceLock};
 
-use rmcp::model::RequestStateCodec;
+use rmcp::model::{RequestStateCodec, ServerConfig};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -32,6 +32,7 @@ pub struct Service {
     /// Ends subscriptions and open questions, which would otherwise keep the process alive.
     pub stopping: CancellationToken,
     offers_skills: OnceLock<bool>,
+    description: OnceLock<ServerConfig>,
 }
 
 impl Service {
@@ -47,6 +48,7 @@ impl Service {
             key,
             stopping: CancellationToken::new(),
             offers_skills: OnceLock::new(),
+            description: OnceLock::new(),
         })
     }
 

@@ -70,10 +70,36 @@ fn id_of(line: &[u8]) -> Option<RequestId> {
     RequestId::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
 }
 
+/// A plain `tools/call`. Anything more makes this fail, and is left to rmcp.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlainCall {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    #[serde(rename = "method")]
+    _method: CallToolRequestMethod,
+    id: RequestId,
+    params: PlainParams,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlainParams {
+    name: String,
+    /// Hosts send `null` for none.
+    arguments: Option<JsonObject>,
+    #[serde(rename = "_meta")]
+    meta: Option<RequestMetaObject>,
+}
+
 /// rmcp finds a message's type by trying each in turn. Nearly all are calls, so those go first.
 fn parse(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
-    if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
-        return Ok(ClientJsonRpcMessage::request(call.request.into(), call.id));
+    if let Ok(PlainCall { id, params, .. }) = serde_json::from_slice(line) {
+        let mut call = CallToolRequest::new(
+            CallToolRequestParams::new(params.name).with_arguments(params.arguments.unwrap_or_default()),
+        );
+        call.extensions.insert(params.meta.unwrap_or_default());
+        return Ok(ClientJsonRpcMessage::request(call.into(), id));
     }
     match serde_json::from_slice(line)? {
         ClientJsonRpcMessage::Request(list) if list.request.method() == "skills/list" => {
@@ -150,8 +176,7 @@ impl Lines {
         let output = self.output.clone();
         async move {
             let mut output = output.lock().await;
-            let mut line = Vec::with_capacity(16 << 10);
-            serde_json::to_writer(&mut line, &message)?;
+            let mut line = sonic_rs::to_vec(&message).map_err(io::Error::other)?;
             line.push(b'\n');
             output.write_all(&line).await?;
             output.flush().await

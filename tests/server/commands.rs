@@ -83,6 +83,10 @@ fn explain_says_why_a_rule_applies_or_does_not() {
     sandbox.write("shop/.cursor/rules/ts.mdc", "---\nglobs: *.ts\n---\nTypes");
     let told = sandbox.run(&["explain", "src/new.rs", "--project", "shop"]).out;
     let (applies, others) = told.split_once("These don't").unwrap();
+    sandbox.folder("shop/.git");
+    let from_inside =
+        sandbox.command(&["explain", "../src/new.rs"]).current_dir(sandbox.path("shop/web")).output().unwrap();
+    assert_eq!(String::from_utf8(from_inside.stdout).unwrap(), told);
     assert_has(applies, &["AGENTS.md (12 bytes): always applies"]);
     assert_has(
         others,
@@ -134,7 +138,7 @@ fn install_writes_each_host_s_file_once() {
 fn install_merges_keeps_comments_and_leaves_a_broken_file_alone() {
     let sandbox = Sandbox::new();
     sandbox.write(".zed/settings.json", "// Mine\r\n{\r\n  \"context_servers\": {\r\n    \"guide\": {\"command\": \"uvx\", \"args\": [\"mcp-guide\", \"-d\", \"/docs\"], \"env\": {}}, // Old\r\n  },\r\n}\r\n");
-    sandbox.write(".codex/config.toml", "model = \"x\" # Mine\n");
+    sandbox.write(".codex/config.toml", "model = \"x\" # Mine\n[mcp_servers.mcp-guide]\ncommand = \"mcp-guide\"\n");
     sandbox.write("AGENTS.md", "Ours.");
     for host in ["zed", "codex"] {
         assert!(sandbox.run(&["install", host, "--pointer"]).ok);
@@ -144,6 +148,7 @@ fn install_merges_keeps_comments_and_leaves_a_broken_file_alone() {
         &["// Mine\r\n", "// Old", "\"command\": \"mcp-guide\"", "\"/docs\"", "\"env\""],
     );
     assert!(sandbox.read(".codex/config.toml").starts_with("model = \"x\" # Mine\n"));
+    assert_eq!(sandbox.read(".codex/config.toml").matches("mcp_servers").count(), 1);
     assert_eq!(sandbox.read("AGENTS.md").lines().filter(|line| !line.is_empty()).count(), 3);
     for broken in ["{\"a\": 1 \"b\": 2}", "[]", "{\"mcpServers\": {\"guide\": {\"command\": \"other\"}}}"] {
         sandbox.write(".mcp.json", broken);

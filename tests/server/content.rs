@@ -65,7 +65,7 @@ fn the_docroot_lies_over_the_built_in_library() {
     assert_eq!(client.content("lang/rust"), "Ours");
     assert_has(client.content("lang/go"), &["goroutine"]);
     assert_eq!(client.ok("update_documents", json!({}))["shadowing"], json!(["lang/rust.txt"]));
-    assert_has(sandbox.run(&["get", "lang/go", "--no-builtin"]).out, &["No document"]);
+    assert_has(sandbox.run(&["get", "lang/go", "--no-builtin"]).err, &["no document"]);
     sandbox.doc(".version", "2.0.0");
     assert_has(client.content("lang/go"), &["No document"]);
     client.ok("switch_project", json!({"name": "other"}));

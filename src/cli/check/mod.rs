@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::terminal::{Terminal, root_of};
 use super::{Cli, Outcome, print};
 use crate::content::rules::Repository;
-use crate::content::{Problem, ProblemKind};
+use crate::content::{Problem, ProblemKind, count};
 use crate::os;
 use crate::store::config::{Config, MAX_CONFIG_BYTES};
 
@@ -108,7 +108,6 @@ pub fn run(cli: &Cli, dir: &Path, json: bool) -> Outcome {
         print(format_args!("{:#}\n", serde_json::json!(report.0)))?;
     } else {
         report.0.iter().try_for_each(|diagnostic| print(diagnostic).map(drop))?;
-        let count = |count: usize, word: &str| format!("{count} {word}{}", if count == 1 { "" } else { "s" });
         print(format_args!("{}, {}\n", count(errors, "error"), count(report.0.len() - errors, "warning")))?;
     }
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

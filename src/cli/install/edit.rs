@@ -6,6 +6,11 @@ use toml_edit::{DocumentMut, Item, Table};
 
 const NAME: &str = "guide";
 
+/// An earlier entry is often named after the program. It is taken over, not doubled.
+fn name(exists: impl Fn(&str) -> bool) -> &'static str {
+    if exists("mcp-guide") && !exists(NAME) { "mcp-guide" } else { NAME }
+}
+
 #[derive(Clone, Copy)]
 pub enum Shape {
     Json {
@@ -67,8 +72,10 @@ fn json(text: &str, servers: &str, fill: impl FnOnce(&CstObject) -> Result<(), S
         ..ParseOptions::default()
     };
     let root = CstRootNode::parse(text, &strict).map_err(|error| format!("it does not parse: {error}"))?;
-    let entry =
-        root.object_value_or_create().and_then(|top| top.object_value_or_create(servers)?.object_value_or_create(NAME));
+    let entry = root.object_value_or_create().and_then(|top| {
+        top.object_value_or_create(servers)
+            .and_then(|all| all.object_value_or_create(name(|name| all.get(name).is_some())))
+    });
     let entry = entry.ok_or_else(|| format!("it, its `{servers}` or its `{NAME}` is not an object"))?;
     if entry.get("url").is_some() {
         return Err(format!("its server `{NAME}` is a remote one; rename or remove that one"));
@@ -105,7 +112,9 @@ fn toml(text: &str, command: &str, options: &[Vec<String>]) -> Result<String, St
     let mut implicit = Table::new();
     implicit.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit)).as_table_like_mut();
-    let entry = servers.and_then(|servers| servers.entry(NAME).or_insert(toml_edit::table()).as_table_like_mut());
+    let entry = servers.and_then(|servers| {
+        servers.entry(name(|name| servers.contains_key(name))).or_insert(toml_edit::table()).as_table_like_mut()
+    });
     let entry = entry
         .filter(|entry| !entry.contains_key("url"))
         .ok_or_else(|| format!("its `mcp_servers.{NAME}` is not the table of a local server"))?;

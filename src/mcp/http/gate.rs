@@ -35,7 +35,7 @@ pub struct Gate {
     pub metrics: Arc<Metrics>,
     pub is_draining: AtomicBool,
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
-    limits: Limits,
+    pub limits: Limits,
     anonymous: Pass,
 }
 

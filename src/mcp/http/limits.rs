@@ -98,9 +98,7 @@ impl Limits {
         method: &'static str,
     ) -> Result<(), Refusal> {
         let limiter = if METHODS[..3].contains(&method) { &self.calls } else { &self.others };
-        if limiter.len() >= PRUNE_AT {
-            limiter.retain_recent();
-        }
+
         let refusal = |status, text: &str, wait: Duration| {
             Refusal::new("rate_limited", status, text).with(header::RETRY_AFTER, &(wait.as_secs() + 1).to_string())
         };
@@ -118,6 +116,12 @@ impl Limits {
                 until.wait_time_from(self.service.clock().now()),
             )
         })
+    }
+
+    /// Forgets the rates of callers who are at rest.
+    pub fn tidy(&self) {
+        self.calls.retain_recent();
+        self.others.retain_recent();
     }
 
     pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, Refusal> {

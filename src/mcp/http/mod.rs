@@ -100,6 +100,7 @@ pub async fn serve(
     let routes = routes.with_state(gate.clone()).into_make_service_with_connect_info::<SocketAddr>();
 
     let handle = Handle::new();
+    tokio::spawn(tidy(gate.clone()));
     tokio::spawn(drain(gate, handle.clone(), stop));
     listener.set_nonblocking(true)?;
     let mut server = axum_server::from_tcp(listener)?.handle(handle.clone()).first_request_timeout(SLOW_CLIENT);
@@ -112,6 +113,14 @@ pub async fn serve(
                 .await
         }
         None => server.acceptor(Doorman(handle)).serve(routes).await,
+    }
+}
+
+/// Its timer is always due before a request's own, so setting those wakes no other thread.
+async fn tidy(gate: Arc<Gate>) {
+    loop {
+        tokio::time::sleep(SLOW_CLIENT / 2).await;
+        gate.limits.tidy();
     }
 }
 

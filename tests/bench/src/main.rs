@@ -212,7 +212,7 @@ fn scale(options: &Options) {
             Some(&sizes[side].root),
             "search_content",
             json!({"query": "topic7"}),
-            "note7",
+            "Topic7",
         );
         timed(|| job.once())
     };
