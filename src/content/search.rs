@@ -7,6 +7,9 @@ use rusqlite::{Connection, params};
 use serde::Serialize;
 
 pub const MAX_QUERY_WORDS: usize = 64;
+/// The rest of a longer word is not looked for.
+const MAX_WORD_BYTES: usize = 256;
+const MAX_KEPT_ANSWERS: usize = 32;
 const SNIPPET_WORDS: i64 = 32;
 
 pub struct Source<'a> {
@@ -15,7 +18,7 @@ pub struct Source<'a> {
     pub text: Cow<'a, str>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Hit {
     pub uri: String,
     pub title: String,
@@ -26,6 +29,8 @@ pub struct Index {
     connection: Connection,
     /// By URI: the row, and a checksum of what it holds.
     rows: HashMap<String, (i64, (usize, u32))>,
+    /// By query and limit, until a row changes.
+    answers: HashMap<(String, usize), (Vec<Hit>, bool)>,
 }
 
 /// A query's words. Everything else in it is dropped, so no text is ever query syntax. [DOC-5]
@@ -33,6 +38,7 @@ pub fn words(query: &str) -> impl Iterator<Item = &str> {
     query
         .split(|c: char| c.is_whitespace() || c.is_control() || c == '"')
         .filter(|word| word.contains(char::is_alphanumeric))
+        .map(|word| &word[..word.floor_char_boundary(MAX_WORD_BYTES)])
 }
 
 impl Index {
@@ -41,7 +47,7 @@ impl Index {
         connection.execute_batch(
             "CREATE VIRTUAL TABLE docs USING fts5(title, body, uri UNINDEXED, tokenize = 'porter unicode61')",
         )?;
-        Ok(Self { connection, rows: HashMap::new() })
+        Ok(Self { connection, rows: HashMap::new(), answers: HashMap::new() })
     }
 
     /// Makes the index hold exactly these. Only what changed is indexed again.
@@ -63,16 +69,31 @@ impl Index {
             transaction.prepare_cached("DELETE FROM docs WHERE rowid = ?1")?.execute([row])?;
         }
         transaction.commit()?;
+        if self.rows != rows {
+            self.answers.clear();
+        }
         self.rows = rows;
         Ok(())
     }
 
     /// The best hits for any of the words, best first, and whether there are more.
-    pub fn search(&self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
+    pub fn search(&mut self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
         let any = words(query).take(MAX_QUERY_WORDS).map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" OR ");
         if any.is_empty() {
             return Ok(Default::default());
         }
+        let key = (any, limit);
+        if let Some(answer) = self.answers.get(&key) {
+            return Ok(answer.clone());
+        }
+        if self.answers.len() == MAX_KEPT_ANSWERS {
+            self.answers.clear();
+        }
+        let answer = self.ask(&key.0, limit)?;
+        Ok(self.answers.entry(key).or_insert(answer).clone())
+    }
+
+    fn ask(&self, any: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
         // Ranking first keeps snippets, which cost the most, to the rows that are shown.
         let mut ranked = self.connection.prepare_cached(
             "SELECT rowid FROM docs WHERE docs MATCH ?1 ORDER BY bm25(docs, 4.0, 1.0), rowid LIMIT ?2",

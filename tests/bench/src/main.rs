@@ -234,19 +234,26 @@ fn rules(_: &Options) {
     };
     show("first get_rules in 100,000 files, us / in 10,000", in_turns(ROUNDS, first));
     let documents = Fixture::new(1, 3000);
-    for (which, query) in [("one", "note1234"), ("100", "topic7"), ("all", "functions")] {
-        let search = Job::new(
+    let search = |query| {
+        Job::new(
             Server::stdio(documents.ours()),
             Some(&documents.root),
             "search_content",
             json!({"query": query}),
             "guide://",
-        );
-        compare(
-            &format!("search that matches {which} of 3,000 documents, us / get_content"),
-            [search, plain()],
-            Job::latency,
-        );
+        )
+    };
+    compare("repeated search over 3,000 documents, us / get_content", [search("functions"), plain()], Job::latency);
+    for (which, query) in [("one", "note1234"), ("100", "topic7"), ("all", "functions")] {
+        let (mut jobs, mut turn) = ([search(query), plain()], 0);
+        let mut new_search = |job: &mut Job| {
+            turn += 1;
+            job.request = job.client.tool("search_content", json!({"query": format!("{query} absent{turn}")}));
+            job.once();
+        };
+        let measure =
+            |side| if side == 0 { percentile(repeat(0.3, || new_search(&mut jobs[0])), 50) } else { jobs[1].latency() };
+        show(&format!("new search that matches {which} of them, us / get_content"), in_turns(ROUNDS, measure));
     }
 }
 
