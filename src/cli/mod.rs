@@ -10,10 +10,11 @@ mod serve;
 mod store;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use options::Command;
 
@@ -24,7 +25,11 @@ pub use serve::service;
 type Outcome = Result<ExitCode, String>;
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // Hosts and compose files pass an unset variable as an empty one.
+    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command = Cli::command()
+        .mut_args(|arg| if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg });
+    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     run(&cli).unwrap_or_else(|reason| {
         let _ = writeln!(io::stderr(), "mcp-guide: {reason}");
         ExitCode::FAILURE

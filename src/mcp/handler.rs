@@ -241,25 +241,17 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params("Unknown tool; tools/list names those there are.", None));
         };
         let call = Call::Tool(tool, request.arguments.unwrap_or_default());
-        Ok(
-            match calls::run(
-                self,
-                call,
-                Resumed { state: request.request_state, responses: request.input_responses },
-                &context,
-            )
-            .await?
-            {
-                Reply::Ask(result) => CallToolResponse::InputRequired(result),
-                Reply::Done { envelope, meta } => {
-                    // Some hosts show only the one, and some only the other. [HOST-3]
-                    let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);
-                    (result.is_error, result.structured_content, result.meta) =
-                        (Some(envelope["success"] == false), Some(envelope), meta);
-                    CallToolResponse::Complete(result)
-                }
-            },
-        )
+        let resumed = Resumed { state: request.request_state, responses: request.input_responses };
+        Ok(match calls::run(self, call, resumed, &context).await? {
+            Reply::Ask(result) => CallToolResponse::InputRequired(result),
+            Reply::Done { envelope, meta } => {
+                // Some hosts show only the one, and some only the other. [HOST-3]
+                let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);
+                (result.is_error, result.structured_content, result.meta) =
+                    (Some(envelope["success"] == false), Some(envelope), meta);
+                CallToolResponse::Complete(result)
+            }
+        })
     }
 
     async fn get_prompt(
@@ -272,21 +264,13 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params("Unknown prompt; prompts/list names the one there is.", None));
         }
         let call = Call::Prompt(request.arguments.unwrap_or_default());
-        Ok(
-            match calls::run(
-                self,
-                call,
-                Resumed { state: request.request_state, responses: request.input_responses },
-                &context,
-            )
-            .await?
-            {
-                Reply::Ask(result) => GetPromptResponse::InputRequired(result),
-                Reply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
-                    json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
-                )?),
-            },
-        )
+        let resumed = Resumed { state: request.request_state, responses: request.input_responses };
+        Ok(match calls::run(self, call, resumed, &context).await? {
+            Reply::Ask(result) => GetPromptResponse::InputRequired(result),
+            Reply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
+                json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
+            )?),
+        })
     }
 
     async fn read_resource(

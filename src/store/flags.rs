@@ -166,7 +166,8 @@ fn normalise(kind: Option<Kind>, value: &Value) -> Value {
     };
     match kind {
         Some(Kind::Folder) if !text.trim().is_empty() => with_slash(&text.trim().replace('\\', "/")).into(),
-        Some(Kind::Folder | Kind::Text | Kind::Choice(_)) => text.into(),
+        Some(Kind::Choice(_)) => text.trim().to_ascii_lowercase().into(),
+        Some(Kind::Folder | Kind::Text) => text.into(),
         _ => boolean(&text).map_or(text.into(), Value::Bool),
     }
 }

@@ -16,6 +16,8 @@ fn get_prints_what_an_agent_gets_and_stores_nothing() {
         assert_has(failed.err, &[complaint]);
     }
     assert_eq!(sandbox.run(&["-V"]).out, format!("mcp-guide, version {}\n", env!("CARGO_PKG_VERSION")));
+    let unset = ["MG_USE_PWD", "MG_LOG_LEVEL", "MG_JOURNAL", "MG_STORE"].map(|name| (name, ""));
+    assert!(sandbox.command(&[]).envs(unset).output().unwrap().status.success(), "an empty variable is an unset one");
     assert_has(sandbox.run(&["completions", "bash"]).out, &["install"]);
 }
 

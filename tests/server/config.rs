@@ -75,10 +75,10 @@ fn a_dead_process_s_lock_blocks_nobody() {
 #[test]
 fn saved_variants_read_as_the_clean_file_does() {
     let sandbox = Sandbox::new();
-    for saved in saved_variants("feature_flags:\n  note: café\nprojects: {}\n") {
+    for saved in saved_variants("feature_flags:\n  note: café\n  content-format: MIME\nprojects: {}\n") {
         sandbox.write("config/config.yaml", saved);
         let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
-        assert_eq!(client.ok("list_project_flags", json!({})), json!({"note": "café"}));
+        assert_eq!(client.ok("list_project_flags", json!({})), json!({"note": "café", "content-format": "mime"}));
     }
 }
 

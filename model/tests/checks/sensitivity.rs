@@ -142,7 +142,12 @@ const TO_STATES: [fn(&mut Process); 30] = [
     |p| items(p, |item| item.place = Place::Sent { retry_at: 9 }),
 ];
 
-const TO_STEPS: [fn(&mut Taken); 11] = [
+const TO_STEPS: [fn(&mut Taken); 12] = [
+    |step| {
+        if let Input::Arrive { named, .. } = &mut step.event.input {
+            *named = Named::Nothing;
+        }
+    },
     |step| step.after = step.before.clone(),
     |step| step.event.now += 2,
     |step| step.event.input = Input::Sweep,

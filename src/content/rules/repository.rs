@@ -302,8 +302,12 @@ impl ScopeReader<'_> {
             Dialect::Plain | Dialect::Importing => front::Read { body: &whole, ..Default::default() },
             _ => front::read(&whole).map_err(wrong)?,
         };
-        let field =
-            |key: &str| keys.get(key).and_then(text).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let field = |key: &str| {
+            keys.get(key)
+                .and_then(text)
+                .map(|text| Vec::from_iter(text.split_whitespace()).join(" "))
+                .filter(|text| !text.is_empty())
+        };
         let own_name = path.rsplit('/').nth(usize::from(format.dialect == Dialect::Skill)).unwrap_or(path);
         let mut rule = Rule {
             path: path.into(),

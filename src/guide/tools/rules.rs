@@ -188,9 +188,8 @@ fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Content,
     let offered = near.iter().flat_map(|scope| &scope.rules).filter(|rule| {
         rule.trigger == Trigger::OnRequest && !only_names && !names.iter().any(|name| is_named(rule, name))
     });
-    let offers: String = offered
-        .map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description.replace('\n', " ")))
-        .collect();
+    let offers: String =
+        offered.map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description)).collect();
     let offers = (!offers.is_empty())
         .then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
     let pieces: Vec<String> = offers.into_iter().chain(sections(view, &chosen)?).collect();
