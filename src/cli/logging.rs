@@ -26,7 +26,7 @@ pub fn start(cli: &Cli) -> Result<(), String> {
     };
     // Only our own lines: rmcp's hold session ids and whole payloads. [LIFE-10]
     let ours = Targets::new().with_target("mcp_guide", cli.log_level).with_target("audit", Level::INFO);
-    let format = tracing_subscriber::fmt::layer().with_writer(writer).log_internal_errors(false);
+    let format = tracing_subscriber::fmt::layer().with_ansi(false).with_writer(writer).log_internal_errors(false);
     let format = if cli.log_json { format.json().flatten_event(true).boxed() } else { format.boxed() };
     tracing_subscriber::registry().with(format).with(ours).try_init().map_err(|error| error.to_string())
 }

@@ -4,14 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use crate::support::*;
 
-fn replica(sandbox: &Sandbox, database: &Postgres, port: u16) -> Server {
-    sandbox.serve(sandbox.command(&[
-        &format!("http://127.0.0.1:{port}"),
-        "--store",
-        &database.url,
-        "--lease-timeout",
-        "20",
-    ]))
+fn replica(sandbox: &Sandbox, database: &Postgres) -> Server {
+    sandbox.http(&["--store", &database.url])
 }
 
 fn round_trips(server: &Server) -> u64 {
@@ -28,7 +22,7 @@ fn round_trips(server: &Server) -> u64 {
 #[ignore = "needs PostgreSQL's server programs"]
 fn any_replica_serves_any_interaction_form_or_listener() {
     let (sandbox, database) = (crate::forms::with_form(), Postgres::start());
-    let [one, two] = [0, 0].map(|port| replica(&sandbox, &database, port));
+    let [one, two] = [(); 2].map(|()| replica(&sandbox, &database));
     for era in [MODERN, HANDSHAKE] {
         let mut client = one.client(era).bound(&format!("/srv/{era}"));
         client.flag("workflow", true);
@@ -72,7 +66,7 @@ fn any_replica_serves_any_interaction_form_or_listener() {
 #[ignore = "needs PostgreSQL's server programs"]
 fn a_read_costs_at_most_four_round_trips() {
     let (sandbox, database) = (Sandbox::new(), Postgres::start());
-    let server = replica(&sandbox, &database, 0);
+    let server = replica(&sandbox, &database);
     for era in [MODERN, HANDSHAKE] {
         // The first read after a change also fetches what changed.
         server.client(era).bound("/srv/shop").content("guidelines");
@@ -96,7 +90,7 @@ fn a_read_costs_at_most_four_round_trips() {
 #[ignore = "needs PostgreSQL's server programs"]
 fn with_the_database_down_requests_fail_and_then_resume() {
     let (sandbox, database) = (Sandbox::new(), Postgres::start());
-    let server = replica(&sandbox, &database, 0);
+    let server = replica(&sandbox, &database);
     let mut client = server.client(MODERN).bound("/srv/shop");
     database.stop();
     assert_has(client.fails("get_project", json!({}), "unavailable"), &["try again"]);
@@ -151,6 +145,8 @@ fn a_folder_goes_in_and_comes_back_whole_over_tls() {
 }
 
 const AGENTS: usize = 200;
+/// Twenty agents on three replicas compete for each tenant's configuration.
+const TENANTS: usize = 10;
 
 #[derive(Default)]
 struct Progress {
@@ -162,7 +158,7 @@ struct Progress {
 /// One agent that writes, reads and switches between two projects of its own, and tries again when
 /// it is told to. At the end every write that was acknowledged must be there.
 fn agent(number: usize, url: &str, progress: &Progress) {
-    let mut client = Client::http(url);
+    let mut client = Client::http(url).with_header("authorization", &format!("Bearer t{}", number % TENANTS));
     let call = |client: &mut Client, tool: &str, arguments: Value| loop {
         let (envelope, carried) = client.carried(tool, arguments.clone());
         if envelope["success"] == true {
@@ -215,7 +211,16 @@ fn three_replicas_go_through_a_rolling_restart_a_kill_and_a_database_restart() {
         sandbox.doc(&format!("{file}.mustache"), "{{project.name}}");
     }
     sandbox.doc("_profiles/_default.yaml", "categories: [{name: guide, patterns: [general]}]");
-    let mut replicas = ports.map(|port| replica(&sandbox, &database, port));
+    let tenants = String::from_iter((0..TENANTS).map(|number| {
+        let hash = mcp_guide::root::sha256_hex(format!("t{number}").as_bytes());
+        format!("  t{number}: {{tokens: [{{name: ci, sha256: \"{hash}\", role: editor}}]}}\n")
+    }));
+    let auth = sandbox.write("auth.yaml", format!("tenants:\n{tenants}"));
+    let replica = |port: u16| {
+        let url = format!("http://127.0.0.1:{port}");
+        sandbox.serve(sandbox.command(&[&url, "--store", &database.url, "--auth", &auth, "--lease-timeout", "20"]))
+    };
+    let mut replicas = ports.map(replica);
     let servers = String::from_iter(
         ports.map(|port| format!("  server r{port} 127.0.0.1:{port} check inter 250 fall 1 rise 1\n")),
     );
@@ -247,13 +252,13 @@ fn three_replicas_go_through_a_rolling_restart_a_kill_and_a_database_restart() {
     for (server, port) in replicas.iter_mut().zip(ports) {
         server.terminate();
         assert!(server.process.wait().unwrap().success());
-        *server = replica(&sandbox, &database, port);
+        *server = replica(port);
         go_on();
     }
     assert_eq!(progress.failures.load(SeqCst), 0, "a request failed in the rolling restart");
     replicas[0].process.kill().unwrap();
     replicas[0].process.wait().unwrap();
-    replicas[0] = replica(&sandbox, &database, ports[0]);
+    replicas[0] = replica(ports[0]);
     go_on();
     database.stop();
     database.resume();

@@ -20,6 +20,8 @@ pub struct TenantStore {
     database: Arc<Database>,
     name: String,
     cache: Mutex<Cache>,
+    /// The last text that was parsed. Requests that all find it changed wait here for one parse.
+    parsed: Mutex<Arc<Config>>,
     /// Writers of one replica wait here, so that they do not hold the whole pool in a lock queue.
     /// It holds the time at which one last found the database out of reach.
     writing: Mutex<Option<Instant>>,
@@ -50,7 +52,8 @@ fn stored(row: &Row) -> Stored {
 
 impl TenantStore {
     pub fn new(database: Arc<Database>, name: &str) -> Self {
-        Self { database, name: name.into(), cache: Mutex::default(), writing: Mutex::default() }
+        let (cache, parsed, writing) = Default::default();
+        Self { database, name: name.into(), cache, parsed, writing }
     }
 
     fn parse(&self, text: String) -> Result<Arc<Config>, StoreError> {
@@ -58,9 +61,12 @@ impl TenantStore {
         if known.text() == text {
             return Ok(known);
         }
-        Config::parse(text)
-            .map(Arc::new)
-            .map_err(|error| StoreError::Read(format!("The stored configuration can't be read: {error}")))
+        let mut parsed = lock(&self.parsed);
+        if parsed.text() != text {
+            let unreadable = |error| StoreError::Read(format!("The stored configuration can't be read: {error}"));
+            *parsed = Arc::new(Config::parse(text).map_err(unreadable)?);
+        }
+        Ok(parsed.clone())
     }
 
     fn remember(&self, revision: i64, config: &Arc<Config>) {

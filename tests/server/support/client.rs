@@ -145,7 +145,7 @@ impl Client {
         self.message("tools/call", json!({"name": tool, "arguments": arguments}))
     }
 
-    fn open(&self, method: &str, body: &str) -> ureq::http::Response<ureq::Body> {
+    fn open(&self, method: &str, body: &str) -> Result<ureq::http::Response<ureq::Body>, ureq::Error> {
         let message: Value = serde_json::from_str(body).unwrap_or_default();
         let name = message["params"]["name"].as_str().or(message["params"]["uri"].as_str());
         let usual = [
@@ -171,11 +171,10 @@ impl Client {
         } else {
             self.agent.run(request.body(()).unwrap())
         }
-        .unwrap()
     }
 
     pub fn fetch(&self, method: &str, body: &str) -> Reply {
-        let (mut parts, body) = self.open(method, body).into_parts();
+        let (mut parts, body) = self.open(method, body).unwrap().into_parts();
         parts.headers.remove("date");
         Reply {
             status: parts.status.as_u16(),
@@ -191,7 +190,7 @@ impl Client {
 
     /// Opens a handshake client's own event stream, as what `next` reads.
     pub fn open_stream(&mut self) {
-        self.lines = Some(messages(self.open("GET", "").into_body().into_reader()));
+        self.lines = Some(messages(self.open("GET", "").unwrap().into_body().into_reader()));
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -203,7 +202,11 @@ impl Client {
         if self.input.is_some() {
             return self.write(format!("{message}\n").as_bytes());
         }
-        let (parts, body) = self.open("POST", &message.to_string()).into_parts();
+        let (parts, body) = match self.open("POST", &message.to_string()) {
+            Ok(response) => response.into_parts(),
+            // It reads as a stray line. A proxy drops its client's connection when a replica dies.
+            Err(error) => return self.lines = Some(messages(std::io::Cursor::new(format!("no answer: {error}")))),
+        };
         self.headers.extend(
             parts.headers.get("mcp-session-id").map(|id| ("mcp-session-id".into(), id.to_str().unwrap().into())),
         );
