@@ -11,7 +11,7 @@ use mcp_guide::machine::invariants::{Observed, PROPERTIES};
 use mcp_guide::machine::lifecycle::Phase;
 use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::switch::Claim;
-use mcp_guide::machine::tasks::{Task, Topic};
+use mcp_guide::machine::tasks::{Reply, Task, Topic};
 use mcp_guide::machine::*;
 use mcp_guide::root::{Form, sha256_u64};
 use mcp_guide_model::system::{Action, Bounds, Core, System, scenarios};
@@ -142,7 +142,19 @@ const TO_STATES: [fn(&mut Process); 30] = [
     |p| items(p, |item| item.place = Place::Sent { retry_at: 9 }),
 ];
 
-const TO_STEPS: [fn(&mut Taken); 12] = [
+/// Makes the step an accepted reply from the request with this number.
+fn reply(step: &mut Taken, request: u64, reply: Reply) {
+    step.event.input = Input::Request { request: RequestId(request), step: Step::Reply { reply, valid: true } };
+    step.effects = vec![Effect::Answer(Answer::Expected)];
+}
+
+const TO_STEPS: [fn(&mut Taken); 15] = [
+    |step| reply(step, 1, Reply::WorkflowState),
+    |step| reply(step, 2, Reply::ClientOs),
+    |step| {
+        reply(step, 1, Reply::WorkflowState);
+        sessions(&mut step.after, |session| session.queue.items.clear());
+    },
     |step| {
         if let Input::Arrive { named, .. } = &mut step.event.input {
             *named = Named::Nothing;
@@ -207,6 +219,6 @@ fn each_invariant_objects_to_the_same_damaged_steps() {
     assert_eq!(caught, objections[0]);
     assert_eq!(
         objections,
-        [1950, 1850, 1524, 2256, 3446, 1997, 2319, 11650, 3335, 1555, 1126, 657, 754, 421, 985, 561, 1028, 6373]
+        [1950, 1850, 1524, 2400, 3761, 2072, 2379, 12246, 3347, 1564, 1144, 657, 876, 421, 999, 651, 1028, 6373]
     );
 }
