@@ -54,8 +54,10 @@ fn is_system(path: &str) -> bool {
 pub fn check(path: &str) -> Result<(), &'static str> {
     if path.trim().is_empty() {
         Err("it is blank")
-    } else if path.len() > crate::root::MAX_PATH_BYTES || path.contains(char::is_control) {
-        Err("it is too long, or holds a control character")
+    } else if path.len() > crate::root::MAX_PATH_BYTES {
+        Err("it has more than 4096 bytes")
+    } else if path.contains(char::is_control) {
+        Err("it holds a control character")
     } else if climbs(path) {
         Err("it holds `..`")
     } else if is_system(path) {

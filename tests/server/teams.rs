@@ -246,7 +246,7 @@ fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
     let claims = [
         ("iss", json!("https://other.example")),
         ("aud", json!("other")),
-        ("exp", json!(now - 60)),
+        ("exp", json!(now - 6)),
         ("exp", Value::Null),
         ("tenant", json!("unlisted")),
         ("role", json!("admin")),

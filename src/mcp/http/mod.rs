@@ -10,6 +10,7 @@ mod oauth;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -24,6 +25,7 @@ use axum_server::accept::Accept;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use hyper_util::rt::TokioTimer;
 use tokio::net::TcpStream;
+use tokio_io_timeout::TimeoutWriter;
 
 use super::Service;
 use auth::Auth;
@@ -35,6 +37,8 @@ pub use limits::Rates;
 const MAX_CONNECTIONS: usize = 10_000;
 /// For the TLS handshake, the first request's headers, and any request's body.
 const SLOW_CLIENT: Duration = Duration::from_secs(10);
+/// A client that takes none of its reply for this long is dropped, and the reply with it.
+const STALLED_READER: Duration = Duration::from_secs(30);
 /// Above the 60 s for which proxies usually keep an idle connection, so that they close it first.
 const IDLE_CONNECTION: Duration = Duration::from_secs(75);
 const MAX_DRAIN: Duration = Duration::from_secs(20);
@@ -58,14 +62,18 @@ pub struct Options {
 struct Doorman(Handle<SocketAddr>);
 
 impl<S> Accept<TcpStream, S> for Doorman {
-    type Stream = TcpStream;
+    type Stream = Pin<Box<TimeoutWriter<TcpStream>>>;
     type Service = S;
-    type Future = std::future::Ready<io::Result<(TcpStream, S)>>;
+    type Future = std::future::Ready<io::Result<(Self::Stream, S)>>;
 
     fn accept(&self, stream: TcpStream, service: S) -> Self::Future {
         std::future::ready(match self.0.connection_count() {
             // With Nagle's algorithm a reply in two writes waits 40 ms.
-            0..=MAX_CONNECTIONS => stream.set_nodelay(true).map(|()| (stream, service)),
+            0..=MAX_CONNECTIONS => stream.set_nodelay(true).map(|()| {
+                let mut stream = TimeoutWriter::new(stream);
+                stream.set_timeout(Some(STALLED_READER));
+                (Box::pin(stream), service)
+            }),
             _ => Err(io::ErrorKind::ConnectionRefused.into()),
         })
     }

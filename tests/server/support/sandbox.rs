@@ -72,7 +72,7 @@ impl Sandbox {
         command
             .args([
                 "-c",
-                &format!("ulimit -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""),
+                &format!("ulimit -S -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""),
                 env!("CARGO_BIN_EXE_mcp-guide"),
             ])
             .args(arguments);
