@@ -148,7 +148,21 @@ fn reply(step: &mut Taken, request: u64, reply: Reply) {
     step.effects = vec![Effect::Answer(Answer::Expected)];
 }
 
-const TO_STEPS: [fn(&mut Taken); 15] = [
+/// Makes the step one in which request 1 carries every instruction away.
+fn carry_off(step: &mut Taken, how: Step) {
+    items(&mut step.before, |item| item.place = Place::Reserved(RequestId(1)));
+    step.event.input = Input::Request { request: RequestId(1), step: how };
+    sessions(&mut step.after, |session| session.queue.items.clear());
+}
+
+const TO_STEPS: [fn(&mut Taken); 18] = [
+    |step| {
+        carry_off(step, Step::Sent);
+        step.after = step.before.clone();
+        items(&mut step.after, |item| (item.place, item.sends) = (Place::Sent { retry_at: 99 }, item.sends + 1));
+    },
+    |step| carry_off(step, Step::Sent),
+    |step| carry_off(step, Step::Blank),
     |step| reply(step, 1, Reply::WorkflowState),
     |step| reply(step, 2, Reply::ClientOs),
     |step| {
@@ -219,6 +233,6 @@ fn each_invariant_objects_to_the_same_damaged_steps() {
     assert_eq!(caught, objections[0]);
     assert_eq!(
         objections,
-        [1950, 1850, 1524, 2400, 3761, 2072, 2379, 12246, 3347, 1564, 1144, 657, 876, 421, 999, 651, 1028, 6373]
+        [1950, 1850, 1524, 2544, 3971, 2161, 2419, 12666, 3351, 1570, 1182, 798, 877, 505, 1095, 681, 1028, 7453]
     );
 }
