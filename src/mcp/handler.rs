@@ -42,6 +42,14 @@ pub fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
     serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
+/// The schema is moved across, since `from_wire` would build it a second time.
+fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
+    let schema = definition["inputSchema"].as_object_mut().map(std::mem::take);
+    let mut tool: Tool = from_wire(definition)?;
+    tool.input_schema = Arc::new(schema.unwrap_or_default());
+    Ok(tool)
+}
+
 pub fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
     context.extensions.get::<Parts>()?.extensions.get()
 }
@@ -201,7 +209,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.list(&context, "tools", self.service.guide.listed_tools(self.pass(&context)?.role).collect())
+        let tools = self.service.guide.listed_tools(self.pass(&context)?.role).map(tool_from_wire);
+        Ok(ListToolsResult { tools: tools.collect::<Result<_, _>>()?, ..self.list(&context, "tools", json!([]))? })
     }
 
     async fn list_prompts(

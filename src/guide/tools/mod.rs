@@ -115,8 +115,10 @@ impl Tool {
                     || (parameter.shown == Shown::ToWriters && guide.allows(role, Action::Write))
             })
         };
-        let mut schema = json!({"type": "object", "properties": Value::from_iter(shown().map(|parameter| (parameter.name, parameter.schema())))});
-        schema["properties"]["session_id"] = json!({"type": "string"});
+        // The parts are moved in, since `json!` would copy them, and every start waits for this list.
+        let properties = shown().map(|parameter| (parameter.name, parameter.schema()));
+        let properties = Value::from_iter(properties.chain([("session_id", json!({"type": "string"}))]));
+        let mut schema = Value::from_iter([("type", "object".into()), ("properties", properties)]);
         let required: Vec<&str> =
             shown().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
         if !required.is_empty() {
@@ -126,7 +128,12 @@ impl Tool {
         if !self.is_read_only {
             annotations["destructiveHint"] = self.is_destructive.into();
         }
-        json!({"name": format!("{}{}", guide.settings.tool_prefix, self.name), "description": self.about, "inputSchema": schema, "annotations": annotations})
+        Value::from_iter([
+            ("name", format!("{}{}", guide.settings.tool_prefix, self.name).into()),
+            ("description", self.about.into()),
+            ("inputSchema", schema),
+            ("annotations", annotations),
+        ])
     }
 }
 
