@@ -207,6 +207,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
         Scenario {
             faults: vec![Cancel, Disposal, Storage, StaleDisposal],
             ticks: 2,
+            added: [1, 3],
             ..scenario(
                 "switches",
                 rules(Http, 2),
@@ -218,7 +219,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
         Scenario {
             faults: vec![Close, Shutdown, Storage, Disposal],
             ticks: 2,
-            added: [1, 3],
+            added: [1, 4],
             ..scenario(
                 "connection",
                 rules(Http, 2),
@@ -230,7 +231,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
         Scenario {
             faults: vec![WrongReply, ProbeFile, Blank],
             ticks: 2,
-            added: [1, 3],
+            added: [1, 5],
             ..scenario(
                 "probe",
                 rules(Stdio, NEVER),
@@ -241,7 +242,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
         // What verification allows: shorthand, and PWD.
         Scenario {
             faults: vec![WrongReply, Storage],
-            added: [2, 5],
+            added: [2, 6],
             ..scenario(
                 "paths",
                 Rules { use_pwd: true, inline_instructions: true, max_interactions: 2, ..rules(Stdio, NEVER) },
@@ -294,7 +295,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
             flags: startup(),
             faults: vec![Disposal],
             ticks: 2,
-            added: [1, 3],
+            added: [1, 4],
             ..scenario(
                 "tenants",
                 rules(Http, 2),
