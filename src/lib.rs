@@ -26,6 +26,10 @@ pub mod mcp;
 #[cfg(feature = "server")]
 pub mod os;
 #[cfg(feature = "server")]
+mod rules;
+#[cfg(feature = "server")]
 pub mod runtime;
 #[cfg(feature = "server")]
 pub mod store;
+#[cfg(feature = "server")]
+mod text;

@@ -5,9 +5,10 @@ use std::io::BufReader;
 use std::path::Path;
 
 use super::{Outcome, print};
-use crate::content::count;
+
 use crate::machine::{Input, story};
 use crate::runtime::replay;
+use crate::text::wording::count;
 
 pub fn replay(file: &Path, explain: bool) -> Outcome {
     let journal = File::open(file).map_err(|error| format!("{}: {error}", file.display()))?;

@@ -6,10 +6,10 @@ use clap::builder::styling::Style;
 
 use super::terminal::{Terminal, project_root};
 use super::{Cli, Outcome, print};
-use crate::content::count;
-use crate::content::rules::{Trigger, globs};
 use crate::guide::tools::rules::{Source, applying, inside};
-use crate::store::paths::is_below;
+use crate::rules::{Trigger, globs};
+use crate::text::paths::is_below;
+use crate::text::wording::count;
 
 const HEADING: Style = Style::new().bold();
 

@@ -2,7 +2,6 @@
 
 use super::options::Direction;
 use super::{Cli, Outcome, print};
-use crate::content::count;
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::store::config_file::ConfigFile;
@@ -10,6 +9,7 @@ use crate::store::documents::DocumentStore;
 use crate::store::postgres::{Database, TenantStore};
 use crate::store::sqlite::Sqlite;
 use crate::store::{ConfigStore, StoreError};
+use crate::text::wording::count;
 
 pub fn token(name: &str, role: &str) -> Outcome {
     if !is_name(name, MAX_NAME_CHARS) {

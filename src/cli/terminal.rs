@@ -9,14 +9,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Cli, Outcome, serve};
-use crate::content::library::normalise;
-use crate::content::render::variables;
-use crate::content::suggest;
 use crate::content::uri::SCHEME;
+use crate::content::view::render::variables;
 use crate::guide::{self, Call, Caller, Courier, Envelope, Failure, Guide, Notice, View};
 use crate::machine::access::Role;
 use crate::machine::{Era, Transport};
 use crate::runtime::{Local, SystemMachinery};
+use crate::text::paths::normalise;
+use crate::text::wording::suggest;
 
 /// A project, bound as a reader, so that looking stores nothing.
 pub struct Terminal {
@@ -106,7 +106,7 @@ pub fn get(cli: &Cli, expression: &str, project: &Path) -> Outcome {
     }
     envelope.message.iter().for_each(|message| eprintln!("{message}"));
     let text = envelope.value.as_str().unwrap_or_default();
-    super::print(format_args!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }))
+    crate::cli::print(format_args!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }))
 }
 
 /// Never replaces a file. [DOC-1]
@@ -134,5 +134,5 @@ pub fn eject(cli: &Cli, path: &str) -> Outcome {
     let written = fs::create_dir_all(target.with_file_name(""))
         .and_then(|()| fs::File::create_new(&target)?.write_all(entry.builtin_bytes().unwrap_or_default()));
     written.map_err(|error| format!("{}: {error}", target.display()))?;
-    super::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
+    crate::cli::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
 }

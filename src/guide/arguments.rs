@@ -3,10 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::Failure;
-use crate::content::scene::Notes;
-use crate::content::suggest;
-use crate::store::flags::boolean;
-use crate::store::project::{text, texts};
+use crate::content::view::scene::Notes;
+use crate::text::scalar::{boolean, text, texts};
+use crate::text::wording::suggest;
 
 pub const MAX_TEXT_BYTES: usize = 16 << 10;
 pub const MAX_LIST_ITEMS: usize = 1024;

@@ -1,8 +1,9 @@
 //! Completions for the prompt's and the URI templates' arguments.
 
 use super::{Failure, View};
-use crate::content::matching::{Underscores, search};
-use crate::content::{commands, expression, skills};
+use crate::content::actions::{commands, skills};
+use crate::content::source::expression;
+use crate::content::source::matching::{Underscores, search};
 
 /// What is being typed.
 pub enum Completing<'a> {
@@ -21,7 +22,7 @@ impl View<'_> {
     pub fn complete(&self, completing: &Completing<'_>, typed: &str) -> Result<Vec<String>, Failure> {
         let project = match &self.project {
             Some(project) => project.clone(),
-            None => crate::content::profiles::default_project(&self.library, &self.config.global_flags)?.into(),
+            None => crate::content::source::profiles::default_project(&self.library, &self.config.global_flags)?.into(),
         };
         let documents = |name: &str| {
             let searches = expression::resolve(&project, name).unwrap_or_default();

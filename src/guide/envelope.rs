@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::content::cache::CachePolicy;
-use crate::content::select::Content;
-use crate::content::{ContentError, Problem, ProblemKind};
+use crate::content::error::ContentError;
+use crate::content::source::cache::CachePolicy;
+use crate::content::view::select::Content;
 use crate::machine::{Era, Refusal};
 use crate::runtime::{RequestError, Session};
 use crate::store::StoreError;
+use crate::text::problem::{Problem, ProblemKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Envelope {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::turn::Turn;
 use super::{Envelope, tasks};
-use crate::content::render::{Role, render_named, variables};
+use crate::content::view::render::{Role, render_named, variables};
 use crate::machine::Channel;
 use crate::machine::tasks::Topic;
 

@@ -20,11 +20,14 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::content::forms::{Dialogue, Question};
+use crate::content::view::forms::{Dialogue, Question};
 use crate::machine::Era;
 use crate::machine::access::{self, Action, Principal, Role, Toolset};
 use crate::runtime::{Interactions, Ledger, Request, Visitor};
 use crate::store::config::Config;
+use arguments::Arguments;
+use tools::Tool;
+use turn::Turn;
 
 pub use completion::Completing;
 pub use envelope::{Envelope, Failure};
@@ -33,10 +36,6 @@ pub use paging::MIN_PAGE_BYTES;
 pub use read::{NO_MATCH, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 pub use tenant::{Docroots, Tenant};
 pub use view::View;
-
-use arguments::Arguments;
-use tools::Tool;
-use turn::Turn;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

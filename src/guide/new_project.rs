@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Failure, View};
-use crate::content::profiles;
+use crate::content::source::profiles;
 use crate::os;
 use crate::root::{Identity, MAX_PATH_BYTES, Root};
 use crate::runtime::Session;

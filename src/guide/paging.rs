@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, Kind, Parameter, optional};
 use super::{Envelope, Failure, View};
-use crate::content::select::Content;
+use crate::content::view::select::Content;
 use crate::root::sha256_u64;
 
 /// Room for any one character.

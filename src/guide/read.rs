@@ -7,14 +7,13 @@ use super::tasks::openspec;
 use super::tools::exports;
 use super::turn::Turn;
 use super::{Envelope, Failure, Outcome, View, paging};
-use crate::content::commands::{self, Acted, Invocation, Prepared};
-use crate::content::expression::with_pattern;
-use crate::content::select::{self, Content};
+use crate::content::actions::commands::{self, Acted, Invocation, Prepared};
+use crate::content::actions::{options, skills};
+use crate::content::source::expression::with_pattern;
 use crate::content::uri::{self, Resource, SCHEME, Uri};
-use crate::content::{options, skills};
+use crate::content::view::select::{self, Content};
 use crate::root::sha256_u64;
-use crate::store::flags::is_truthy;
-use crate::store::project::text;
+use crate::text::scalar::{is_truthy, text};
 
 pub const PROMPT_DESCRIPTION: &str =
     "Guidelines by name (guidelines, lang/rust), a :command (:help, :status) or a $skill.";
@@ -193,10 +192,10 @@ pub fn whole(acted: Acted) -> Outcome {
     }
 }
 
-impl super::Guide {
+impl crate::guide::Guide {
     /// Changes whenever reading the URI would give this caller something else. `None` while it has
     /// no Session to read with, or the store is out of reach. [MCP-6]
-    pub fn version_of(&self, caller: &super::Caller, uri: &str) -> Option<u64> {
+    pub fn version_of(&self, caller: &crate::guide::Caller, uri: &str) -> Option<u64> {
         let uri = parse(uri).ok()?;
         let read = self.look(caller, uri.session_id.as_deref(), |view| resolve(view, &uri, prepare(view, &uri)?));
         let seen = match read {

@@ -11,21 +11,21 @@ use serde_json::Value;
 
 use super::read::RULE_FILES;
 use super::{Failure, View};
-use crate::content::document::{Document, Origin, is_template};
-use crate::content::expression::Search;
-use crate::content::library::Library;
-use crate::content::matching::MAX_FOLDER_DEPTH;
-use crate::content::render::Variables;
-use crate::content::rules::{Repository, Scope, globs};
-use crate::content::scene::Reader;
-use crate::content::search::{Hit, Index, Source};
-use crate::content::select::{Selected, render_selected, select};
+use crate::content::source::document::{Document, Origin, is_template};
+use crate::content::source::expression::Search;
+use crate::content::source::library::Library;
+use crate::content::source::search::{Hit, Index, Source};
 use crate::content::uri::{SCHEME, encode_path};
-use crate::content::{Problem, ProblemKind};
+use crate::content::view::render::Variables;
+use crate::content::view::scene::Reader;
+use crate::content::view::select::{Selected, render_selected, select};
 use crate::machine::tasks::Task;
 use crate::os::{self, Watch};
+use crate::rules::{Repository, Scope, globs};
 use crate::store::documents::Stored;
 use crate::store::project::Project;
+use crate::text::paths::MAX_FOLDER_DEPTH;
+use crate::text::problem::{Problem, ProblemKind};
 
 pub const MAX_SHELVED_DOCUMENTS: usize = 50_000;
 /// Past this many projects, a tenant's shelves are dropped and built again as needed.
@@ -73,7 +73,7 @@ fn are_same<T: ?Sized>(a: &[Arc<T>], b: &[Arc<T>]) -> bool {
 
 impl Shelved {
     pub fn name(&self) -> String {
-        format!("{}/{}", self.category, crate::content::document::without_template_suffix(&self.file))
+        format!("{}/{}", self.category, crate::content::source::document::without_template_suffix(&self.file))
     }
 
     pub fn uri(&self) -> String {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::Failure;
 use super::shelf::Shelves;
-use crate::content::library::Library;
+use crate::content::source::library::Library;
 use crate::os;
 use crate::store::ConfigStore;
 use crate::store::config::Config;

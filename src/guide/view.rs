@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Caller, Failure, Guide, new_project, tasks};
-use crate::content::library::Library;
-use crate::content::scene::{Computed, Notes, Reader, Scene};
+use crate::content::source::library::Library;
+use crate::content::view::scene::{Computed, Notes, Reader, Scene};
 use crate::machine::Era;
 use crate::machine::access::Action;
 use crate::machine::tasks::Task;
@@ -119,7 +119,7 @@ impl Reader for View<'_> {
     }
 
     fn has_tool(&self, name: &str) -> bool {
-        super::tools::all().any(|tool| tool.name == name && self.may(tool.action))
+        crate::guide::tools::all().any(|tool| tool.name == name && self.may(tool.action))
     }
 
     fn task_data(&self, task: Task) -> Value {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::calls::Resumed;
 use super::handler::{Context, Handler, from_wire};
-use crate::content::forms::{Question, Response};
+use crate::content::view::forms::{Question, Response};
 use crate::guide::{Call, Caller};
 
 /// What `requestState` holds. It is signed, not hidden: the client gave all of it.

@@ -15,7 +15,7 @@ use super::calls::{self, Reply, Resumed};
 use super::http::Ticket;
 use super::subscriptions::{self, Subscriptions};
 use super::{INSTRUCTIONS_EXTENSION, Pass, Service, skills};
-use crate::content::forms::Dialogue;
+use crate::content::view::forms::Dialogue;
 use crate::guide::{Call, Caller, Completing, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 use crate::machine::{ConnectionId, Era};
 use crate::runtime::Visitor;
@@ -391,7 +391,7 @@ impl ServerHandler for Handler {
                 request.method.as_str(),
                 "initialize" | "ping" | "resources/subscribe" | "resources/unsubscribe"
             );
-        match super::METHODS.contains(&request.method.as_str()) && !is_removed {
+        match crate::mcp::METHODS.contains(&request.method.as_str()) && !is_removed {
             true => Err(ErrorData::invalid_params(format!("The params do not fit {}.", request.method), None)),
             false => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "Unknown method.", None)),
         }

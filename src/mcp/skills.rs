@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::calls::look;
 use super::handler::{Context, Handler, ticket};
 use super::subscriptions::{Versions, Watcher};
-use crate::content::commands::Acted;
-use crate::content::forms::Dialogue;
-use crate::content::skills::{self, ENTRY_POINT};
-use crate::store::yaml;
+use crate::content::actions::commands::Acted;
+use crate::content::actions::skills::{self, ENTRY_POINT};
+use crate::content::view::forms::Dialogue;
+use crate::text::yaml;
 
 pub const EXTENSIONS: [&str; 2] = ["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"];
 /// What the Python program's `skills/list` is renamed to, since rmcp would drop its `session_id`.

@@ -255,7 +255,7 @@ impl<'a> Request<'a> {
 
     /// Whether a file that the agent sent is, or once was, a probe.
     pub fn is_probe(path: &str) -> bool {
-        crate::store::paths::file_name(path).starts_with(super::probe_file::PREFIX)
+        crate::text::paths::file_name(path).starts_with(super::probe_file::PREFIX)
     }
 
     /// Reports a file that may answer the probe. Tells whether it settled it. [PROBE-4]

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::flags::Flags;
 use super::project::Project;
-use super::yaml::{self, Parsed};
+use crate::text::yaml::{self, Parsed};
 
 pub const MAX_CONFIG_BYTES: u64 = 32 << 20;
 const DEFAULT_CONTENT_LIMIT: u64 = 500_000_000;

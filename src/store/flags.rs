@@ -3,8 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::paths;
-use super::project::with_slash;
 use crate::root::is_name;
+use crate::text::paths::with_slash;
+
+pub use crate::text::scalar::{boolean, is_truthy};
 
 pub const PHASES: [&str; 6] = ["discussion", "exploration", "planning", "implementation", "check", "review"];
 const MAX_NAME_CHARS: usize = 100;
@@ -136,26 +138,6 @@ pub fn near_miss(name: &str) -> Option<&'static str> {
     let names = KNOWN.iter().map(|flag| flag.name).collect();
     let closest = difflib::get_close_matches(&name.to_lowercase().replace('_', "-"), names, 1, 0.8);
     closest.first().copied().filter(|closest| *closest != name)
-}
-
-/// Every spelling of a boolean that a flag or an argument takes. [HOST-1]
-pub fn boolean(text: &str) -> Option<bool> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "true" | "on" | "enabled" | "yes" | "1" => Some(true),
-        "false" | "off" | "disabled" | "no" | "0" => Some(false),
-        _ => None,
-    }
-}
-
-pub fn is_truthy(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(value) => *value,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(map) => !map.is_empty(),
-    }
 }
 
 fn normalise(kind: Option<Kind>, value: &Value) -> Value {

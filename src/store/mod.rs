@@ -9,7 +9,6 @@ pub mod paths;
 pub mod postgres;
 pub mod project;
 pub mod sqlite;
-pub mod yaml;
 
 use std::fmt;
 use std::sync::Arc;
@@ -17,6 +16,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use config::Config;
+
+pub use crate::text::yaml;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StoreError {

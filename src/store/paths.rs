@@ -3,6 +3,8 @@
 
 use crate::root::Root;
 
+pub use crate::text::paths::{climbs, file_name, is_absolute, is_below};
+
 const SYSTEM_FOLDERS: [&str; 17] = [
     "/etc",
     "/bin",
@@ -22,22 +24,6 @@ const SYSTEM_FOLDERS: [&str; 17] = [
     "c:/program files",
     "c:/program files (x86)",
 ];
-
-pub fn climbs(path: &str) -> bool {
-    path.split(['/', '\\']).any(|part| part == "..")
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-pub fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '\\']) || Root::parse(path).is_ok()
-}
-
-pub fn is_below(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
 
 fn is_system(path: &str) -> bool {
     let Ok(root) = Root::parse(path) else { return is_absolute(path) };

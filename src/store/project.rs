@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use super::flags::Flags;
 use crate::root::Identity;
 
+pub use crate::text::paths::with_slash;
+pub use crate::text::scalar::{text, texts};
+
 /// Of a category or collection.
 pub const MAX_ITEM_NAME_CHARS: usize = 30;
 pub const DEFAULT_WRITE_PATHS: [&str; 7] = ["openspec/", "memory/", "specs/", "tasks/", "docs/", ".todo/", ".issues/"];
@@ -147,28 +150,6 @@ impl Category {
 impl Collection {
     pub fn entry(&self) -> Value {
         json!({"categories": self.categories, "description": self.description})
-    }
-}
-
-pub fn with_slash(dir: &str) -> String {
-    if dir.ends_with('/') { dir.into() } else { format!("{dir}/") }
-}
-
-/// A scalar as text: `name: 2024` means the name "2024".
-pub fn text(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        Value::Null | Value::Array(_) | Value::Object(_) => None,
-    }
-}
-
-/// A list of scalars. A lone scalar is a list of one, and nothing is an empty list.
-pub fn texts(value: &Value) -> Option<Vec<String>> {
-    match value {
-        Value::Null => Some(Vec::new()),
-        Value::Array(items) => items.iter().map(text).collect(),
-        other => Some(vec![text(other)?]),
     }
 }
 

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::Report;
 use super::Severity::{Error, Warning};
-use crate::content::expression::{self, check_pattern};
-use crate::content::matching::{Matcher, Underscores, search};
-use crate::content::suggest;
+use crate::content::source::expression::{self, check_pattern};
+use crate::content::source::matching::{Matcher, Underscores, search};
 use crate::guide::{Failure, View};
 use crate::store::flags::{self, Scope};
+use crate::text::wording::suggest;
 
 pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Failure> {
     let (config, project) = (&view.config, view.project()?);

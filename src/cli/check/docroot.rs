@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use super::Report;
 use super::Severity::{Error, Warning};
 use super::rules::Globs;
-use crate::content::cache::CachePolicy;
-use crate::content::document::{Document, is_template};
-use crate::content::instruction::{Declared, Disposition};
-use crate::content::library::Entry;
-use crate::content::matching::all_files;
-use crate::content::render::{Page, Role, Variables, find_include};
-use crate::content::rules::globs;
+use crate::content::actions::skills;
+use crate::content::source::cache::CachePolicy;
+use crate::content::source::document::{Document, is_template};
+use crate::content::source::instruction::{Declared, Disposition};
+use crate::content::source::library::Entry;
+use crate::content::source::matching::all_files;
+use crate::content::source::profiles;
 use crate::content::template::Node;
-use crate::content::{Problem, forms, profiles, skills};
+use crate::content::view::forms;
+use crate::content::view::render::{Page, Role, Variables, find_include};
 use crate::guide::{Failure, View};
-use crate::store::paths::is_below;
+use crate::rules::globs;
+use crate::text::paths::is_below;
+use crate::text::problem::Problem;
 
 /// Gives the globs of the project's documents, to be held against the repository.
 pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure> {

@@ -13,10 +13,11 @@ use serde::Serialize;
 
 use super::terminal::{Terminal, root_of};
 use super::{Cli, Outcome, print};
-use crate::content::rules::Repository;
-use crate::content::{Problem, ProblemKind, count};
 use crate::os;
+use crate::rules::Repository;
 use crate::store::config::{Config, MAX_CONFIG_BYTES};
+use crate::text::problem::{Problem, ProblemKind};
+use crate::text::wording::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

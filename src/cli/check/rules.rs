@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use super::Report;
 use super::Severity::{Error, Warning};
-use crate::content::ProblemKind;
-use crate::content::rules::globs::Matcher;
-use crate::content::rules::{Repository, Trigger};
+use crate::rules::globs::Matcher;
+use crate::rules::{Repository, Trigger};
+use crate::text::problem::ProblemKind;
 
 pub struct Globs {
     pub file: PathBuf,

@@ -26,7 +26,7 @@ pub enum Shape {
 /// What stands before the program's name was for a launcher such as `uvx`.
 fn arguments(command: Option<String>, earlier: Vec<String>, options: &[Vec<String>]) -> Result<Vec<String>, String> {
     let words: Vec<String> = command.into_iter().chain(earlier).collect();
-    let is_program = |word: &String| crate::store::paths::file_name(word).starts_with("mcp-guide");
+    let is_program = |word: &String| crate::text::paths::file_name(word).starts_with("mcp-guide");
     let mut kept = match words.iter().position(is_program) {
         Some(at) => words[at + 1..].iter().skip_while(|word| is_program(word)).cloned().collect(),
         None if words.is_empty() => Vec::new(),

@@ -11,7 +11,7 @@ use super::value::print;
 use crate::content::uri::{SCHEME, encode};
 use crate::os;
 use crate::root::sha256_hex;
-use crate::store::flags::is_truthy;
+use crate::text::scalar::is_truthy;
 
 const MAX_PAD_WIDTH: usize = 10_000;
 const MAX_DATE_FORMAT_BYTES: usize = 200;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::store::flags::is_truthy;
+use crate::text::scalar::is_truthy;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum View<'a> {

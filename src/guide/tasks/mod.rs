@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::turn::Turn;
 use super::{Envelope, Failure, View};
-use crate::content::instruction::Disposition;
-use crate::content::render::{Role, render_named, variables};
-use crate::content::select::Content;
+use crate::content::source::instruction::Disposition;
+use crate::content::view::render::{Role, render_named, variables};
+use crate::content::view::select::Content;
 use crate::machine::tasks::{Enabled, Reply, Task};
 use crate::store::paths;
 

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::{Received, SentFile, answer, awaited};
-use crate::content::select::Content;
-use crate::content::{instruction, workflow};
+use crate::content::actions::workflow;
+use crate::content::source::instruction;
+use crate::content::view::select::Content;
 use crate::guide::Failure;
 use crate::guide::turn::Turn;
 use crate::machine::tasks::{Reply, Task};
-use crate::store::paths;
+use crate::text::paths;
 
 const REPORTED_FIELDS: [&str; 4] = ["issue", "tracking", "description", "queue"];
 

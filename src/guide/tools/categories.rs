@@ -1,18 +1,17 @@
 //! Categories and collections.
 
+use serde_json::{Value, json};
+
 use super::{Tool, done, tool};
-use crate::content::expression::{self, check_pattern};
-use crate::content::suggest;
-use crate::guide::View;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::arguments::{MAX_LIST_ITEMS, Parameter};
-use crate::guide::turn::Turn;
-use crate::guide::turn::remove;
-use crate::guide::{Failure, Outcome};
+use crate::content::source::expression::{self, check_pattern};
+use crate::guide::arguments::{Arguments, Kind, MAX_LIST_ITEMS, Parameter, optional, required};
+use crate::guide::turn::{Turn, remove};
+use crate::guide::{Failure, Outcome, View};
 use crate::machine::access::Action;
 use crate::root::is_name;
-use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project, with_slash};
-use serde_json::{Value, json};
+use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project};
+use crate::text::paths::with_slash;
+use crate::text::wording::suggest;
 
 const MAX_DESCRIPTION_CHARS: usize = 500;
 const TYPE: Parameter = required("type", Kind::Choice(&["category", "collection"]), "");
@@ -220,7 +219,7 @@ fn create_folder(view: &View<'_>, dir: &str) {
     let created = view
         .library
         .confine(&docroot.join(dir), dir)
-        .and_then(|path| std::fs::create_dir_all(path).map_err(|error| crate::content::Problem::io(dir, &error)));
+        .and_then(|path| std::fs::create_dir_all(path).map_err(|error| crate::text::problem::Problem::io(dir, &error)));
     if let Err(problem) = created {
         view.notes.add(format!("The folder was not created: {problem}."));
     }
@@ -287,7 +286,7 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         Some(new_name) => {
             // Tried on a blank first, so that a refusal comes before any document is touched.
             apply(turn.project()?, &mut Value::Null)?;
-            super::documents::carry_along(turn, name, new_name, |turn| turn.save_project(apply))?;
+            crate::guide::tools::documents::carry_along(turn, name, new_name, |turn| turn.save_project(apply))?;
         }
         None => turn.save_project(apply)?,
     }

@@ -1,18 +1,17 @@
 //! Reading documents, commands and skills.
 
+use serde_json::json;
+
 use super::{Tool, done, tool};
-use crate::content::document::without_template_suffix;
-use crate::content::matching::all_files;
-use crate::content::select::Content;
-use crate::content::{options, skills};
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::content::actions::{options, skills};
+use crate::content::source::document::without_template_suffix;
+use crate::content::source::matching::all_files;
+use crate::content::view::select::Content;
+use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::paging::{CURSOR, MAX_BYTES, page};
 use crate::guide::turn::Turn;
-use crate::guide::{Envelope, read};
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Envelope, Failure, Outcome, read};
 use crate::machine::access::Action;
-use serde_json::json;
 
 pub const EXPRESSION: Parameter =
     required("expression", Kind::Text, "Categories or collections: \"guidelines\", \"lang/rust+go,review\"");
@@ -93,11 +92,11 @@ fn use_skill(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
 }
 
 fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let category = super::categories::find_category(turn.project()?, arguments.word("category"))?;
+    let category = crate::guide::tools::categories::find_category(turn.project()?, arguments.word("category"))?;
     let is_wanted = |path: &str| arguments.text("name").is_none_or(|name| name == path);
     let row = |path: &str, size: usize, source: &str, description: &str| {
         let mut row =
-            json!({"path": path, "size": size, "basename": crate::store::paths::file_name(path), "source": source});
+            json!({"path": path, "size": size, "basename": crate::text::paths::file_name(path), "source": source});
         if !description.is_empty() {
             row["description"] = description.into();
         }

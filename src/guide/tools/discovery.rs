@@ -1,15 +1,15 @@
 //! What the server says about itself, its client and its library.
 
+use serde_json::{Value, json};
+
 use super::{Tool, done, tool};
-use crate::content::agent::Agent;
-use crate::content::library::Library;
-use crate::content::scene::Reader;
+use crate::content::actions::agent::Agent;
+use crate::content::source::library::Library;
+use crate::content::view::scene::Reader;
 use crate::guide::arguments::{Arguments, Kind, optional};
 use crate::guide::turn::Turn;
-use crate::guide::{Envelope, PROMPT_DESCRIPTION, TEMPLATES};
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Envelope, Failure, Outcome, PROMPT_DESCRIPTION, TEMPLATES};
 use crate::machine::access::Action;
-use serde_json::{Value, json};
 
 pub const TOOLS: &[Tool] = &[
     tool("client_info", Action::Inspect, "How the server sees this client.", &[], client_info).without_project(),
@@ -40,7 +40,7 @@ fn list_tools(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
         }
         row
     };
-    counted("tools", super::all().filter(|tool| turn.may(tool.action)).map(row).collect())
+    counted("tools", crate::guide::tools::all().filter(|tool| turn.may(tool.action)).map(row).collect())
 }
 
 fn client_info(turn: &mut Turn<'_>, _: &Arguments) -> Result<Outcome, Failure> {

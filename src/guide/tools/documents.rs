@@ -1,21 +1,21 @@
 //! Stored documents.
 
+use serde_json::{Map, Value, json};
+
 use super::categories::find_category;
 use super::{Tool, done, tool};
-use crate::content::document::{parse_front_matter, split};
-use crate::content::format::is_markdown;
-use crate::content::library::MAX_DOCUMENT_BYTES;
-use crate::content::matching::Matcher;
-use crate::content::select::is_served;
-use crate::guide::View;
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::content::source::library::MAX_DOCUMENT_BYTES;
+use crate::content::source::matching::Matcher;
+use crate::content::view::select::is_served;
+use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Failure, Outcome, View};
 use crate::machine::access::Action;
+use crate::store::StoreError;
 use crate::store::documents::{Stored, Transaction, timestamp};
-use crate::store::{StoreError, paths};
-use serde_json::{Map, Value, json};
+use crate::text::front::{parse_front_matter, split};
+use crate::text::markdown::is_markdown;
+use crate::text::paths;
 
 const MAX_NAME_BYTES: usize = 255;
 const MAX_METADATA_BYTES: usize = 1 << 20;

@@ -1,21 +1,21 @@
 //! Exports: content that the agent keeps in a file of its own. The server writes none.
 
+use serde_json::{Value, json};
+
 use super::content::{EXPRESSION, PATTERN};
 use super::{Tool, done, tool};
-use crate::content::agent::Agent;
-use crate::content::expression::with_pattern;
-use crate::content::options;
-use crate::content::render::{Role, render_named, variables};
-use crate::content::select::{self, Content};
+use crate::content::actions::agent::Agent;
+use crate::content::actions::options;
+use crate::content::source::expression::with_pattern;
+use crate::content::view::render::{Role, render_named, variables};
+use crate::content::view::select::{self, Content};
 use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::turn::remove;
-use crate::guide::{Envelope, View};
-use crate::guide::{Failure, Outcome};
+use crate::guide::turn::{Turn, remove};
+use crate::guide::{Envelope, Failure, Outcome, View};
 use crate::machine::access::Action;
+use crate::store::paths;
 use crate::store::project::Project;
-use crate::store::{paths, yaml};
-use serde_json::{Value, json};
+use crate::text::yaml;
 
 pub const TOOLS: &[Tool] = &[
     tool(
@@ -149,7 +149,7 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
 
 fn list(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (project, scene) = (turn.project()?, turn.scene());
-    let glob = arguments.text("glob").map(|glob| super::caseless_glob(glob, "glob")).transpose()?;
+    let glob = arguments.text("glob").map(|glob| crate::guide::tools::caseless_glob(glob, "glob")).transpose()?;
     let mut rows = Vec::new();
     for (key, export) in &project.exports {
         let (expression, pattern) = key.split_once(':').unwrap_or((key, ""));

@@ -1,12 +1,10 @@
 //! Profiles.
 
 use super::{Tool, done, tool};
-use crate::content::profiles::{self, Profile};
-use crate::guide::View;
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::content::source::profiles::{self, Profile};
+use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Failure, Outcome, View};
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
 

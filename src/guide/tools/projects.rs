@@ -1,19 +1,19 @@
 //! Binding, switching, listing and copying projects.
 
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
 use super::{Tool, done, tool};
-use crate::content::suggest;
-use crate::guide::View;
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Failure, Outcome, View};
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
 use crate::runtime::Target;
 use crate::store::config::Config;
 use crate::store::project::Project;
-use serde_json::{Value, json};
-use std::sync::Arc;
+use crate::text::wording::suggest;
 
 const VERBOSE: Parameter = optional("verbose", Kind::Boolean, "Settings, not just names");
 

@@ -1,17 +1,17 @@
 //! The tools by which an agent answers the server.
 
+use serde_json::{Value, json};
+
 use super::{Tool, done, tool};
-use crate::content::instruction::Disposition;
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
+use crate::content::source::instruction::Disposition;
+use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::tasks::{self, Received, SentFile, openspec};
 use crate::guide::turn::Turn;
 use crate::guide::{Failure, Outcome};
 use crate::machine::access::Action;
 use crate::root::Root;
 use crate::runtime::Request;
-use crate::store::paths;
-use serde_json::{Value, json};
+use crate::text::paths;
 
 const REQUEST_ID: Parameter = optional("request_id", Kind::Text, "If the server gave one");
 const MTIME: Parameter = optional("mtime", Kind::Number, "Unix seconds");
@@ -79,7 +79,7 @@ fn send_file(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
     } else if content.is_empty() {
         return Err(Failure::argument("content", "it is empty"));
     } else if arguments.get("category").is_some() {
-        super::documents::store(turn, arguments)?;
+        crate::guide::tools::documents::store(turn, arguments)?;
         Received::Receipt
     } else {
         tasks::receive(

@@ -1,25 +1,26 @@
 //! The rules for particular files, and search.
 
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::json;
+
 use super::{Tool, done, tool};
-use crate::content::format::join_pieces;
-use crate::content::instruction::Disposition;
-use crate::content::rules::globs::specificity;
-use crate::content::rules::{Rule, Scope, Trigger};
-use crate::content::search::{MAX_QUERY_WORDS, words};
-use crate::content::select::{Content, MAX_RESULT_BYTES};
-use crate::content::suggest;
-use crate::guide::View;
+use crate::content::source::instruction::Disposition;
+use crate::content::source::search::{MAX_QUERY_WORDS, words};
+use crate::content::view::format::join_pieces;
+use crate::content::view::select::{Content, MAX_RESULT_BYTES};
 use crate::guide::arguments::{Arguments, Kind, optional, required};
 use crate::guide::paging::{CURSOR, MAX_BYTES, page};
 use crate::guide::shelf::{Catalogue, Shelved};
 use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use crate::guide::{Failure, Outcome, View};
 use crate::machine::access::Action;
 use crate::root::{Form, Root, classify, sha256_u64};
-use serde_json::json;
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use crate::rules::globs::specificity;
+use crate::rules::{Rule, Scope, Trigger};
+use crate::text::wording::suggest;
 
 const DEFAULT_HITS: u64 = 10;
 const MAX_HITS: u64 = 100;

@@ -15,7 +15,7 @@ use crate::machine::access::{Principal, Role};
 use crate::mcp::Pass;
 use crate::os::{self, Stamp};
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
-use crate::store::yaml;
+use crate::text::yaml;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 

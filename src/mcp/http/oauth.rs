@@ -14,7 +14,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use super::auth::{self, Denied};
 use crate::machine::access::{Principal, Role};
 use crate::os;
-use crate::store::project::texts;
+use crate::text::scalar::texts;
 
 const KEYS_LAST: Duration = Duration::from_secs(600);
 /// Made-up key ids can't make the server fetch more often than this.

@@ -7,14 +7,16 @@ use serde_json::{Map, Value};
 
 use super::cache::CachePolicy;
 use super::instruction::{Declared, Disposition};
-use super::template::{Template, TemplateError};
+use crate::content::template::{Template, TemplateError};
 use crate::store::documents::Stored;
 use crate::store::flags::Flags;
-use crate::store::project::texts;
-use crate::store::yaml::{self, Layout, YamlError};
+use crate::text::front::{loosely, lower_keys};
+use crate::text::scalar::texts;
+use crate::text::yaml::{Layout, YamlError};
+
+pub use crate::text::front::{MAX_FRONT_MATTER_BYTES, Split, parse_front_matter, split};
 
 pub const TEMPLATE_SUFFIXES: [&str; 4] = [".mustache", ".hbs", ".handlebars", ".chevron"];
-pub const MAX_FRONT_MATTER_BYTES: usize = 1 << 20;
 
 /// A file's name as clients see it.
 pub fn without_template_suffix(name: &str) -> &str {
@@ -47,52 +49,6 @@ pub fn with_plain_extensions(name: &str) -> String {
     parts.fold(stem, |name, part| {
         name + "." + KNOWN.into_iter().find(|known| known.eq_ignore_ascii_case(part)).unwrap_or(part)
     })
-}
-
-/// A text cut at its front matter.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Split<'a> {
-    /// Everything up to the opening fence, with it.
-    pub head: &'a str,
-    pub front: &'a str,
-    pub body: &'a str,
-}
-
-/// `None` without front matter. Blank lines may stand above it. [DOC-4]
-pub fn split(text: &str) -> Option<Split<'_>> {
-    let (fence, rest) = text.trim_start().split_once('\n')?;
-    if fence.trim_end() != "---" {
-        return None;
-    }
-    let mut end = 0;
-    for line in rest.split_inclusive('\n') {
-        if line.trim() == "---" {
-            return Some(Split {
-                head: &text[..text.len() - rest.len()],
-                front: &rest[..end],
-                body: &rest[end + line.len()..],
-            });
-        }
-        end += line.len();
-    }
-    None
-}
-
-/// The keys, in lower case, and where they stand.
-pub fn parse_front_matter(front: &str) -> Result<(Map<String, Value>, Layout), YamlError> {
-    if front.len() > MAX_FRONT_MATTER_BYTES {
-        return Err(YamlError { line: 1, reason: format!("it has more than {MAX_FRONT_MATTER_BYTES} bytes") });
-    }
-    let parsed = yaml::parse(front)?;
-    match parsed.value {
-        Value::Object(map) => Ok((lower_keys(map), parsed.layout)),
-        Value::Null => Ok(Default::default()),
-        _ => Err(YamlError { line: 1, reason: "it must be `key: value` lines".into() }),
-    }
-}
-
-fn lower_keys(map: Map<String, Value>) -> Map<String, Value> {
-    map.into_iter().map(|(key, value)| (key.to_lowercase(), value)).collect()
 }
 
 /// What tells one version of a document from the next.
@@ -131,7 +87,7 @@ impl Document {
                 // `globs: *.rs` is not YAML, but it is how globs are written for other tools.
                 let globs =
                     front.len() <= MAX_FRONT_MATTER_BYTES && front.lines().any(|line| line.starts_with("globs:"));
-                let keys = if globs { super::rules::front::loosely(front) } else { Map::new() };
+                let keys = if globs { loosely(front) } else { Map::new() };
                 ((keys, Layout::default()), (!globs).then(|| YamlError { line: error.line + lines(head), ..error }))
             }
         };

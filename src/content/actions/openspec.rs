@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::template::time_ago;
+use crate::content::template::time_ago;
 use crate::store::flags::Flags;
 
 /// `data` is what the agent has reported: `changes`, `refresh_id`, `show` and `status`.

@@ -5,17 +5,19 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::document::{Document, is_template, without_template_suffix};
-use super::forms::{self, Dialogue, Filled, Question};
-use super::instruction::Disposition;
-use super::library::Entry;
-use super::matching::all_files;
 use super::options::{self, Words};
-use super::render::{Page, Role, Variables, render, variables};
-use super::scene::Scene;
-use super::select::{Content, is_served};
-use super::{ContentError, suggest, uri};
-use crate::store::flags::is_truthy;
+use crate::content::error::ContentError;
+use crate::content::source::document::{Document, is_template, without_template_suffix};
+use crate::content::source::instruction::Disposition;
+use crate::content::source::library::Entry;
+use crate::content::source::matching::all_files;
+use crate::content::uri;
+use crate::content::view::forms::{self, Dialogue, Filled, Question};
+use crate::content::view::render::{Page, Role, Variables, render, variables};
+use crate::content::view::scene::Scene;
+use crate::content::view::select::{Content, is_served};
+use crate::text::scalar::is_truthy;
+use crate::text::wording::suggest;
 
 pub const FOLDER: &str = "_commands";
 
@@ -58,7 +60,7 @@ impl Command {
 fn all(scene: &Scene<'_>) -> Vec<Command> {
     let found = all_files(scene.library, FOLDER);
     found.problems.iter().for_each(|problem| scene.notes.left_out(problem));
-    let command = |file: super::matching::Match| {
+    let command = |file: crate::content::source::matching::Match| {
         let name = without_template_suffix(file.file());
         let name = match name.rsplit_once('.') {
             Some((bare, ending)) if !ending.contains('/') && (ending == "md" || !is_template(file.file())) => bare,
@@ -106,7 +108,7 @@ fn find<'a>(commands: &'a [Command], name: &str) -> Option<(&'a Command, Variabl
 
 /// The longest run of leading segments that is a command, and how many segments that takes.
 fn find_longest<'a>(commands: &'a [Command], segments: &[String]) -> Option<(usize, &'a Command, Variables)> {
-    let lengths = (1..=segments.len().min(super::matching::MAX_FOLDER_DEPTH)).rev();
+    let lengths = (1..=segments.len().min(crate::content::source::matching::MAX_FOLDER_DEPTH)).rev();
     lengths.into_iter().find_map(|length| {
         find(commands, &segments[..length].join("/")).map(|(command, implied)| (length, command, implied))
     })
@@ -172,7 +174,7 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
     if (arguments.len() as u64) < least {
         return Err(ContentError::Invalid(format!(
             "`{typed}` needs at least {}. Usage: {}",
-            super::count(least as usize, "argument"),
+            crate::text::wording::count(least as usize, "argument"),
             command.document.text("usage")
         )));
     }
@@ -209,7 +211,7 @@ impl Prepared {
 }
 
 /// Fills in a page's forms, and renders it. Also gives the messages of its `_error` sections.
-pub(super) fn act(
+pub(crate) fn act(
     scene: &Scene<'_>,
     page: &Page<'_>,
     mut call: Variables,

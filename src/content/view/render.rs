@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::cache::CachePolicy;
-use super::document::{Document, TEMPLATE_SUFFIXES, is_template};
-use super::instruction::Declared;
-use super::library::{Entry, Library, join, normalise};
-use super::matching::{Underscores, search};
 use super::scene::Scene;
-use super::template::{self, Inputs, Template, TemplateError};
-use super::{Problem, ProblemKind};
+use crate::content::source::cache::CachePolicy;
+use crate::content::source::document::{Document, TEMPLATE_SUFFIXES, is_template};
+use crate::content::source::instruction::Declared;
+use crate::content::source::library::{Entry, Library};
+use crate::content::source::matching::{Underscores, search};
+use crate::content::template::{self, Inputs, Template, TemplateError};
+use crate::text::paths::{join, normalise};
+use crate::text::problem::{Problem, ProblemKind};
 
 pub const MAX_INCLUDES: usize = 128;
 /// Tried in this order after a partial's name.
@@ -126,7 +127,9 @@ fn instruction(
     match document.text("instruction") {
         "" => Ok(None),
         // What a client stored is a template only if its name says so. [DOC-5]
-        text if matches!(document.origin, super::document::Origin::Stored(_)) && !is_template(path) => {
+        text if matches!(document.origin, crate::content::source::document::Origin::Stored(_))
+            && !is_template(path) =>
+        {
             Ok(Some(text.into()))
         }
         text => render_text(scene, path, text, call).map(Some),

@@ -1,13 +1,4 @@
-//! The rule files that teams keep in their repositories for other tools. They are only ever read,
-//! and their text is never a template. [RULE-1]
-
-pub mod formats;
-pub mod front;
-pub mod globs;
-mod ignores;
-mod repository;
-
-pub use repository::{Repository, Scope};
+//! One rule file, as it was understood.
 
 /// When a rule applies. Globs start from the repository's root.
 #[derive(Clone, Debug, PartialEq, Eq)]

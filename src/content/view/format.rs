@@ -1,9 +1,11 @@
 //! Joins documents as the flag `content-format` says.
 
-use super::cache::CachePolicy;
-use super::uri::{SCHEME, encode_path};
+use crate::content::source::cache::CachePolicy;
+use crate::content::uri::{SCHEME, encode_path};
 use crate::root::sha256_hex;
-use crate::store::yaml;
+use crate::text::yaml;
+
+pub use crate::text::markdown::is_markdown;
 
 /// One rendered document.
 #[derive(Clone, Debug)]
@@ -99,19 +101,4 @@ fn is_csv(text: &str) -> bool {
             .try_fold(0, |rows, row| row.ok().filter(|row| row.len() > 1).map(|_| rows + 1))
             .is_some_and(|rows| rows > 1)
     })
-}
-
-pub fn is_markdown(text: &str) -> bool {
-    let is_marked = |line: &&str| {
-        let line = line.trim_start();
-        let after =
-            |marks: fn(char) -> bool| Some(line.trim_start_matches(marks)).filter(|rest| rest.len() < line.len());
-        ["- ", "* ", "+ ", "```"].iter().any(|mark| line.starts_with(mark))
-            || after(|c| c == '#').is_some_and(|rest| rest.starts_with(' '))
-            || after(|c| c.is_ascii_digit()).is_some_and(|rest| rest.starts_with(". "))
-            || line.matches("**").count() > 1
-            || line.split_once("](").is_some_and(|(label, target)| label.contains('[') && target.contains(')'))
-    };
-    let marked = text.lines().filter(is_marked).count();
-    marked > 1 || marked * 10 > text.lines().count()
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{Trigger, globs};
-use crate::store::flags::boolean;
-use crate::store::project::text;
+use super::globs;
+use super::rule::Trigger;
+use crate::text::scalar::{boolean, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

@@ -2,51 +2,19 @@
 
 use serde_json::{Map, Value, json};
 
-use super::scene::Scene;
-use super::template::print;
-use super::{commands, workflow};
+use super::{commands, skills, workflow};
+use crate::content::source::expression;
+use crate::content::template::{Host, print};
+use crate::content::uri::SCHEME;
+use crate::content::view::scene::{NAMES, Reader, Scene};
 use crate::machine::tasks::Task;
 use crate::store::flags::Flags;
 use crate::store::project::Project;
 
-pub const NAMES: [&str; 31] = [
-    "prompt",
-    "tool_prefix",
-    "@",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "b",
-    "i",
-    "INSTRUCTION_NO_DISPLAY",
-    "server",
-    "agent",
-    "client",
-    "user",
-    "repo",
-    "projects",
-    "projects_count",
-    "client_working_dir",
-    "path",
-    "flags",
-    "feature_flags",
-    "flag_values",
-    "feature_flag_values",
-    "workflow-file",
-    "workflow",
-    "openspec",
-    "tasks",
-    "commands",
-    "command_categories",
-];
-
-pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
+fn compute(scene: &Scene<'_>, name: &str) -> Value {
     let (flags, reader) = (scene.flags(), scene.reader);
     let style = flags.text("content-style");
-    let agent = || super::agent::Agent::named(reader.client().0);
+    let agent = || crate::content::actions::agent::Agent::named(reader.client().0);
     match name {
         "prompt" => reader.prompt_name().into(),
         "tool_prefix" => reader.tool_prefix().into(),
@@ -84,7 +52,7 @@ pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
         "workflow-file" => workflow::state_file(flags, scene.project).into(),
         "workflow" => workflow::template_view(flags, scene.project, &reader.task_data(Task::Workflow)),
         "openspec" if flags.is_on("openspec") => {
-            super::openspec::template_view(flags, &reader.task_data(Task::OpenSpecData))
+            crate::content::actions::openspec::template_view(flags, &reader.task_data(Task::OpenSpecData))
         }
         "openspec" => false.into(),
         "tasks" => {
@@ -97,7 +65,7 @@ pub fn compute(scene: &Scene<'_>, name: &str) -> Value {
     }
 }
 
-pub fn project(project: &Project) -> Value {
+fn project_view(project: &Project) -> Value {
     let quoted = |items: &[String]| items.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ");
     let with = |mut value: Value, key: &str, text: String| {
         value[key] = text.into();
@@ -138,5 +106,31 @@ fn literal(value: &Value) -> String {
         Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
         Value::Object(entries) => format!("{{{}}}", map(entries).join(", ")),
         other => print(other).into_owned(),
+    }
+}
+
+/// Here, and not beside `Scene`, because a template may list the commands and skills.
+impl Host for Scene<'_> {
+    fn variable(&self, name: &str) -> Option<&Value> {
+        if name == "project" {
+            return self.project.map(|project| project.template_view.get_or_init(|| project_view(project)));
+        }
+        let position = NAMES.iter().position(|known| *known == name)?;
+        Some(self.computed.0[position].get_or_init(|| compute(self, name)))
+    }
+
+    fn recommend(&self, kind: &str, name: &str) -> Option<Value> {
+        let prefix = self.reader.tool_prefix();
+        match kind {
+            "skill" => skills::all(self).into_iter().find(|skill| skill.name == name).map(|skill| {
+                json!({"description": skill.description, "uri": skill.uri(), "tool": format!("{prefix}use_skill({})", json!(name))})
+            }),
+            "command" => commands::exists(self, name).then(|| json!({"uri": format!("{SCHEME}_{name}")})),
+            "tool" => self.reader.has_tool(name).then(|| json!({"tool": format!("{prefix}{name}")})),
+            "content" => expression::resolve(self.project?, name)
+                .is_ok()
+                .then(|| json!({"uri": format!("{SCHEME}{name}"), "tool": format!("{prefix}get_content({})", json!(name))})),
+            _ => None,
+        }
     }
 }

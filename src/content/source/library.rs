@@ -12,8 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::document::{Document, Origin, with_plain_extensions};
-use super::{Problem, ProblemKind};
 use crate::os::{self, Stamp};
+use crate::text::problem::{Problem, ProblemKind};
+
+pub use crate::text::paths::{join, normalise};
 
 pub static BUILTIN: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/src/library");
 
@@ -279,21 +281,4 @@ fn index_builtin(dir: &'static Dir<'static>, index: &mut HashMap<&'static str, A
     listing.sort_by(|a, b| a.path.cmp(&b.path));
     index.insert(dir.path().to_str().unwrap_or_default(), listing.into());
     dir.dirs().for_each(|below| index_builtin(below, index));
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{}/{name}", folder.trim_end_matches('/')) }
-}
-
-/// Without empty or `.` parts, and with `..` only where it climbs above the start.
-pub fn normalise(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    if path.starts_with('/') { format!("/{}", parts.join("/")) } else { parts.join("/") }
 }

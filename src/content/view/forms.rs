@@ -7,10 +7,11 @@ use serde_json::{Map, Value, json};
 
 use super::render::{Page, Variables, includes, render_text};
 use super::scene::Scene;
-use super::template::{Host, print};
-use super::{ContentError, Problem, ProblemKind};
+use crate::content::error::ContentError;
+use crate::content::template::{Host, print};
 use crate::store::flags;
-use crate::store::project::texts;
+use crate::text::problem::{Problem, ProblemKind};
+use crate::text::scalar::texts;
 
 pub const MAX_FORMS: usize = 32;
 const MAX_PATTERN_SIZE: usize = 8 << 20;
@@ -244,7 +245,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
         Some("integer") => (number().ok_or("a number")?.floor() as i64).into(),
         Some("number") => number().ok_or("a number")?.into(),
         Some("boolean") => value.as_bool().or_else(|| flags::boolean(&print(value))).ok_or("true or false")?.into(),
-        _ => crate::store::project::text(value).ok_or("text")?.into(),
+        _ => crate::text::scalar::text(value).ok_or("text")?.into(),
     };
     let is = |choice: &Value| is_same(choice, &value);
     let breaks = |key: &str, order| {

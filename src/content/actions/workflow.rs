@@ -4,8 +4,9 @@
 use serde_json::{Map, Value, json};
 
 use crate::store::flags::Flags;
-use crate::store::project::{Project, texts};
-use crate::store::yaml::{self, YamlError};
+use crate::store::project::Project;
+use crate::text::scalar::texts;
+use crate::text::yaml::{self, YamlError};
 
 pub const TEXT_FIELDS: [&str; 4] = ["issue", "plan", "tracking", "description"];
 

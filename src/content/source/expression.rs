@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{ContentError, suggest};
-use crate::store::paths;
+use crate::content::error::ContentError;
 use crate::store::project::{Category, Project};
+use crate::text::paths;
+use crate::text::wording::suggest;
+
+pub use crate::text::paths::MAX_PATTERN_BYTES;
 
 pub const MAX_EXPRESSION_BYTES: usize = 8192;
-pub const MAX_PATTERN_BYTES: usize = 1024;
 /// Patterns in all, once collections are expanded.
 pub const MAX_PATTERNS: usize = 2048;
 const MAX_COLLECTION_DEPTH: usize = 16;

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::formats::{Dialect, FORMATS, Format, imports};
+use super::front;
 use super::globs::Matcher;
 use super::ignores::Ignores;
-use super::{Rule, Text, Trigger, front};
-use crate::content::library::{join, normalise};
-use crate::content::matching::MAX_FOLDER_DEPTH;
-use crate::content::{Problem, ProblemKind};
+use super::rule::{Rule, Text, Trigger};
 use crate::os::{self, Watch};
 use crate::root::sha256_u64;
-use crate::store::project::text;
+use crate::text::paths::{MAX_FOLDER_DEPTH, join, normalise};
+use crate::text::problem::{Problem, ProblemKind};
+use crate::text::scalar::text;
 
 pub const MAX_RULE_BYTES: u64 = 1 << 20;
 /// Entries looked at in the rule folders of one package.

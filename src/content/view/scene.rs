@@ -2,12 +2,9 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::library::Library;
-use super::template::Host;
-use super::uri::SCHEME;
-use super::{commands, expression, skills, variables};
+use crate::content::source::library::Library;
 use crate::machine::tasks::Task;
 use crate::store::config::Config;
 use crate::store::documents::DocumentStore;
@@ -66,7 +63,7 @@ pub struct Scene<'a> {
     pub computed: Computed,
 }
 
-pub struct Computed([OnceCell<Value>; variables::NAMES.len()]);
+pub struct Computed(pub(crate) [OnceCell<Value>; NAMES.len()]);
 
 impl Default for Computed {
     fn default() -> Self {
@@ -80,27 +77,37 @@ impl Scene<'_> {
     }
 }
 
-impl Host for Scene<'_> {
-    fn variable(&self, name: &str) -> Option<&Value> {
-        if name == "project" {
-            return self.project.map(|project| project.template_view.get_or_init(|| variables::project(project)));
-        }
-        let position = variables::NAMES.iter().position(|known| *known == name)?;
-        Some(self.computed.0[position].get_or_init(|| variables::compute(self, name)))
-    }
-
-    fn recommend(&self, kind: &str, name: &str) -> Option<Value> {
-        let prefix = self.reader.tool_prefix();
-        match kind {
-            "skill" => skills::all(self).into_iter().find(|skill| skill.name == name).map(|skill| {
-                json!({"description": skill.description, "uri": skill.uri(), "tool": format!("{prefix}use_skill({})", json!(name))})
-            }),
-            "command" => commands::exists(self, name).then(|| json!({"uri": format!("{SCHEME}_{name}")})),
-            "tool" => self.reader.has_tool(name).then(|| json!({"tool": format!("{prefix}{name}")})),
-            "content" => expression::resolve(self.project?, name)
-                .is_ok()
-                .then(|| json!({"uri": format!("{SCHEME}{name}"), "tool": format!("{prefix}get_content({})", json!(name))})),
-            _ => None,
-        }
-    }
-}
+/// The top-level variables of every template.
+pub(crate) const NAMES: [&str; 31] = [
+    "prompt",
+    "tool_prefix",
+    "@",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "b",
+    "i",
+    "INSTRUCTION_NO_DISPLAY",
+    "server",
+    "agent",
+    "client",
+    "user",
+    "repo",
+    "projects",
+    "projects_count",
+    "client_working_dir",
+    "path",
+    "flags",
+    "feature_flags",
+    "flag_values",
+    "feature_flag_values",
+    "workflow-file",
+    "workflow",
+    "openspec",
+    "tasks",
+    "commands",
+    "command_categories",
+];

@@ -3,10 +3,12 @@
 use glob::Pattern;
 
 use super::document::{with_plain_extensions, without_template_suffix};
-use super::library::{Entry, Library, normalise};
-use super::{Problem, ProblemKind};
+use super::library::{Entry, Library};
+use crate::text::paths::normalise;
+use crate::text::problem::{Problem, ProblemKind};
 
-pub const MAX_FOLDER_DEPTH: usize = 16;
+pub use crate::text::paths::MAX_FOLDER_DEPTH;
+
 pub const MAX_VISITED_ENTRIES: usize = 500_000;
 
 #[derive(Debug)]

@@ -4,11 +4,15 @@ use serde_json::{Value, json};
 
 use super::expression::check_pattern;
 use super::library::{Entry, Library};
-use super::{ContentError, Problem, ProblemKind, suggest};
+use crate::content::error::ContentError;
 use crate::root::{Identity, is_name};
 use crate::store::flags::Flags;
-use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project, text, texts, with_slash};
-use crate::store::yaml;
+use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project};
+use crate::text::paths::with_slash;
+use crate::text::problem::{Problem, ProblemKind};
+use crate::text::scalar::{text, texts};
+use crate::text::wording::suggest;
+use crate::text::yaml;
 
 pub const FOLDER: &str = "_profiles";
 const DEFAULT: &str = "_default";

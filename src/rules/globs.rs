@@ -3,31 +3,12 @@
 use globset::{Glob, GlobBuilder};
 use serde_json::Value;
 
-use crate::content::expression::MAX_PATTERN_BYTES;
-use crate::content::library::join;
-use crate::store::project::texts;
+use crate::text::paths::{MAX_PATTERN_BYTES, join};
+use crate::text::scalar::texts;
+
+pub use crate::text::list::{split, unquote};
 
 pub const MAX_GLOBS: usize = 256;
-
-pub fn unquote(text: &str) -> &str {
-    let text = text.trim();
-    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside: &&str| !inside.contains(quote));
-    inside('"').or_else(|| inside('\'')).unwrap_or(text)
-}
-
-/// Splits at the commas outside braces.
-pub fn split(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0_usize;
-    let is_separator = move |c| {
-        match c {
-            '{' => depth += 1,
-            '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        c == ',' && depth == 0
-    };
-    text.split(is_separator).map(unquote).filter(|glob| !glob.is_empty())
-}
 
 /// The globs of a front matter value, seen from the root. `folder` is where they start.
 pub fn of(value: &Value, folder: &str) -> Result<Vec<String>, String> {

@@ -52,7 +52,7 @@ pub(super) fn string(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/' || c == '_')
         && !text.ends_with(' ')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./+,()".contains(c))
-        && super::load::resolve(text).is_string();
+        && crate::text::yaml::load::resolve(text).is_string();
     if is_plain { text.into() } else { quoted(text) }
 }
 

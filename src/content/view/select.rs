@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::cache::CachePolicy;
-use super::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
-use super::expression::{Search, resolve};
 use super::format::{self, Part};
-use super::instruction::{self, Declared, Disposition};
-use super::library::{join, normalise};
-use super::matching::{Matcher, Underscores, search};
 use super::render::{Page, Rendered, Role, Variables, render};
 use super::scene::Scene;
-use super::{ContentError, Problem, ProblemKind};
+use crate::content::error::ContentError;
+use crate::content::source::cache::CachePolicy;
+use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
+use crate::content::source::expression::{Search, resolve};
+use crate::content::source::instruction::{self, Declared, Disposition};
+use crate::content::source::matching::{Matcher, Underscores, search};
 use crate::store::project::{Category, Project};
+use crate::text::paths::{join, normalise};
+use crate::text::problem::{Problem, ProblemKind};
 
 const DEFAULT_DOCUMENT_LIMIT: usize = 100;
 /// Whatever `max-content-limit` allows: a reply is held in memory several times over.

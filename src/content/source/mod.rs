@@ -1,0 +1,10 @@
+//! Where documents come from: the layers of the docroot, patterns, profiles and the search index.
+
+pub mod cache;
+pub mod document;
+pub mod expression;
+pub mod instruction;
+pub mod library;
+pub mod matching;
+pub mod profiles;
+pub mod search;

@@ -1,0 +1,7 @@
+//! Documents as one request sees them: selected, rendered and joined.
+
+pub mod format;
+pub mod forms;
+pub mod render;
+pub mod scene;
+pub mod select;

@@ -1,0 +1,39 @@
+//! Where a rule file's front matter is, however its author placed it.
+
+use serde_json::{Map, Value};
+
+use crate::text::front::{is_key_line, parse_front_matter, split};
+
+pub use crate::text::front::loosely;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Read<'a> {
+    /// Keys are in lower case.
+    pub keys: Map<String, Value>,
+    pub body: &'a str,
+}
+
+/// `text` has plain newlines.
+pub fn read(text: &str) -> Result<Read<'_>, String> {
+    let below_comment =
+        text.trim_start().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).map_or(text, |(_, rest)| rest);
+    let Some(first) = split(below_comment) else {
+        let mut lines = below_comment.trim_start().lines();
+        return match lines.next().is_some_and(|line| line.trim() == "---") && lines.next().is_some_and(is_key_line) {
+            true => Err("its front matter is not closed; end it with a line of ---".into()),
+            false => Ok(Read { keys: Map::new(), body: text }),
+        };
+    };
+    let is_front = |front: &str| {
+        front
+            .lines()
+            .find(|line| !line.trim().is_empty() && !line.starts_with('#'))
+            .map_or(front.trim().is_empty(), is_key_line)
+    };
+    if !is_front(first.front) {
+        return Ok(Read { keys: Map::new(), body: text });
+    }
+    // With two blocks the first decides.
+    let body = split(first.body).filter(|second| is_front(second.front)).map_or(first.body, |second| second.body);
+    Ok(Read { keys: parse_front_matter(first.front).map_or_else(|_| loosely(first.front), |(keys, _)| keys), body })
+}

@@ -1,0 +1,10 @@
+//! Leaves that every layer may use: front matter, YAML, paths and Markdown.
+
+pub mod front;
+pub mod list;
+pub mod markdown;
+pub mod paths;
+pub mod problem;
+pub mod scalar;
+pub mod wording;
+pub mod yaml;
