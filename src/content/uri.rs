@@ -98,3 +98,6 @@ pub fn parse_query(query: &str) -> Result<(Option<String>, Map<String, Value>), 
     }
     Ok((session_id.filter(|id| !id.is_empty()), options))
 }
+
+/// The first segment of a rule file's URI. No category can have this name.
+pub(crate) const RULE_FILES: &str = "@rules";

@@ -4,27 +4,19 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
-use super::{Received, SentFile, answer, awaited, json_object};
+use super::sent::{Received, SentFile, answer, awaited, json_object};
 use crate::content::template::print;
-use crate::guide::Failure;
-use crate::guide::turn::Turn;
+use crate::guide::context::turn::Turn;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::machine::tasks::{Reply, Task};
 use crate::os;
 use crate::runtime::Session;
-use crate::store::flags::Flags;
 
-const CHECK_LASTS_SECONDS: f64 = 24.0 * 3600.0;
 const LIST_LASTS_SECONDS: f64 = 3600.0;
 
 fn now() -> f64 {
     os::unix_seconds(SystemTime::now())
-}
-
-pub fn needs_check(flags: &Flags) -> bool {
-    !print(&flags.get("openspec-state")["checked"])
-        .parse::<f64>()
-        .is_ok_and(|checked| now() - checked < CHECK_LASTS_SECONDS)
 }
 
 pub fn cli(turn: &mut Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure> {

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{Received, SentFile, answer, awaited};
+use super::sent::{Received, SentFile, answer, awaited};
 use crate::content::actions::workflow;
 use crate::content::source::instruction;
 use crate::content::view::select::Content;
-use crate::guide::Failure;
-use crate::guide::turn::Turn;
+use crate::guide::context::turn::Turn;
+use crate::guide::reply::failure::Failure;
 use crate::machine::tasks::{Reply, Task};
 use crate::text::paths;
 

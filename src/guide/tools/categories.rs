@@ -2,11 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::source::expression::{self, check_pattern};
-use crate::guide::arguments::{Arguments, Kind, MAX_LIST_ITEMS, Parameter, optional, required};
-use crate::guide::turn::{Turn, remove};
-use crate::guide::{Failure, Outcome, View};
+use crate::guide::context::arguments::{Arguments, Kind, MAX_LIST_ITEMS, Parameter, optional, required};
+use crate::guide::context::turn::{Turn, remove};
+use crate::guide::context::view::View;
+use crate::guide::reading::read::find_category;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::root::is_name;
 use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project};
@@ -161,16 +164,6 @@ impl Section {
         items.iter().try_for_each(check).map_err(|reason| Failure::argument(field, reason))?;
         distinct(items, field).map(Some)
     }
-}
-
-pub fn find_category<'a>(project: &'a Project, name: &str) -> Result<&'a Category, Failure> {
-    let unknown = || {
-        Failure::not_found(format!(
-            "There is no category `{name}`.{}",
-            suggest(name, project.categories.keys().map(String::as_str))
-        ))
-    };
-    project.categories.get(name).ok_or_else(unknown)
 }
 
 fn members(given: &[String]) -> Vec<String> {

@@ -2,15 +2,17 @@
 
 use serde_json::json;
 
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::actions::{options, skills};
 use crate::content::source::document::without_template_suffix;
 use crate::content::source::matching::all_files;
 use crate::content::view::select::Content;
-use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
-use crate::guide::paging::{CURSOR, MAX_BYTES, page};
-use crate::guide::turn::Turn;
-use crate::guide::{Envelope, Failure, Outcome, read};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::reading::paging::{CURSOR, MAX_BYTES, page};
+use crate::guide::reading::read;
+use crate::guide::reply::envelope::{Envelope, Outcome};
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 
 pub const EXPRESSION: Parameter =
@@ -92,7 +94,7 @@ fn use_skill(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
 }
 
 fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let category = crate::guide::tools::categories::find_category(turn.project()?, arguments.word("category"))?;
+    let category = crate::guide::reading::read::find_category(turn.project()?, arguments.word("category"))?;
     let is_wanted = |path: &str| arguments.text("name").is_none_or(|name| name == path);
     let row = |path: &str, size: usize, source: &str, description: &str| {
         let mut row =

@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::actions::agent::Agent;
 use crate::content::source::library::Library;
 use crate::content::view::scene::Reader;
-use crate::guide::arguments::{Arguments, Kind, optional};
-use crate::guide::turn::Turn;
-use crate::guide::{Envelope, Failure, Outcome, PROMPT_DESCRIPTION, TEMPLATES};
+use crate::guide::context::arguments::{Arguments, Kind, optional};
+use crate::guide::context::turn::Turn;
+use crate::guide::reading::read::{PROMPT_DESCRIPTION, TEMPLATES};
+use crate::guide::reply::envelope::{Envelope, Outcome};
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 
 pub const TOOLS: &[Tool] = &[
@@ -32,15 +34,14 @@ fn counted(key: &str, rows: Vec<Value>) -> Result<Outcome, Failure> {
 }
 
 fn list_tools(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let row = |tool: &Tool| {
-        let definition = tool.definition(turn.guide, turn.caller.role);
-        let mut row = json!({"name": definition["name"], "description": tool.about, "registered": true});
+    let row = |definition: Value| {
+        let mut row = json!({"name": definition["name"], "description": definition["description"], "registered": true});
         if arguments.is_on("include_args") {
             row["args_schema"] = definition["inputSchema"].clone();
         }
         row
     };
-    counted("tools", crate::guide::tools::all().filter(|tool| turn.may(tool.action)).map(row).collect())
+    counted("tools", turn.toolbox.definitions(turn.guide, turn.caller.role).into_iter().map(row).collect())
 }
 
 fn client_info(turn: &mut Turn<'_>, _: &Arguments) -> Result<Outcome, Failure> {

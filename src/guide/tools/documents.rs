@@ -2,14 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
-use super::categories::find_category;
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::source::library::MAX_DOCUMENT_BYTES;
 use crate::content::source::matching::Matcher;
 use crate::content::view::select::is_served;
-use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome, View};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::context::view::View;
+use crate::guide::reading::read::find_category;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::StoreError;
 use crate::store::documents::{Stored, Transaction, timestamp};

@@ -1,15 +1,15 @@
 //! Flags, for one project or for all.
 
-use super::{Tool, done, tool};
-use crate::guide::View;
-use crate::guide::arguments::Parameter;
-use crate::guide::arguments::{Arguments, Kind, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::turn::remove;
-use crate::guide::{Failure, Outcome};
+use serde_json::Value;
+
+use super::tool::{Tool, done, tool};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::{Turn, remove};
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::flags::{self, Flag, Flags, KNOWN, Scope};
-use serde_json::Value;
 
 const SET: &[Parameter] = &[
     required("feature_name", Kind::Text, "Such as workflow or content-format"),
@@ -87,7 +87,7 @@ fn list(view: &View<'_>, flags: &Flags, arguments: &Arguments) -> Result<Outcome
         warn_of_slip(view, name);
         return done(flags.get(name).clone());
     }
-    let glob = super::caseless_glob(name, "feature_name")?;
+    let glob = crate::guide::tools::tool::caseless_glob(name, "feature_name")?;
     KNOWN.iter().filter(|flag| glob.is_match(flag.name)).for_each(explain);
     done(Value::from_iter(
         flags.0.iter().filter(|(name, _)| glob.is_match(name)).map(|(name, value)| (name, value.clone())),

@@ -1,64 +1,27 @@
-//! The tools. Each is declared once, beside the function that runs it; its schema, annotations,
-//! argument reading and role check all come from that declaration.
+//! The tools. Each is declared once, beside the function that runs it.
 
 mod categories;
 mod content;
 mod discovery;
 mod documents;
-pub(super) mod exports;
+mod exports;
 mod flags;
 mod permissions;
 mod profiles;
 mod projects;
 mod replies;
 pub mod rules;
+mod tool;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::arguments::{Arguments, Parameter, Shown};
-use super::turn::Turn;
-use super::{Envelope, Failure, Guide, Outcome, read};
+use super::context::server::Guide;
+use super::context::view::Toolbox;
 use crate::machine::access::{Action, Role};
 
+pub use tool::Tool;
+
 pub use discovery::shadowed;
-
-type Run = fn(&mut Turn<'_>, &Arguments) -> Result<Outcome, Failure>;
-
-pub struct Tool {
-    pub name: &'static str,
-    pub about: &'static str,
-    pub action: Action,
-    pub needs_project: bool,
-    pub is_listed: bool,
-    /// It changes nothing, and never waits for a lock or works through a whole project.
-    pub is_quick: bool,
-    is_read_only: bool,
-    is_destructive: bool,
-    pub(super) parameters: &'static [Parameter],
-    pub(super) run: Run,
-}
-
-const fn tool(
-    name: &'static str,
-    action: Action,
-    about: &'static str,
-    parameters: &'static [Parameter],
-    run: Run,
-) -> Tool {
-    let reads = !matches!(action, Action::Write);
-    Tool {
-        name,
-        about,
-        action,
-        needs_project: true,
-        is_listed: true,
-        is_quick: reads,
-        is_read_only: reads,
-        is_destructive: false,
-        parameters,
-        run,
-    }
-}
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     let groups = [
@@ -77,66 +40,6 @@ pub fn all() -> impl Iterator<Item = &'static Tool> {
     groups.into_iter().flatten()
 }
 
-fn done(value: impl Into<Value>) -> Result<Outcome, Failure> {
-    Ok(Envelope::of(value).into())
-}
-
-impl Tool {
-    const fn without_project(self) -> Self {
-        Self { needs_project: false, ..self }
-    }
-
-    const fn unlisted(self) -> Self {
-        Self { is_listed: false, ..self }
-    }
-
-    const fn slow(self) -> Self {
-        Self { is_quick: false, ..self }
-    }
-
-    /// For a tool that every caller has, and that changes the Session or may store something.
-    const fn changing(self) -> Self {
-        Self { is_read_only: false, ..self.slow() }
-    }
-
-    const fn destructive(self) -> Self {
-        Self { is_destructive: true, ..self }
-    }
-
-    pub(super) fn session_id(&self, arguments: &Map<String, Value>) -> Option<String> {
-        read::session_id(arguments, "uri")
-    }
-
-    /// As `tools/list` gives it. [HOST-2]
-    pub fn definition(&self, guide: &Guide, role: Role) -> Value {
-        let shown = || {
-            self.parameters.iter().filter(|parameter| {
-                parameter.shown == Shown::Always
-                    || (parameter.shown == Shown::ToWriters && guide.allows(role, Action::Write))
-            })
-        };
-        // The parts are moved in, since `json!` would copy them, and every start waits for this list.
-        let properties = shown().map(|parameter| (parameter.name, parameter.schema()));
-        let properties = Value::from_iter(properties.chain([("session_id", json!({"type": "string"}))]));
-        let mut schema = Value::from_iter([("type", "object".into()), ("properties", properties)]);
-        let required: Vec<&str> =
-            shown().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
-        if !required.is_empty() {
-            schema["required"] = required.into();
-        }
-        let mut annotations = json!({"readOnlyHint": self.is_read_only, "openWorldHint": false});
-        if !self.is_read_only {
-            annotations["destructiveHint"] = self.is_destructive.into();
-        }
-        Value::from_iter([
-            ("name", format!("{}{}", guide.settings.tool_prefix, self.name).into()),
-            ("description", self.about.into()),
-            ("inputSchema", schema),
-            ("annotations", annotations),
-        ])
-    }
-}
-
 impl Guide {
     pub fn listed_tools(&self, role: Role) -> impl Iterator<Item = Value> {
         all()
@@ -145,12 +48,14 @@ impl Guide {
     }
 }
 
-fn caseless_glob(text: &str, field: &str) -> Result<globset::GlobMatcher, Failure> {
-    let built = globset::GlobBuilder::new(text)
-        .case_insensitive(true)
-        .build()
-        .map_err(|error| Failure::argument(field, error.kind()))?;
-    // A set reports a pattern that is too large, where a lone matcher would panic.
-    globset::GlobSet::new([&built]).map_err(|error| Failure::argument(field, error.kind()))?;
-    Ok(built.compile_matcher())
+pub(crate) struct Tools;
+
+impl Toolbox for Tools {
+    fn action_of(&self, name: &str) -> Option<Action> {
+        all().find(|tool| tool.name == name).map(|tool| tool.action)
+    }
+
+    fn definitions(&self, guide: &Guide, role: Role) -> Vec<Value> {
+        all().filter(|tool| guide.allows(role, tool.action)).map(|tool| tool.definition(guide, role)).collect()
+    }
 }

@@ -1,10 +1,10 @@
 //! Where an agent may read and write. It is advice: the server enforces nothing on the agent.
 
-use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, required};
-use crate::guide::arguments::{MAX_LIST_ITEMS, Parameter};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use super::tool::{Tool, done, tool};
+use crate::guide::context::arguments::{Arguments, Kind, MAX_LIST_ITEMS, Parameter, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::paths;
 

@@ -1,10 +1,12 @@
 //! Profiles.
 
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::source::profiles::{self, Profile};
-use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome, View};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
 

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Tool, done, tool};
-use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome, View};
+use super::tool::{Tool, done, tool};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
 use crate::runtime::Target;

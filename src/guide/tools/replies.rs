@@ -2,12 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{Tool, done, tool};
+use super::tool::{Tool, done, tool};
 use crate::content::source::instruction::Disposition;
-use crate::guide::arguments::{Arguments, Kind, Parameter, optional, required};
-use crate::guide::tasks::{self, Received, SentFile, openspec};
-use crate::guide::turn::Turn;
-use crate::guide::{Failure, Outcome};
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
+use crate::guide::context::turn::Turn;
+use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::failure::Failure;
+use crate::guide::tasks::openspec;
+use crate::guide::tasks::receive::receive;
+use crate::guide::tasks::sent::{Received, SentFile};
 use crate::machine::access::Action;
 use crate::root::Root;
 use crate::runtime::Request;
@@ -82,10 +85,7 @@ fn send_file(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
         crate::guide::tools::documents::store(turn, arguments)?;
         Received::Receipt
     } else {
-        tasks::receive(
-            turn,
-            &SentFile { name: paths::file_name(path), content, request_id: arguments.text("request_id") },
-        )?
+        receive(turn, &SentFile { name: paths::file_name(path), content, request_id: arguments.text("request_id") })?
     };
     Ok(received.or_receipt(turn, receipt).into())
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Failure, View, new_project};
+use super::new_project;
+use super::view::View;
+use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::runtime::{Request, Session, Target};
 use crate::store::config::Config;
@@ -114,7 +116,8 @@ impl View<'_> {
         }
         // A reader stores nothing, and sees the new project's settings all the same. [TEAM-6]
         if !self.may(Action::Record) {
-            return new_project::entry(self, &self.config, session)
+            return self
+                .new_entry(&self.config, session)
                 .map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
         }
         let saved = self.update(|view, config, whole| view.ensure_entry(config, whole, session).map(drop));
@@ -130,7 +133,7 @@ impl View<'_> {
         })
     }
 
-    pub(super) fn ensure_entry(
+    pub(crate) fn ensure_entry(
         &self,
         config: &Config,
         whole: &mut Value,
@@ -140,7 +143,7 @@ impl View<'_> {
             Ok(project) => return Ok(project),
             Err(ignored) => ignored,
         };
-        let (entry, note) = new_project::entry(self, config, session)?;
+        let (entry, note) = self.new_entry(config, session)?;
         let project = new_project::read(config, session, &entry)?;
         let old = std::mem::replace(&mut whole["projects"][&session.key], entry);
         if let Some(reason) = ignored {

@@ -1,28 +1,25 @@
-//! All the documents and rule files of one project, for the tools that look at every one of them.
-//!
-//! A shelf is shared by the interactions on its root, so it holds only what is stored, and nothing
-//! that an agent has told its Session. [LIFE-8]
+//! Keeps a project's shelf up to date, for the tools that look at all of its documents.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::read::RULE_FILES;
-use super::{Failure, View};
-use crate::content::source::document::{Document, Origin, is_template};
+use crate::content::source::document::{Origin, is_template};
 use crate::content::source::expression::Search;
 use crate::content::source::library::Library;
 use crate::content::source::search::{Hit, Index, Source};
-use crate::content::uri::{SCHEME, encode_path};
+use crate::content::uri::{RULE_FILES, SCHEME, encode_path};
 use crate::content::view::render::Variables;
 use crate::content::view::scene::Reader;
 use crate::content::view::select::{Selected, render_selected, select};
+use crate::guide::context::shelf::{Catalogue, Inputs, Shelf, Shelved};
+use crate::guide::context::view::View;
+use crate::guide::reply::failure::Failure;
 use crate::machine::tasks::Task;
 use crate::os::{self, Watch};
-use crate::rules::{Repository, Scope, globs};
-use crate::store::documents::Stored;
+use crate::rules::{Repository, globs};
 use crate::store::project::Project;
 use crate::text::paths::MAX_FOLDER_DEPTH;
 use crate::text::problem::{Problem, ProblemKind};
@@ -30,42 +27,6 @@ use crate::text::problem::{Problem, ProblemKind};
 pub const MAX_SHELVED_DOCUMENTS: usize = 50_000;
 /// Past this many projects, a tenant's shelves are dropped and built again as needed.
 const MAX_SHELVES: usize = 32;
-
-#[derive(Default)]
-pub struct Shelves(Mutex<HashMap<String, Arc<Mutex<Shelf>>>>);
-
-/// A document of one of the project's categories.
-pub struct Shelved {
-    pub category: String,
-    pub file: String,
-    pub path: Arc<str>,
-    pub document: Arc<Document>,
-    pub globs: Vec<String>,
-}
-
-#[derive(Default)]
-pub struct Catalogue {
-    pub documents: Vec<Shelved>,
-    /// Owners are positions in `documents`.
-    pub matcher: globs::Matcher,
-    pub problems: Vec<Problem>,
-    made_from: Option<Inputs>,
-}
-
-struct Inputs {
-    project: Arc<Project>,
-    library: Arc<Library>,
-    stored: Vec<Arc<[Stored]>>,
-}
-
-#[derive(Default)]
-pub struct Shelf {
-    pub catalogue: Arc<Catalogue>,
-    pub repository: Option<Repository>,
-    watch: Watch,
-    index: Option<Index>,
-    indexed: (Arc<Catalogue>, Vec<Arc<Scope>>),
-}
 
 fn are_same<T: ?Sized>(a: &[Arc<T>], b: &[Arc<T>]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| Arc::ptr_eq(a, b))

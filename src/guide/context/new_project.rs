@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Failure, View};
+use crate::content::source::library::Library;
 use crate::content::source::profiles;
+use crate::guide::reply::failure::Failure;
 use crate::os;
 use crate::root::{Identity, MAX_PATH_BYTES, Root};
-use crate::runtime::Session;
+use crate::runtime::{Ledger, Session};
 use crate::store::config::Config;
 use crate::store::project::Project;
 
@@ -30,9 +31,14 @@ pub fn read(config: &Config, session: &Session, entry: &Value) -> Result<Arc<Pro
 }
 
 /// The new entry, and what to tell the agent about it.
-pub fn entry(view: &View<'_>, config: &Config, session: &Session) -> Result<(Value, Option<String>), Failure> {
-    let Some(main) = main_checkout(view, config, session) else {
-        return Ok((profiles::new_project(&view.library, &session.identity)?, None));
+pub fn entry(
+    library: &Library,
+    ledger: &dyn Ledger,
+    config: &Config,
+    session: &Session,
+) -> Result<(Value, Option<String>), Failure> {
+    let Some(main) = main_checkout(ledger, config, session) else {
+        return Ok((profiles::new_project(library, &session.identity)?, None));
     };
     let mut entry = config.value()["projects"][&main.key].clone();
     (entry["name"], entry["key"], entry["hash"]) =
@@ -49,10 +55,10 @@ pub fn entry(view: &View<'_>, config: &Config, session: &Session) -> Result<(Val
 }
 
 /// The stored project of the checkout that this root is a linked worktree of. [RULE-3]
-fn main_checkout(view: &View<'_>, config: &Config, session: &Session) -> Option<Arc<Project>> {
+fn main_checkout(ledger: &dyn Ledger, config: &Config, session: &Session) -> Option<Arc<Project>> {
     let is_own_name = Identity::of(&session.root) == session.identity;
     let root = Some(Path::new(session.root.as_str()))
-        .filter(|root| is_own_name && root.is_absolute() && view.ledger.may_read_root())?;
+        .filter(|root| is_own_name && root.is_absolute() && ledger.may_read_root())?;
     let line = |path: &Path| os::read_text(path, 2 * MAX_PATH_BYTES as u64).ok();
     let private = root.join(line(&root.join(".git"))?.strip_prefix("gitdir:")?.trim());
     // A submodule has a `.git` file too, but no `commondir`.

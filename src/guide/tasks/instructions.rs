@@ -1,12 +1,14 @@
 //! Renders the queued instruction that a request is to carry, and hands it to its channel.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::turn::Turn;
-use super::{Envelope, tasks};
 use crate::content::view::render::{Role, render_named, variables};
+use crate::guide::context::turn::Turn;
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::Envelope;
 use crate::machine::Channel;
 use crate::machine::tasks::Topic;
+use crate::store::paths;
 
 /// The params of `notifications/instructions/dispatch`.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -32,7 +34,7 @@ pub fn deliver(turn: &Turn<'_>, envelope: &mut Envelope, courier: &dyn Courier) 
     if turn.session.is_none() || turn.loaded.is_err() || courier.is_cancelled() {
         return;
     }
-    while let Some(instruction) = turn.request.collect(tasks::enabled(turn)) {
+    while let Some(instruction) = turn.request.collect(turn.enabled_tasks()) {
         let text = text(turn, instruction.topic);
         envelope.add_notes(turn.notes.take());
         let Some(text) = text else {
@@ -63,10 +65,35 @@ pub fn deliver(turn: &Turn<'_>, envelope: &mut Envelope, courier: &dyn Courier) 
 fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
     let call = match topic {
         Topic::Probe => json!({"path": turn.request.probe_path()?.to_string_lossy()}),
-        Topic::Handoff => json!({"handoff_context": tasks::handoff(turn)?}),
+        Topic::Handoff => json!({"handoff_context": handoff(turn)?}),
         _ => json!({}),
     };
     let rendered = render_named(&turn.scene(), topic.template(), Role::Content, &variables(call));
     let text = rendered.inspect_err(|problem| turn.notes.left_out(problem)).ok()??.text;
     (!text.trim().is_empty()).then_some(text)
+}
+
+/// The variable `handoff_context`; `None` if the agent may not write there.
+fn handoff(view: &View<'_>) -> Option<Value> {
+    let project = view.project.as_ref()?;
+    let name = match project.flags.get("handoff-context") {
+        Value::Bool(true) => "context.json",
+        Value::String(name) => name,
+        _ => return Some(Value::Null),
+    };
+    let target =
+        if name.contains('/') { name.into() } else { format!("{}{name}", project.flags.text("path-documents")) };
+    if !paths::may_write(&target, &project.write_paths) {
+        view.notes.add(format!(
+            "There is no hand-off file: {target} is outside the allowed write paths; add_permission_path can allow it."
+        ));
+        return None;
+    }
+    let format = match paths::file_name(&target).rsplit_once('.').map(|(_, ending)| ending.to_uppercase()).as_deref() {
+        Some("MD" | "MARKDOWN") => "Markdown".into(),
+        Some("TXT") => "plain text".into(),
+        Some(ending) => ending.to_owned(),
+        None => "text".into(),
+    };
+    Some(json!({"target": target, "format": format}))
 }

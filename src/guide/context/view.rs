@@ -4,33 +4,47 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Caller, Failure, Guide, new_project, tasks};
+use super::caller::Caller;
+use super::enabled::enabled;
+use super::new_project;
+use super::server::Guide;
 use crate::content::source::library::Library;
 use crate::content::view::scene::{Computed, Notes, Reader, Scene};
+use crate::guide::reply::failure::Failure;
 use crate::machine::Era;
-use crate::machine::access::Action;
-use crate::machine::tasks::Task;
+use crate::machine::access::{Action, Role};
+use crate::machine::tasks::{Enabled, Task};
 use crate::runtime::{Ledger, Session};
 use crate::store::StoreError;
 use crate::store::config::Config;
 use crate::store::project::Project;
 
+/// The tools. They work on a view, so a view knows them only by this.
+pub(crate) trait Toolbox {
+    fn action_of(&self, name: &str) -> Option<Action>;
+
+    /// Of every tool that the role may use, the unlisted ones too.
+    fn definitions(&self, guide: &Guide, role: Role) -> Vec<Value>;
+}
+
 pub struct View<'a> {
     pub guide: &'a Guide,
+    pub(crate) toolbox: &'a dyn Toolbox,
     pub caller: &'a Caller,
-    pub(super) ledger: &'a dyn Ledger,
+    pub(crate) ledger: &'a dyn Ledger,
     pub session: Option<Arc<Session>>,
     pub config: Arc<Config>,
     pub library: Arc<Library>,
-    pub(super) project: Option<Arc<Project>>,
+    pub(crate) project: Option<Arc<Project>>,
     /// If this failed, the fields above are empty, and serve only to deliver an instruction.
-    pub(super) loaded: Result<(), Failure>,
+    pub(crate) loaded: Result<(), Failure>,
     pub notes: Notes,
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         guide: &'a Guide,
+        toolbox: &'a dyn Toolbox,
         caller: &'a Caller,
         ledger: &'a dyn Ledger,
         session: Option<Arc<Session>>,
@@ -45,8 +59,18 @@ impl<'a> View<'a> {
         let loaded = found.as_ref().map(drop).map_err(Failure::clone);
         let (library, config) =
             found.unwrap_or_else(|_| (Arc::new(Library::new(Vec::new(), Vec::new(), true)), Arc::default()));
-        let mut view =
-            Self { guide, caller, ledger, session, config, library, project: None, loaded, notes: Notes::default() };
+        let mut view = Self {
+            guide,
+            toolbox,
+            caller,
+            ledger,
+            session,
+            config,
+            library,
+            project: None,
+            loaded,
+            notes: Notes::default(),
+        };
         if view.loaded.is_ok() {
             view.loaded = view.select_project();
         }
@@ -54,7 +78,7 @@ impl<'a> View<'a> {
     }
 
     /// Finds the Session's entry. Where none is stored, it has what a new project would. [CONF-1]
-    pub(super) fn select_project(&mut self) -> Result<(), Failure> {
+    pub(crate) fn select_project(&mut self) -> Result<(), Failure> {
         let Some(session) = &self.session else { return Ok(()) };
         self.project = Some(match new_project::stored(&self.config, session) {
             Ok(project) => project,
@@ -65,7 +89,7 @@ impl<'a> View<'a> {
                         session.key
                     ));
                 }
-                new_project::read(&self.config, session, &new_project::entry(self, &self.config, session)?.0)?
+                new_project::read(&self.config, session, &self.new_entry(&self.config, session)?.0)?
             }
         });
         Ok(())
@@ -83,11 +107,19 @@ impl<'a> View<'a> {
         self.guide.allows(self.caller.role, action)
     }
 
+    pub(crate) fn enabled_tasks(&self) -> Vec<Enabled> {
+        enabled(&self.guide.settings, &self.config, self.project.as_deref())
+    }
+
+    pub(crate) fn new_entry(&self, config: &Config, session: &Session) -> Result<(Value, Option<String>), Failure> {
+        new_project::entry(&self.library, self.ledger, config, session)
+    }
+
     pub fn scene(&self) -> Scene<'_> {
         self.scene_for(self)
     }
 
-    pub(super) fn scene_for<'s>(&'s self, reader: &'s dyn Reader) -> Scene<'s> {
+    pub(crate) fn scene_for<'s>(&'s self, reader: &'s dyn Reader) -> Scene<'s> {
         let (library, config, project, documents) =
             (&*self.library, &*self.config, self.project.as_deref(), &*self.caller.tenant.documents);
         Scene { library, config, project, documents, reader, notes: &self.notes, computed: Computed::default() }
@@ -119,7 +151,7 @@ impl Reader for View<'_> {
     }
 
     fn has_tool(&self, name: &str) -> bool {
-        crate::guide::tools::all().any(|tool| tool.name == name && self.may(tool.action))
+        self.toolbox.action_of(name).is_some_and(|action| self.may(action))
     }
 
     fn task_data(&self, task: Task) -> Value {
@@ -127,6 +159,6 @@ impl Reader for View<'_> {
     }
 
     fn running_tasks(&self) -> Vec<Task> {
-        tasks::enabled(self).iter().map(|enabled| enabled.task).collect()
+        self.enabled_tasks().iter().map(|enabled| enabled.task).collect()
     }
 }

@@ -1,9 +1,10 @@
 //! Completions for the prompt's and the URI templates' arguments.
 
-use super::{Failure, View};
 use crate::content::actions::{commands, skills};
 use crate::content::source::expression;
 use crate::content::source::matching::{Underscores, search};
+use crate::guide::context::view::View;
+use crate::guide::reply::failure::Failure;
 
 /// What is being typed.
 pub enum Completing<'a> {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::Failure;
 use super::shelf::Shelves;
 use crate::content::source::library::Library;
+use crate::guide::reply::failure::Failure;
 use crate::os;
 use crate::store::ConfigStore;
 use crate::store::config::Config;
@@ -27,7 +27,7 @@ pub struct Tenant {
     pub config: Arc<dyn ConfigStore>,
     pub documents: Arc<dyn DocumentStore>,
     pub docroots: Docroots,
-    pub(super) shelves: Shelves,
+    pub(crate) shelves: Shelves,
     /// With the docroot that it was made for.
     library: Mutex<Option<(String, Arc<Library>)>>,
 }

@@ -1,111 +1,18 @@
-//! The one shape of every result.
+//! Why a call failed, in words that name the cause and the fix.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::content::error::ContentError;
-use crate::content::source::cache::CachePolicy;
-use crate::content::view::select::Content;
-use crate::machine::{Era, Refusal};
-use crate::runtime::{RequestError, Session};
+use crate::machine::Refusal;
+use crate::runtime::RequestError;
 use crate::store::StoreError;
 use crate::text::problem::{Problem, ProblemKind};
-
-#[derive(Clone, Debug, Default)]
-pub struct Envelope {
-    pub value: Value,
-    pub failure: Option<Failure>,
-    pub message: Option<String>,
-    pub instruction: Option<String>,
-    pub disposition: Option<&'static str>,
-    pub next_cursor: Option<String>,
-    pub session_id: Option<String>,
-    /// A queued instruction, for the envelope's own field.
-    pub queued: Option<String>,
-    /// These two go in the result's `_meta`.
-    pub queued_for_meta: Option<String>,
-    pub cache: Option<CachePolicy>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub kind: &'static str,
     pub text: String,
     pub data: Option<Box<Value>>,
-}
-
-impl Envelope {
-    pub fn of(value: impl Into<Value>) -> Self {
-        Self { value: value.into(), ..Self::default() }
-    }
-
-    pub fn add_notes(&mut self, notes: Vec<String>) {
-        if !notes.is_empty() {
-            self.message = Some(self.message.take().into_iter().chain(notes).collect::<Vec<_>>().join("\n"));
-        }
-    }
-
-    /// A handshake client gets the id too, for resource URIs. [ERA-3] [ERA-4]
-    pub(super) fn name_session(&mut self, session: Option<&Session>, era: Era) {
-        const REMINDER: &str = "Pass this session_id in your next calls.";
-        let Some(session) = session.filter(|session| self.failure.is_none() && !session.id.is_empty()) else { return };
-        self.session_id = Some(session.id.clone());
-        if era == Era::Modern {
-            self.instruction = Some(self.instruction.take().map_or(REMINDER.into(), |own| own + "\n\n" + REMINDER));
-        }
-    }
-
-    /// Without its empty keys, and without what goes in `_meta`.
-    pub fn into_json(self) -> Value {
-        let (error, error_type, error_data) = match self.failure {
-            Some(failure) => (Some(failure.text), Some(failure.kind), failure.data.map(|data| *data)),
-            None => Default::default(),
-        };
-        let fields: [(&str, Value); 11] = [
-            ("success", error.is_none().into()),
-            ("value", self.value),
-            ("error", error.into()),
-            ("error_type", error_type.into()),
-            ("error_data", error_data.into()),
-            ("message", self.message.into()),
-            ("next_cursor", self.next_cursor.into()),
-            ("instruction", self.instruction.into()),
-            ("disposition", self.disposition.into()),
-            ("additional_agent_instructions", self.queued.into()),
-            ("session_id", self.session_id.into()),
-        ];
-        let mut map = Map::with_capacity(fields.iter().filter(|(_, value)| !value.is_null()).count());
-        fields
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .for_each(|(key, value)| drop(map.insert(key.into(), value)));
-        map.into()
-    }
-}
-
-impl From<Content> for Envelope {
-    fn from(content: Content) -> Self {
-        let disposition = content.disposition.map(|disposition| disposition.name());
-        Self { instruction: content.instruction, disposition, cache: content.cache, ..Self::of(content.text) }
-    }
-}
-
-impl From<Failure> for Envelope {
-    fn from(failure: Failure) -> Self {
-        let instruction = match failure.kind {
-            "no_project" => Some(
-                "Call set_project with the absolute path of the project's root, then pass the session_id that it returns (in a resource URI: ?session_id=).",
-            ),
-            "invalid_session" => Some("Drop that session_id, and call set_project without one to bind again."),
-            "session_expiring" | "unavailable" => Some("Try the same call again in a moment."),
-            _ => None,
-        };
-        let disposition = match failure.kind {
-            "config_read_error" | "config_write_error" => Some("user/error"),
-            "validation_error" => Some("agent/error"),
-            _ => instruction.and(Some("agent/error")),
-        };
-        Self { failure: Some(failure), instruction: instruction.map(String::from), disposition, ..Self::default() }
-    }
 }
 
 impl Failure {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Failure;
 use crate::content::view::scene::Notes;
+use crate::guide::reply::failure::Failure;
 use crate::text::scalar::{boolean, text, texts};
 use crate::text::wording::suggest;
 

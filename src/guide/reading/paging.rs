@@ -1,8 +1,10 @@
 //! Cuts a long value into pages, since hosts cut long results. [PAGE-1]
 
-use super::arguments::{Arguments, Kind, Parameter, optional};
-use super::{Envelope, Failure, View};
 use crate::content::view::select::Content;
+use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional};
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::Envelope;
+use crate::guide::reply::failure::Failure;
 use crate::root::sha256_u64;
 
 /// Room for any one character.

@@ -2,18 +2,21 @@
 
 use serde_json::{Map, Value};
 
-use super::arguments::{Arguments, given, is_unset};
-use super::tasks::openspec;
-use super::tools::exports;
-use super::turn::Turn;
-use super::{Envelope, Failure, Outcome, View, paging};
+use super::{exports, paging, rules};
 use crate::content::actions::commands::{self, Acted, Invocation, Prepared};
 use crate::content::actions::{options, skills};
 use crate::content::source::expression::with_pattern;
-use crate::content::uri::{self, Resource, SCHEME, Uri};
+use crate::content::uri::{self, RULE_FILES, Resource, SCHEME, Uri};
 use crate::content::view::select::{self, Content};
-use crate::root::sha256_u64;
+use crate::guide::context::arguments::{Arguments, given, is_unset};
+use crate::guide::context::turn::Turn;
+use crate::guide::context::view::View;
+use crate::guide::reply::envelope::{Envelope, Outcome};
+use crate::guide::reply::failure::Failure;
+use crate::guide::tasks::openspec;
+use crate::store::project::{Category, Project};
 use crate::text::scalar::{is_truthy, text};
+use crate::text::wording::suggest;
 
 pub const PROMPT_DESCRIPTION: &str =
     "Guidelines by name (guidelines, lang/rust), a :command (:help, :status) or a $skill.";
@@ -36,9 +39,6 @@ pub const TEMPLATES: [(&str, &str, &str); 4] = [
 
 /// How the value starts when an expression selects nothing, which is not a failure.
 pub const NO_MATCH: &str = "No document matches";
-
-/// The first segment of a rule file's URI. No category can have this name.
-pub const RULE_FILES: &str = "@rules";
 
 pub fn uri_session_id(uri: &str) -> Option<String> {
     uri::parse(uri).ok()?.session_id
@@ -81,13 +81,13 @@ pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: 
         .map_or(content, |text| Content { text, ..Content::default() }))
 }
 
-fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
+pub fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
     let Resource::Command { segments } = &uri.resource else { return Ok(None) };
     Ok(Some(commands::prepare(&view.scene(), &Invocation::Uri { segments, options: &uri.options })?))
 }
 
 /// Reads without changing anything. Only content needs a project.
-fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acted, Failure> {
+pub fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acted, Failure> {
     let is_on = |option: &str| uri.options.get(option).is_some_and(is_truthy);
     Ok(match (command, &uri.resource) {
         (Some(command), _) => command.run(&view.scene(), &view.caller.dialogue)?,
@@ -102,7 +102,7 @@ fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<Acte
             skill.run(&scene, member.as_deref(), &uri.options, &view.caller.dialogue)?
         }
         (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => {
-            Acted::Done(super::tools::rules::fetch(view, path)?)
+            Acted::Done(rules::fetch(view, path)?)
         }
         (None, Resource::Content { expression, pattern }) => {
             let topic = pattern.as_ref().map(|pattern| format!("{pattern}/")).filter(|topic| {
@@ -132,7 +132,7 @@ pub fn outcome(view: &View<'_>, acted: Acted, arguments: &Arguments) -> Result<O
     }
 }
 
-fn parse(uri: &str) -> Result<Uri, Failure> {
+pub fn parse(uri: &str) -> Result<Uri, Failure> {
     uri::parse(uri).map_err(|reason| Failure::argument("uri", reason.trim_end_matches('.')))
 }
 
@@ -192,18 +192,12 @@ pub fn whole(acted: Acted) -> Outcome {
     }
 }
 
-impl crate::guide::Guide {
-    /// Changes whenever reading the URI would give this caller something else. `None` while it has
-    /// no Session to read with, or the store is out of reach. [MCP-6]
-    pub fn version_of(&self, caller: &crate::guide::Caller, uri: &str) -> Option<u64> {
-        let uri = parse(uri).ok()?;
-        let read = self.look(caller, uri.session_id.as_deref(), |view| resolve(view, &uri, prepare(view, &uri)?));
-        let seen = match read {
-            Ok(Acted::Done(content)) => format!("{:?}{:?}{}", content.disposition, content.instruction, content.text),
-            Ok(Acted::Ask(_)) => String::new(),
-            Err(failure) if matches!(failure.kind, "invalid_session" | "no_project" | "unavailable") => return None,
-            Err(failure) => failure.text,
-        };
-        Some(sha256_u64(seen.as_bytes()))
-    }
+pub fn find_category<'a>(project: &'a Project, name: &str) -> Result<&'a Category, Failure> {
+    let unknown = || {
+        Failure::not_found(format!(
+            "There is no category `{name}`.{}",
+            suggest(name, project.categories.keys().map(String::as_str))
+        ))
+    };
+    project.categories.get(name).ok_or_else(unknown)
 }

@@ -1,0 +1,11 @@
+//! What a call works with: its caller, arguments, tenant and project.
+
+pub mod arguments;
+pub mod caller;
+pub mod enabled;
+pub mod new_project;
+pub mod server;
+pub mod shelf;
+pub mod tenant;
+pub mod turn;
+pub mod view;

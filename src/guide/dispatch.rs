@@ -1,0 +1,132 @@
+//! Wraps every call in admission and delivery, so that no tool deals with either.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::context::arguments::Arguments;
+use super::context::caller::Caller;
+use super::context::server::Guide;
+use super::context::turn::Turn;
+use super::context::view::View;
+use super::reading::read::{self};
+use super::reply::envelope::{Envelope, Outcome};
+use super::reply::failure::Failure;
+use super::tasks::instructions::{self, Courier};
+use super::tools::Tool;
+use super::tools::{self, Tools};
+use crate::content::actions::commands::Acted;
+use crate::machine::access::Role;
+use crate::root::sha256_u64;
+use crate::runtime::{Interactions, Ledger, Request};
+use crate::store::config::Config;
+
+#[derive(Clone)]
+pub enum Call {
+    Tool(&'static Tool, Map<String, Value>),
+    Prompt(Map<String, Value>),
+    Resource(String),
+}
+
+impl Guide {
+    /// A tool that the role may not use is one that does not exist. [TEAM-2] [TEAM-3]
+    pub fn tool(&self, name: &str, role: Role) -> Option<&'static Tool> {
+        let name = name.strip_prefix(&self.settings.tool_prefix)?;
+        tools::all().find(|tool| tool.name == name).filter(|tool| self.allows(role, tool.action))
+    }
+
+    /// The configuration, if with it the call will not have to wait for a lock or a machine.
+    pub fn without_waiting(&self, call: &Call, caller: &Caller) -> Option<Arc<Config>> {
+        let is_quick = !matches!(call, Call::Tool(tool, _) if !tool.is_quick);
+        (is_quick && self.interactions.is_in_memory()).then(|| caller.tenant.config.cached())?
+    }
+
+    /// By the time this returns, the request holds no lease, so the client's next one can't race it.
+    pub fn handle(&self, call: &Call, caller: &Caller, config: Option<Arc<Config>>, courier: &dyn Courier) -> Outcome {
+        self.visit(caller, |ledger| {
+            let mut request = Request::new(ledger, &caller.visitor);
+            let (session_id, needs_project) = match call {
+                Call::Tool(tool, given) => (tool.session_id(given), tool.needs_project),
+                Call::Prompt(given) => (read::prompt_session_id(given), true),
+                Call::Resource(uri) => (read::uri_session_id(uri), true),
+            };
+            // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
+            let binds_pwd = request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project)?;
+            let mut turn =
+                Turn::new(View::new(self, &Tools, caller, ledger, request.session().cloned(), config), request);
+            let mut outcome = turn
+                .run(call, binds_pwd, session_id.as_deref())
+                .unwrap_or_else(|failure| Envelope::from(failure).into());
+            if let Outcome::Done(envelope) = &mut outcome {
+                envelope.add_notes(turn.notes.take());
+                instructions::deliver(&turn, envelope, courier);
+                envelope.name_session(turn.session.as_deref(), caller.visitor.era);
+            }
+            ledger.outage().map_or(Ok(outcome), |reason| Err(Failure::unavailable(reason)))
+        })
+        .unwrap_or_else(|failure| Envelope::from(failure).into())
+    }
+
+    /// Looks at what a caller would see, without being a request on its Session. [LIFE-8]
+    pub fn look<T>(
+        &self,
+        caller: &Caller,
+        session_id: Option<&str>,
+        look: impl FnOnce(&View<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.visit(caller, |ledger| {
+            let watch = |id| {
+                caller
+                    .visitor
+                    .watch(ledger, id)
+                    .ok_or_else(|| ledger.outage().map_or_else(Failure::invalid_session, Failure::unavailable))
+            };
+            let view = View::new(self, &Tools, caller, ledger, session_id.map(watch).transpose()?, None);
+            view.loaded.clone()?;
+            look(&view)
+        })
+    }
+
+    fn visit<T>(&self, caller: &Caller, work: impl FnOnce(&dyn Ledger) -> Result<T, Failure>) -> Result<T, Failure> {
+        let (mut work, mut result) = (Some(work), None);
+        self.interactions.visit(&caller.visitor, &mut |ledger| result = work.take().map(|work| work(ledger)));
+        result.unwrap_or_else(|| Err(Failure::unavailable("The server gave no answer; try again.")))
+    }
+}
+
+impl Turn<'_> {
+    fn run(&mut self, call: &Call, binds_pwd: bool, session_id: Option<&str>) -> Result<Outcome, Failure> {
+        self.loaded.clone()?;
+        if binds_pwd {
+            self.bind_pwd(session_id)?;
+        }
+        match call {
+            Call::Tool(tool, given) => {
+                if tool.needs_project {
+                    self.project()?;
+                }
+                let arguments = Arguments::read(tool.parameters, given, &self.notes)?;
+                (tool.run)(self, &arguments)
+            }
+            Call::Prompt(given) => read::prompt(self, given),
+            Call::Resource(uri) => read::act_on(self, uri).map(read::whole),
+        }
+    }
+}
+
+impl Guide {
+    /// Changes whenever reading the URI would give this caller something else. `None` while it has
+    /// no Session to read with, or the store is out of reach. [MCP-6]
+    pub fn version_of(&self, caller: &Caller, uri: &str) -> Option<u64> {
+        let uri = read::parse(uri).ok()?;
+        let read =
+            self.look(caller, uri.session_id.as_deref(), |view| read::resolve(view, &uri, read::prepare(view, &uri)?));
+        let seen = match read {
+            Ok(Acted::Done(content)) => format!("{:?}{:?}{}", content.disposition, content.instruction, content.text),
+            Ok(Acted::Ask(_)) => String::new(),
+            Err(failure) if matches!(failure.kind, "invalid_session" | "no_project" | "unavailable") => return None,
+            Err(failure) => failure.text,
+        };
+        Some(sha256_u64(seen.as_bytes()))
+    }
+}

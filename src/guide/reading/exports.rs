@@ -1,0 +1,68 @@
+//! Exports: content that the agent keeps in a file of its own. The server writes none.
+
+use serde_json::json;
+
+use crate::content::actions::agent::Agent;
+use crate::content::view::render::{Role, render_named, variables};
+use crate::content::view::select::Content;
+use crate::guide::context::view::View;
+use crate::guide::reply::failure::Failure;
+use crate::store::paths;
+use crate::store::project::Project;
+
+pub fn key(expression: &str, pattern: Option<&str>) -> String {
+    format!("{expression}:{}", pattern.unwrap_or_default())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Read,
+    Create,
+    Overwrite,
+}
+
+/// What to do with the exported file, from `_system/_export`.
+pub fn directions(
+    view: &View<'_>,
+    path: &str,
+    (expression, pattern): (&str, Option<&str>),
+    content: &Content,
+    wanted: Wanted,
+) -> Result<Option<String>, Failure> {
+    let call = json!({"export": {
+        "path": path,
+        "expression": expression,
+        "pattern": pattern,
+        "type": content.disposition.map(|disposition| disposition.name()),
+        "instruction": content.instruction,
+        "exists": wanted == Wanted::Read,
+        "force": wanted == Wanted::Overwrite,
+    }});
+    let rendered = render_named(&view.scene(), "_system/_export", Role::Content, &variables(call))?;
+    Ok(rendered.map(|rendered| rendered.text).filter(|text| !text.trim().is_empty()))
+}
+
+pub fn destination(view: &View<'_>, project: &Project, given: &str) -> Result<String, Failure> {
+    let refuse = |reason: &str| Failure::new("save_error", format!("Can't export to `{given}`: {reason}."));
+    paths::check(given).map_err(refuse)?;
+    let root = &view.session()?.root;
+    let inside = root.join(given).ok().and_then(|whole| Some(root.relative(&whole)?.to_owned()));
+    let mut path = inside.as_deref().unwrap_or(given).replace('\\', "/");
+    if path.is_empty() || given.ends_with(['/', '\\']) {
+        return Err(refuse("it is a folder; add a file name"));
+    }
+    if !paths::file_name(&path).trim_start_matches('.').contains('.') {
+        path.push_str(".md");
+    }
+    let agent = Agent::named(&view.caller.visitor.client_name);
+    let folder = agent.export_folder(&project.flags);
+    if !given.contains(['/', '\\']) {
+        Ok(format!("{folder}{path}"))
+    } else if paths::is_below(&path, folder) || paths::may_write(&path, &project.write_paths) {
+        Ok(path)
+    } else {
+        Err(refuse(
+            "it is outside the allowed write paths; give a bare file name, or allow it with add_permission_path",
+        ))
+    }
+}

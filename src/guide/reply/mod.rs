@@ -1,0 +1,4 @@
+//! What a call comes to.
+
+pub mod envelope;
+pub mod failure;
