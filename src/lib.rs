@@ -22,6 +22,8 @@ pub mod content;
 #[cfg(feature = "server")]
 pub mod guide;
 #[cfg(feature = "server")]
+mod hosts;
+#[cfg(feature = "server")]
 pub mod mcp;
 #[cfg(feature = "server")]
 pub mod os;

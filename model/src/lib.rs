@@ -3,22 +3,14 @@
 
 #![forbid(unsafe_code)]
 
+mod files;
 pub mod machines;
 pub mod paths;
 pub mod system;
 pub mod table;
 pub mod trace;
 
-use std::path::PathBuf;
-
-/// A file of the repository.
-pub fn file(path: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
-
-pub fn read(path: &str) -> String {
-    std::fs::read_to_string(file(path)).unwrap_or_else(|error| panic!("{path}: {error}")).replace("\r\n", "\n")
-}
+pub use files::{file, read};
 
 /// Every generated text of `spec/`: its file, and what that should hold.
 pub fn generated() -> Result<Vec<(String, String)>, String> {

@@ -51,7 +51,7 @@ fn list(cell: &str, separator: &str) -> Vec<String> {
 
 impl Table {
     pub fn load(name: &'static str) -> Self {
-        Self::parse(name, crate::read(&format!("spec/{name}.md")))
+        Self::parse(name, crate::files::read(&format!("spec/{name}.md")))
     }
 
     pub fn parse(name: &'static str, text: String) -> Self {

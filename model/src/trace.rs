@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use crate::files::{file, read};
 use crate::table::{NAMES, Table};
-use crate::{file, read};
 
 #[derive(Clone, Default)]
 pub struct Citations {

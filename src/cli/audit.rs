@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use super::{Outcome, print};
-
+use super::output::{Outcome, print};
 use crate::machine::{Input, story};
 use crate::runtime::replay;
 use crate::text::wording::count;

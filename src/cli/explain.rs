@@ -4,8 +4,9 @@ use std::path::Path;
 
 use clap::builder::styling::Style;
 
+use super::options::Cli;
+use super::output::{Outcome, print};
 use super::terminal::{Terminal, project_root};
-use super::{Cli, Outcome, print};
 use crate::guide::tools::rules::{Source, applying, inside};
 use crate::rules::{Trigger, globs};
 use crate::text::paths::is_below;

@@ -8,8 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
 use tracing_subscriber::prelude::*;
 
-use super::Cli;
-use super::options::path_of;
+use super::options::{Cli, path_of};
 
 pub fn start(cli: &Cli) -> Result<(), String> {
     let writer = match cli.log_file.as_deref().filter(|file| !file.is_empty()) {

@@ -1,11 +1,15 @@
 //! The command line: serving, and the commands for people.
 
+mod assemble;
 mod audit;
 mod check;
+mod eject;
 mod explain;
+mod get;
 mod install;
 mod logging;
 mod options;
+mod output;
 mod serve;
 mod store;
 mod terminal;
@@ -17,12 +21,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 
 use options::Command;
+use output::{Outcome, print};
 
+pub use assemble::service;
 pub use options::Cli;
-pub use serve::service;
-
-/// What went wrong and how to mend it, for a person.
-type Outcome = Result<ExitCode, String>;
 
 pub fn main() -> ExitCode {
     // Hosts and compose files pass an unset variable as an empty one.
@@ -40,12 +42,12 @@ fn run(cli: &Cli) -> Outcome {
     match &cli.command {
         None => serve::run(cli),
         Some(Command::Get { expression, project }) => {
-            terminal::get(cli, expression, &terminal::project_root(project.as_deref()))
+            get::run(cli, expression, &terminal::project_root(project.as_deref()))
         }
         Some(Command::Check { dir, json }) => check::run(cli, &terminal::project_root(dir.as_deref()), *json),
         Some(Command::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
         Some(Command::Install(install)) => install::run(cli, install),
-        Some(Command::Eject { path }) => terminal::eject(cli, path),
+        Some(Command::Eject { path }) => eject::run(cli, path),
         Some(Command::Replay { file, explain }) => audit::replay(file, *explain),
         Some(Command::Token { name, role }) => store::token(name, role),
         Some(Command::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
@@ -54,13 +56,5 @@ fn run(cli: &Cli) -> Outcome {
             clap_complete::generate(*shell, &mut Cli::command(), "mcp-guide", &mut script);
             print(String::from_utf8_lossy(&script))
         }
-    }
-}
-
-/// Colour reaches only a terminal, and a reader that has left, such as `head`, is no error.
-fn print(text: impl std::fmt::Display) -> Outcome {
-    match write!(anstream::stdout().lock(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the output can't be written: {error}")),
-        _ => Ok(ExitCode::SUCCESS),
     }
 }

@@ -6,6 +6,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::guide::{Docroots, MIN_PAGE_BYTES};
+use crate::hosts::AgentHost;
 use crate::os;
 
 /// An MCP server that gives coding agents the right guidelines for the project they are in.
@@ -143,7 +144,7 @@ pub enum Command {
         project: Option<PathBuf>,
     },
     /// Register the server with a host
-    Install(super::install::Install),
+    Install(Install),
     /// Copy a built-in file into the docroot, to edit it there
     Eject {
         /// Such as guide/general or lang/rust.md
@@ -217,4 +218,21 @@ impl Cli {
         let allowed = self.allow_docs.iter().map(|folder| path_of("--allow-docs", folder)).collect::<Result<_, _>>()?;
         Ok(Docroots { own: None, shared, follows_config: true, allowed, use_builtin: !self.no_builtin })
     }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Install {
+    pub host: AgentHost,
+    /// Write your own file, not the project's
+    #[arg(long)]
+    pub user: bool,
+    /// Show what would be written, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Also add two lines to AGENTS.md that tell the agent to call this server
+    #[arg(long)]
+    pub pointer: bool,
+    /// The project's root
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
 }

@@ -1,8 +1,7 @@
-//! Puts the server together from its options, and runs it.
+//! Runs the server on stdio or HTTP.
 
 use std::io::IsTerminal;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,23 +10,22 @@ use axum::http::Uri;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use super::options::path_of;
-use super::{Cli, Outcome, logging};
-use crate::guide::{Docroots, Guide, Settings, Tenant};
-use crate::machine::access::Toolset;
+use super::assemble::{guide, rules, service, tenant_in};
+use super::logging;
+use super::options::{Cli, path_of};
+use super::output::Outcome;
+use crate::guide::{Docroots, Tenant};
+use crate::machine::Transport;
 use crate::machine::replica::Terms;
-use crate::machine::{Rules, Transport};
 use crate::mcp::http::auth::Auth;
 use crate::mcp::http::{self, Rates};
 use crate::mcp::{Service, stdio};
 use crate::os;
-use crate::runtime::journal::Journal;
 use crate::runtime::replicated::Replicated;
-use crate::runtime::{Interactions, Local, Machinery, SystemMachinery};
+use crate::runtime::{Interactions, SystemMachinery};
 use crate::store::ConfigStore;
 use crate::store::config_file::ConfigFile;
 use crate::store::postgres::{Database, TenantStore};
-use crate::store::sqlite::Sqlite;
 
 /// Work that may wait runs on these threads; more of it queues.
 const MAX_BLOCKING_THREADS: usize = 64;
@@ -48,63 +46,6 @@ pub fn run(cli: &Cli) -> Outcome {
     };
     runtime.shutdown_timeout(LAST_WORK);
     served.map(|()| ExitCode::SUCCESS)
-}
-
-pub fn rules(cli: &Cli, transport: Transport) -> Rules {
-    let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
-    Rules {
-        use_pwd,
-        inline_instructions,
-        idle_timeout: cli.idle_timeout,
-        probe_timeout: cli.probe_timeout,
-        ..Rules::new(transport)
-    }
-}
-
-pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
-    let prefix = cli.tool_prefix.as_deref().unwrap_or_default().trim_end_matches('_');
-    let settings = Settings {
-        tool_prefix: if prefix.is_empty() { String::new() } else { format!("{prefix}_") },
-        prompt_name: cli.prompt_name.clone(),
-        toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },
-        page_bytes: cli.page_bytes.map(|bytes| bytes as usize),
-        pwd: std::env::var("PWD").ok(),
-        form_timeout: Duration::from_millis(cli.form_timeout),
-        run_tasks: !cli.no_tasks,
-        max_interactions_per_caller: match (&cli.http.auth, &cli.http.store) {
-            (Some(_), _) => cli.http.max_interactions,
-            // A replica holds one interaction at a time, so its own limit never counts them.
-            (None, Some(_)) => Rules::new(Transport::Http).max_interactions,
-            (None, None) => usize::MAX,
-        },
-    };
-    Guide { settings, interactions }
-}
-
-pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
-    Tenant::new(Arc::new(ConfigFile::new(folder)), Arc::new(Sqlite::new(folder)), docroots)
-}
-
-/// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,
-/// the journal has failed and the server must stop.
-pub fn service(
-    cli: &Cli,
-    transport: Transport,
-    machinery: Arc<dyn Machinery>,
-) -> Result<(Arc<Service>, CancellationToken), String> {
-    let (rules, broken) = (rules(cli, transport), CancellationToken::new());
-    let open = |file: &String| {
-        let broken = broken.clone();
-        let on_failure = move |reason: &str| {
-            tracing::error!(reason);
-            broken.cancel();
-        };
-        Journal::open(&path_of("--journal", file)?, rules, on_failure)
-            .map_err(|error| format!("--journal {file} can't be written: {error}"))
-    };
-    let interactions = Local::new(rules, machinery, cli.journal.as_ref().map(open).transpose()?);
-    let tenant = Arc::new(tenant_in(&cli.config_folder()?, cli.docroots()?));
-    Ok((Service::new(guide(cli, interactions), cli.server_name.clone(), tenant, None), broken))
 }
 
 fn finish(service: &Service, broken: &CancellationToken, served: std::io::Result<()>) -> Result<(), String> {

@@ -1,7 +1,7 @@
 //! The commands of a team deployment: tokens, and moving data in and out of PostgreSQL.
 
-use super::options::Direction;
-use super::{Cli, Outcome, print};
+use super::options::{Cli, Direction};
+use super::output::{Outcome, print};
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::store::config_file::ConfigFile;

@@ -1,22 +1,17 @@
-//! The commands that look at a project as an agent would, through the same code.
+//! Looks at a project as an agent would, through the same code.
 
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Cli, Outcome, serve};
-use crate::content::uri::SCHEME;
+use super::assemble;
+use super::options::Cli;
 use crate::content::view::render::variables;
 use crate::guide::{self, Call, Caller, Courier, Envelope, Failure, Guide, Notice, View};
 use crate::machine::access::Role;
 use crate::machine::{Era, Transport};
 use crate::runtime::{Local, SystemMachinery};
-use crate::text::paths::normalise;
-use crate::text::wording::suggest;
 
 /// A project, bound as a reader, so that looking stores nothing.
 pub struct Terminal {
@@ -40,11 +35,11 @@ impl Courier for Nobody {
 
 impl Terminal {
     pub fn unbound(cli: &Cli) -> Result<Self, String> {
-        let guide = serve::guide(
+        let guide = assemble::guide(
             cli,
-            Local::new(serve::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
+            Local::new(assemble::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
         );
-        let tenant = Arc::new(serve::tenant_in(&cli.config_folder()?, cli.docroots()?));
+        let tenant = Arc::new(assemble::tenant_in(&cli.config_folder()?, cli.docroots()?));
         let stored = tenant.config.load().ok().and_then(|config| config.docroot().map(String::from));
         if let Some(stored) = stored.filter(|stored| cli.docroot.is_some() && *stored != tenant.docroots.shared) {
             eprintln!("mcp-guide: --docroot is ignored, because config.yaml names the docroot {stored}");
@@ -62,7 +57,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    fn call(&self, name: &str, mut arguments: Value) -> Result<Envelope, String> {
+    pub fn call(&self, name: &str, mut arguments: Value) -> Result<Envelope, String> {
         arguments["session_id"] = self.session_id.clone().into();
         let tool = guide::tools::all().find(|tool| tool.name == name).ok_or("there is no such tool")?;
         match self.guide.handle(&Call::Tool(tool, variables(arguments)), &self.caller, None, &Nobody) {
@@ -90,49 +85,4 @@ pub fn root_of(dir: &Path) -> Result<String, String> {
         .filter(|whole| whole.is_dir())
         .ok_or_else(|| format!("{} is not a folder", dir.display()))?;
     Ok(whole.to_string_lossy().into())
-}
-
-pub fn get(cli: &Cli, expression: &str, project: &Path) -> Outcome {
-    let terminal = Terminal::bound(cli, project)?;
-    let envelope = match expression {
-        uri if uri.starts_with(SCHEME) => terminal.call("read_resource", json!({"uri": uri}))?,
-        path if path.starts_with(['_', '$']) => {
-            terminal.call("read_resource", json!({"uri": format!("{SCHEME}{path}")}))?
-        }
-        _ => terminal.call("get_content", json!({"expression": expression, "force": true}))?,
-    };
-    if envelope.disposition.is_none() && envelope.value.as_str().is_some_and(|text| text.starts_with(guide::NO_MATCH)) {
-        return Err(format!("no document matches `{expression}`"));
-    }
-    envelope.message.iter().for_each(|message| eprintln!("{message}"));
-    let text = envelope.value.as_str().unwrap_or_default();
-    crate::cli::print(format_args!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }))
-}
-
-/// Never replaces a file. [DOC-1]
-pub fn eject(cli: &Cli, path: &str) -> Outcome {
-    let library = Terminal::unbound(cli)?.look(|view| Ok(view.library.clone()))?;
-    let path = normalise(path);
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
-    let builtin = library.builtin_folder(folder).unwrap_or_default();
-    let entry = builtin
-        .iter()
-        .find(|entry| !entry.is_folder && Some(entry.stem()) == name.split('.').next())
-        .ok_or_else(|| {
-            let beside = library
-                .builtin_folder(&path)
-                .or(library.builtin_folder(folder))
-                .or(library.builtin_folder(""))
-                .unwrap_or_default();
-            format!("`{path}` is not a built-in file.{}", suggest(&path, beside.iter().map(|entry| &*entry.path)))
-        })?;
-    let own = library.entries(folder, entry.stem()).map_err(|problem| problem.to_string())?;
-    if let Some(existing) = own.iter().filter(|own| own.shadows(entry)).find_map(|own| own.disk_path()) {
-        return Err(format!("{} already replaces it; edit that file, or remove it first", existing.display()));
-    }
-    let target = library.layers().first().ok_or("there is no docroot")?.join(&*entry.path);
-    let written = fs::create_dir_all(target.with_file_name(""))
-        .and_then(|()| fs::File::create_new(&target)?.write_all(entry.builtin_bytes().unwrap_or_default()));
-    written.map_err(|error| format!("{}: {error}", target.display()))?;
-    crate::cli::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
 }

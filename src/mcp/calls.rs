@@ -3,21 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use rmcp::model::{CustomNotification, ErrorData, InputRequiredResult, InputResponses, MetaObject, ServerNotification};
+use rmcp::model::{CustomNotification, ErrorData, InputRequiredResult, MetaObject, ServerNotification};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::forms;
-use super::handler::{Context, Handler, audit};
+use super::connection::{Context, Handler, audit};
+use super::forms::{self, Resumed};
 use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
 use crate::machine::Era;
-
-/// What a client adds when it repeats a call with its user's answers.
-pub struct Resumed {
-    pub state: Option<String>,
-    pub responses: Option<InputResponses>,
-}
 
 pub enum Reply {
     Done { envelope: Value, meta: Option<MetaObject> },

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rmcp::model::{ClientResult, CustomRequest, ErrorData, InputRequiredResult, SealOptions, ServerRequest};
+use rmcp::model::{
+    ClientResult, CustomRequest, ErrorData, InputRequiredResult, InputResponses, SealOptions, ServerRequest,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::calls::Resumed;
-use super::handler::{Context, Handler, from_wire};
+use super::connection::{Context, Handler, from_wire};
 use crate::content::view::forms::{Question, Response};
 use crate::guide::{Call, Caller};
 
@@ -102,4 +103,10 @@ pub async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question
             .responses
             .insert(question.id, serde_json::from_value(json!(answer)).unwrap_or(Response::Cancel));
     }
+}
+
+/// What a client adds when it repeats a call with its user's answers.
+pub struct Resumed {
+    pub state: Option<String>,
+    pub responses: Option<InputResponses>,
 }

@@ -1,46 +1,24 @@
 //! One handler for both eras and both transports. [ERA-1]
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use axum::http::request::Parts;
+use rmcp::ServerHandler;
 use rmcp::model::*;
-use rmcp::service::{RequestContext, SubscriptionContext};
-use rmcp::{RoleServer, ServerHandler};
+use rmcp::service::SubscriptionContext;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::calls::{self, Reply, Resumed};
-use super::http::Ticket;
-use super::subscriptions::{self, Subscriptions};
-use super::{INSTRUCTIONS_EXTENSION, Pass, Service, skills};
-use crate::content::view::forms::Dialogue;
-use crate::guide::{Call, Caller, Completing, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
-use crate::machine::{ConnectionId, Era};
-use crate::runtime::Visitor;
-
-pub type Context = RequestContext<RoleServer>;
+use super::calls::{self, Reply};
+use super::connection::{Context, Handler, audit, era, from_wire, ticket};
+use super::forms::Resumed;
+use super::{INSTRUCTIONS_EXTENSION, skills, subscriptions};
+use crate::guide::{Call, Completing, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
+use crate::machine::Era;
 
 /// The lists change only with the program, its options, or a caller's role. [MCP-2]
 const LIST_TTL_MS: u64 = 300_000;
 const MAX_COMPLETIONS: usize = 100;
-const MAX_CLIENT_NAME_CHARS: usize = 200;
-
-pub struct Handler {
-    pub service: Arc<Service>,
-    /// On stdio. On HTTP each request brings its own.
-    pass: Option<Pass>,
-    initialized: AtomicBool,
-    /// An HTTP connection's place in its caller's limit.
-    seat: OnceLock<OwnedSemaphorePermit>,
-    pub subscriptions: Subscriptions,
-}
-
-/// Builds one of rmcp's values from its form on the wire.
-pub fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
-    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
-}
 
 /// The schema is moved across, since `from_wire` would build it a second time.
 fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
@@ -50,37 +28,7 @@ fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
     Ok(tool)
 }
 
-pub fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
-    context.extensions.get::<Parts>()?.extensions.get()
-}
-
-/// Records how a request ended, for the audit log.
-pub fn audit(context: &Context, outcome: &'static str) {
-    if let Some(ticket) = ticket(context) {
-        ticket.settle(outcome);
-    }
-}
-
-pub fn era(context: &Context) -> Era {
-    let version = context.meta.get("io.modelcontextprotocol/protocolVersion").and_then(Value::as_str);
-    if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
-        Era::Modern
-    } else {
-        Era::Handshake
-    }
-}
-
 impl Handler {
-    pub fn new(service: Arc<Service>, pass: Option<Pass>) -> Self {
-        Self {
-            service,
-            pass,
-            initialized: AtomicBool::new(false),
-            seat: OnceLock::new(),
-            subscriptions: Subscriptions::default(),
-        }
-    }
-
     /// Only what works is advertised, and nothing here relies on roots, sampling or logging. [MCP-7]
     fn describe(&self) -> ServerConfig {
         let mut capabilities = json!({"tools": {}, "prompts": {}, "resources": {"subscribe": true}, "completions": {}, "extensions": {INSTRUCTIONS_EXTENSION: {}}});
@@ -97,66 +45,6 @@ impl Handler {
         (info.server_info, info.instructions) =
             (Implementation::new(&self.service.name, env!("CARGO_PKG_VERSION")), Some(instructions));
         info
-    }
-
-    /// Never from `_meta`. [TEAM-1]
-    pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
-        self.pass
-            .as_ref()
-            .or_else(|| Some(&ticket(context)?.pass))
-            .ok_or_else(|| ErrorData::invalid_request("The request has no caller.", None))
-    }
-
-    pub fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
-        let (pass, era) = (self.pass(context)?, era(context));
-        let meta = |key: &str| context.meta.get(key).unwrap_or(&Value::Null);
-        let greeting = (era == Era::Handshake)
-            .then(|| context.peer.peer_info())
-            .flatten()
-            .map(|info| json!(*info))
-            .unwrap_or_default();
-        let (revision, client, capabilities) = match era {
-            Era::Modern => (
-                meta("io.modelcontextprotocol/protocolVersion"),
-                meta("io.modelcontextprotocol/clientInfo"),
-                meta("io.modelcontextprotocol/clientCapabilities"),
-            ),
-            Era::Handshake => (&greeting["protocolVersion"], &greeting["clientInfo"], &greeting["capabilities"]),
-        };
-        let short = |text: &Value| text.as_str().unwrap_or_default().chars().take(MAX_CLIENT_NAME_CHARS).collect();
-        let visitor = Visitor {
-            principal: pass.principal.clone(),
-            era,
-            revision: short(revision),
-            client_name: short(&client["name"]),
-            client_version: short(&client["version"]),
-            connection: ticket(context)
-                .map_or(Some(ConnectionId(1)), |ticket| ticket.connection)
-                .filter(|_| era == Era::Handshake),
-            extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
-        };
-        let elicitation = &capabilities["elicitation"];
-        let has_forms =
-            elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
-        // A handshake client's answer is a request of its own, which may reach another replica.
-        let can_ask = has_forms && (era == Era::Modern || self.service.database.is_none());
-        Ok(Caller {
-            visitor,
-            role: pass.role,
-            tenant: pass.tenant.clone(),
-            dialogue: Dialogue { can_ask, ..Dialogue::default() },
-        })
-    }
-
-    pub fn meta(&self, context: &Context) -> MetaObject {
-        let mut meta = MetaObject::new();
-        if era(context) == Era::Modern {
-            meta.insert(
-                "io.modelcontextprotocol/serverInfo".into(),
-                json!({"name": self.service.name, "version": env!("CARGO_PKG_VERSION")}),
-            );
-        }
-        meta
     }
 
     /// What a list holds may depend on the caller, so it is never `public`. [MCP-2]

@@ -1,6 +1,8 @@
 //! The protocol: rmcp's handler, and the two transports under it.
 
+mod audit;
 mod calls;
+mod connection;
 mod forms;
 mod handler;
 pub mod http;

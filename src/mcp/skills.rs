@@ -4,7 +4,7 @@ use rmcp::model::{CustomNotification, ErrorData, ServerNotification, Skill, Skil
 use serde_json::{Value, json};
 
 use super::calls::look;
-use super::handler::{Context, Handler, ticket};
+use super::connection::{Context, Handler, ticket};
 use super::subscriptions::{Versions, Watcher};
 use crate::content::actions::commands::Acted;
 use crate::content::actions::skills::{self, ENTRY_POINT};

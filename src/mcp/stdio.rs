@@ -14,7 +14,7 @@ use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, watch};
 
-use super::handler::Handler;
+use super::connection::Handler;
 use super::subscriptions::Versions;
 use super::{Pass, Service, skills};
 

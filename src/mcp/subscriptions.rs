@@ -3,8 +3,7 @@
 //! A subscriber is told when reading its URI would give it something else. That is found by
 //! reading as that caller, so nobody hears of a change that they could not see.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::request::Parts;
@@ -13,7 +12,7 @@ use rmcp::service::SubscriptionContext;
 use tokio::sync::{OwnedSemaphorePermit, broadcast};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::handler::{Context, Handler, era};
+use super::connection::{Context, Handler, Subscriptions, era};
 use super::{Pass, Service};
 use crate::guide::Caller;
 use crate::machine::Era;
@@ -23,10 +22,6 @@ pub const MAX_URIS: usize = 64;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// The database announces its own changes, so there this is only for files and switches.
 const LOOK_EVERY_ON_REPLICAS: Duration = Duration::from_secs(3);
-
-/// A connection's subscriptions that are not a `subscriptions/listen`, by URI.
-#[derive(Default)]
-pub struct Subscriptions(Mutex<HashMap<String, AbortOnDropHandle<()>>>);
 
 impl Subscriptions {
     pub fn end(&self, uri: &str) {

@@ -2,7 +2,7 @@ use mcp_guide::machine::access::{Action, Principal, Role, Toolset, allows, named
 use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::{InteractionId, Named, Process, Rules, Transport};
 
-use super::all_reached;
+use super::search::all_reached;
 use crate::table::{Step, Table, name};
 
 /// These functions have no state, so every case is simply tried.

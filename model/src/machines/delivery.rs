@@ -2,7 +2,7 @@ use mcp_guide::machine::RequestId;
 use mcp_guide::machine::delivery::{Effect, Event, Item, Place, Queue, transition};
 use mcp_guide::machine::tasks::Topic;
 
-use super::explore;
+use super::search::explore;
 use crate::table::{Step, Table, name};
 
 /// Each with its rank in the queue, and whether it is retried.

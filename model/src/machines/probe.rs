@@ -1,7 +1,7 @@
 use mcp_guide::machine::probe::{Event, Probe, transition};
 use mcp_guide::machine::{Generation, InteractionId, SessionKey, Transport};
 
-use super::{explore, words};
+use super::search::{explore, words};
 use crate::table::{Step, Table, name};
 
 pub fn check(table: Table) -> Result<usize, String> {

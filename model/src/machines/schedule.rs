@@ -1,7 +1,7 @@
 use mcp_guide::machine::schedule::{Effect, Event, Running, Schedule, transition};
 use mcp_guide::machine::tasks::{Cue, Delays, Enabled, Reply, Task, Timer, Want};
 
-use super::{all_reached, explore, words};
+use super::search::{all_reached, explore, words};
 use crate::table::{Step, Table, name};
 
 const DELAYS: Delays = Delays { start: 1, first_reminder: 2, next_reminder: 3 };

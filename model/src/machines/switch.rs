@@ -1,7 +1,7 @@
 use mcp_guide::machine::RequestId;
 use mcp_guide::machine::switch::{Claim, Event, transition};
 
-use super::{explore, words};
+use super::search::{explore, words};
 use crate::table::{Step, Table, name};
 
 pub fn check(table: Table) -> Result<usize, String> {

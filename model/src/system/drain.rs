@@ -11,7 +11,7 @@ use mcp_guide::machine::tasks::Topic;
 use mcp_guide::machine::*;
 use mcp_guide::root::Form;
 
-use super::System;
+use super::setup::System;
 use super::world::{Action, Audience, Stage, World};
 
 const REQUEST: RequestId = RequestId(99);

@@ -1,50 +1,23 @@
 //! The composed system: clients, an interpreter and faults around the shipped core.
 
+mod coverage;
 mod drain;
 pub mod scenarios;
+mod setup;
 mod watch;
 mod world;
 
 use std::sync::Arc;
 
-use mcp_guide::machine::access::{self, Principal};
-use mcp_guide::machine::replica::{self, Row, Terms};
-use mcp_guide::machine::{self, Effect, Event, InteractionId, Named, Process};
+use mcp_guide::machine;
 use serde::{Deserialize, Serialize};
 use stateright::{Checker, Model, Property};
 
+pub use setup::{Core, RowTransition, System, Transition};
+
+pub use coverage::Coverage;
 pub use scenarios::{Bounds, Scenario};
-pub use watch::Coverage;
 pub use world::{Action, World};
-
-pub type Transition<'a> = &'a mut dyn FnMut(Process, Event) -> (Process, Vec<Effect>);
-
-pub type RowTransition = fn(Transition<'_>, Row, &Terms, Event) -> (Row, Vec<Effect>);
-
-/// The functions under check. Only the tests of the checks themselves use any but the shipped ones.
-#[derive(Clone, Copy)]
-pub struct Core {
-    pub transition: fn(Process, Event) -> (Process, Vec<Effect>),
-    pub named: fn(&Principal, Option<(InteractionId, &Principal)>) -> Named,
-    pub row: RowTransition,
-}
-
-impl Core {
-    pub const SHIPPED: Self = Self {
-        transition: machine::transition,
-        named: access::named,
-        row: |mut core, row, terms, event| replica::transition_by(&mut core, row, terms, event),
-    };
-}
-
-#[derive(Clone)]
-pub struct System {
-    pub scenario: Scenario,
-    pub core: Core,
-    /// Look for breaches of this property alone.
-    pub only: Option<&'static str>,
-    pub coverage: Arc<Coverage>,
-}
 
 /// A way to a broken property. Saved under `model/regressions`, it is a test.
 #[derive(Debug, Serialize, Deserialize)]
@@ -80,14 +53,6 @@ impl Model for System {
 }
 
 impl System {
-    pub fn new(scenario: Scenario, coverage: Arc<Coverage>) -> Self {
-        Self { scenario, core: Core::SHIPPED, only: None, coverage }
-    }
-
-    fn wants(&self, property: &str) -> bool {
-        self.only.is_none_or(|only| only == property)
-    }
-
     fn breach(&self, world: &World) -> Option<String> {
         world.broken.as_deref().map(String::from).or_else(|| drain::breach(self, world))
     }

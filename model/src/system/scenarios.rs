@@ -3,7 +3,7 @@
 use mcp_guide::machine::access::Principal;
 use mcp_guide::machine::replica::Terms;
 use mcp_guide::machine::tasks::{Delays, Enabled, Task};
-use mcp_guide::machine::{ConnectionId, Era, Millis, Rules, Transport};
+use mcp_guide::machine::{ConnectionId, Era, Millis, Rules, Transport, *};
 use mcp_guide::root::Form::{self, Absolute, Relative, Shorthand};
 use serde::{Deserialize, Serialize};
 
@@ -344,4 +344,8 @@ pub fn wide(transport: Transport) -> Scenario {
             &[],
         )
     }
+}
+
+pub fn lane_of(id: InteractionId) -> usize {
+    id.0 as usize / 100 - 1
 }

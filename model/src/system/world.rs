@@ -11,8 +11,9 @@ use mcp_guide::machine::*;
 use mcp_guide::root::Form;
 use serde::{Deserialize, Serialize};
 
-use super::scenarios::{Fault, Op, Scenario};
-use super::{System, watch};
+use super::scenarios::{Fault, Op, Scenario, lane_of};
+use super::setup::System;
+use super::{coverage, watch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
@@ -93,10 +94,6 @@ pub enum Audience<'a> {
 /// Ids come from a request's place in its script, so that the order of requests adds no states.
 fn fresh(lane: usize, started: u8) -> u64 {
     100 * (lane as u64 + 1) + u64::from(started)
-}
-
-pub fn lane_of(id: InteractionId) -> usize {
-    id.0 as usize / 100 - 1
 }
 
 impl World {
@@ -375,7 +372,7 @@ impl World {
             let (after, effects) = (system.core.transition)(before.clone(), event.clone());
             let seen = Observed { before: &before, event: &event, after: &after, effects: &effects };
             broken = broken.take().or_else(|| watch::breach(system, lane, &seen));
-            idled |= watch::idles_out(&seen);
+            idled |= coverage::idles_out(&seen);
             if let Audience::Reader(story) = audience {
                 story.extend(
                     (event.input != Input::Sweep || !effects.is_empty()).then(|| story::tell(&event, &effects)),

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Report;
-use super::Severity::{Error, Warning};
+use super::report::Report;
+use super::report::Severity::{Error, Warning};
 use crate::content::source::expression::{self, check_pattern};
 use crate::content::source::matching::{Matcher, Underscores, search};
 use crate::guide::{Failure, View};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Report;
-use super::Severity::{Error, Warning};
+use super::report::Report;
+use super::report::Severity::{Error, Warning};
 use super::rules::Globs;
 use crate::content::actions::skills;
 use crate::content::source::cache::CachePolicy;

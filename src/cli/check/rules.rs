@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::Report;
-use super::Severity::{Error, Warning};
+use super::report::Report;
+use super::report::Severity::{Error, Warning};
 use crate::rules::globs::Matcher;
 use crate::rules::{Repository, Trigger};
 use crate::text::problem::ProblemKind;

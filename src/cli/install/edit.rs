@@ -4,22 +4,13 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use toml_edit::{DocumentMut, Item, Table};
 
+use crate::hosts::Shape;
+
 const NAME: &str = "guide";
 
 /// An earlier entry is often named after the program. It is taken over, not doubled.
 fn name(exists: impl Fn(&str) -> bool) -> &'static str {
     if exists("mcp-guide") && !exists(NAME) { "mcp-guide" } else { NAME }
-}
-
-#[derive(Clone, Copy)]
-pub enum Shape {
-    Json {
-        servers: &'static str,
-        kind: Option<&'static str>,
-    },
-    /// The command and its arguments are one list.
-    Opencode,
-    Toml,
 }
 
 /// The arguments that an earlier entry passed to mcp-guide, and each option that they lack.

@@ -1,37 +1,19 @@
 //! `mcp-guide install`: adds this server to a host's own configuration file.
 
 mod edit;
-mod hosts;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::options::path_of;
-use super::{Cli, Outcome, print};
+use super::options::{Cli, Install, path_of};
+use super::output::{Outcome, print};
 use crate::os;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const POINTER: &str = "Before you start, call the `guide` MCP server's `set_project` with this repository's absolute path, then `get_content` with `guidelines`.\nBefore you create or edit files, call its `get_rules` with their paths.\n";
 
-#[derive(Debug, clap::Args)]
-pub struct Install {
-    host: hosts::Host,
-    /// Write your own file, not the project's
-    #[arg(long)]
-    user: bool,
-    /// Show what would be written, and change nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Also add two lines to AGENTS.md that tell the agent to call this server
-    #[arg(long)]
-    pointer: bool,
-    /// The project's root
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    project: PathBuf,
-}
-
 pub fn run(cli: &Cli, install: &Install) -> Outcome {
-    let root = PathBuf::from(super::terminal::root_of(&install.project)?);
+    let root = PathBuf::from(crate::cli::terminal::root_of(&install.project)?);
     let host = install.host;
     let (file, is_personal) = match host.project_file(&root).filter(|_| !install.user) {
         Some(file) => (file, false),

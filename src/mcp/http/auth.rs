@@ -17,12 +17,9 @@ use crate::os::{self, Stamp};
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::text::yaml;
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub use super::verdict::{Denied, role};
 
-pub enum Denied {
-    Invalid,
-    NoKeys,
-}
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Opens a tenant's stores, given its name and its own docroot.
 pub type OpenTenant = Box<dyn Fn(&str, Option<PathBuf>) -> Tenant + Send + Sync>;
@@ -65,14 +62,6 @@ struct Last {
     /// What was last read, good or not, so that one fault is logged once.
     read: Option<Result<String, String>>,
     good: Arc<Directory>,
-}
-
-pub fn role(word: &str) -> Option<Role> {
-    match word {
-        "reader" => Some(Role::Reader),
-        "editor" => Some(Role::Editor),
-        _ => None,
-    }
 }
 
 fn read(path: &Path) -> Result<String, String> {

@@ -9,19 +9,20 @@ use axum::extract::{ConnectInfo, Request};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::audit::{Entry, Metrics, Ticket};
-use super::auth::Denied;
 use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
-use super::{METADATA_PATH, Options, SLOW_CLIENT};
-use crate::mcp::handler::Handler;
+use super::options::{METADATA_PATH, Options, SLOW_CLIENT};
+use super::refusal::Refusal;
+use super::verdict::Denied;
+use crate::mcp::audit::{Entry, Metrics, Ticket};
+use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::Versions;
 use crate::mcp::{METHODS, Pass, Service, skills};
 
@@ -37,20 +38,6 @@ pub struct Gate {
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
     pub limits: Limits,
     anonymous: Pass,
-}
-
-/// A refusal, with its name in the audit log.
-pub struct Refusal(pub &'static str, pub Box<Response>);
-
-impl Refusal {
-    pub fn new(outcome: &'static str, status: StatusCode, text: &str) -> Self {
-        Self(outcome, Box::new((status, format!("{text}\n")).into_response()))
-    }
-
-    pub fn with(mut self, name: header::HeaderName, value: &str) -> Self {
-        self.1.headers_mut().extend(HeaderValue::from_str(value).map(|value| (name, value)));
-        self
-    }
 }
 
 /// As much of a message as the gate needs. It comes from the body, never from the headers. [TEAM-1]
@@ -97,8 +84,10 @@ impl Gate {
             tokio::spawn(handshakes::close_when_told(database.changes.subscribe(), sessions.clone()));
         }
         let mcp = StreamableHttpService::new(move || Ok(Handler::new(shared.clone(), None)), sessions, config);
-        let (limits, anonymous) =
-            (Limits::new(options.rates), Pass::anonymous(service.tenant.clone(), super::limits::MAX_STREAMS));
+        let (limits, anonymous) = (
+            Limits::new(options.rates),
+            Pass::anonymous(service.tenant.clone(), crate::mcp::http::limits::MAX_STREAMS),
+        );
         Self {
             service,
             options,
@@ -155,7 +144,7 @@ impl Gate {
             .map(|peer| peer.ip());
         self.limits.check_rate(&pass.principal, address, method)?;
         let stream = matches!(method, "stream" | "subscriptions/listen")
-            .then(|| super::limits::take(&pass.streams, "open streams"))
+            .then(|| crate::mcp::http::limits::take(&pass.streams, "open streams"))
             .transpose()?;
         let seat = (method == "initialize").then(|| self.limits.take_seat(&pass.principal)).transpose()?;
         if let Some(rerouted) = (method == "skills/list").then(|| skills::rerouted(&body)).flatten() {

@@ -11,7 +11,7 @@ use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::gate::Refusal;
+use super::refusal::Refusal;
 use crate::machine::access::Principal;
 use crate::mcp::METHODS;
 use crate::os;

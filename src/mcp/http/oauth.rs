@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::auth::{self, Denied};
+use super::verdict::{self, Denied};
 use crate::machine::access::{Principal, Role};
 use crate::os;
 use crate::text::scalar::texts;
@@ -155,7 +155,7 @@ impl Issuer {
         let role = roles
             .iter()
             .flat_map(|words| words.split_whitespace())
-            .filter_map(auth::role)
+            .filter_map(verdict::role)
             .max_by_key(|role| *role == Role::Editor);
         let (tenant, subject) =
             claim(&self.settings.tenant_claim, "tenant").as_str().zip(claims["sub"].as_str()).ok_or(Denied::Invalid)?;

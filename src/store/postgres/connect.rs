@@ -8,8 +8,6 @@ use tokio::sync::broadcast;
 use tokio_postgres::{AsyncMessage, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::PATIENCE;
-
 const POOL_SIZE: usize = 16;
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
@@ -61,3 +59,6 @@ pub async fn listen(settings: Config, tls: MakeRustlsConnect, changes: broadcast
         tokio::time::sleep(RECONNECT_AFTER).await;
     }
 }
+
+/// For a connection, and for each statement. [TEAM-8]
+pub const PATIENCE: Duration = Duration::from_secs(3);

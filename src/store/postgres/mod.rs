@@ -6,7 +6,6 @@ mod tenant;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use deadpool_postgres::{Object, Pool};
 use tokio::runtime::Handle;
@@ -15,11 +14,9 @@ use tokio_postgres::Row;
 use tokio_postgres::types::{ToSql, Type};
 
 use super::StoreError;
+use connect::PATIENCE;
 
 pub use tenant::TenantStore;
-
-/// For a connection, and for each statement. [TEAM-8]
-const PATIENCE: Duration = Duration::from_secs(3);
 
 /// In `changes`, the start of a closed connection's hash. No tenant's name has it.
 pub const CLOSED: &str = "#";

@@ -10,9 +10,9 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::Pass;
 use crate::machine::ConnectionId;
 use crate::machine::access::Principal;
-use crate::mcp::Pass;
 use crate::store::postgres::Database;
 
 /// No label names a tenant or caller, so the route needs no credentials.

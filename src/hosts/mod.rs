@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::edit::Shape;
-
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Host {
+pub enum AgentHost {
     ClaudeCode,
     ClaudeDesktop,
     Cursor,
@@ -35,7 +33,7 @@ fn opencode_file(folder: &Path) -> PathBuf {
     Some(folder.join("opencode.jsonc")).filter(|file| file.exists()).unwrap_or(folder.join("opencode.json"))
 }
 
-impl Host {
+impl AgentHost {
     pub fn project_file(self, root: &Path) -> Option<PathBuf> {
         Some(root.join(match self {
             Self::ClaudeCode => ".mcp.json",
@@ -87,4 +85,15 @@ impl Host {
             }
         }
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Json {
+        servers: &'static str,
+        kind: Option<&'static str>,
+    },
+    /// The command and its arguments are one list.
+    Opencode,
+    Toml,
 }

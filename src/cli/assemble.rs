@@ -1,0 +1,74 @@
+//! Puts the server together from its options.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::options::{Cli, path_of};
+use crate::guide::{Docroots, Guide, Settings, Tenant};
+use crate::machine::access::Toolset;
+use crate::machine::{Rules, Transport};
+use crate::mcp::Service;
+use crate::runtime::journal::Journal;
+use crate::runtime::{Interactions, Local, Machinery};
+use crate::store::config_file::ConfigFile;
+use crate::store::sqlite::Sqlite;
+
+pub fn rules(cli: &Cli, transport: Transport) -> Rules {
+    let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
+    Rules {
+        use_pwd,
+        inline_instructions,
+        idle_timeout: cli.idle_timeout,
+        probe_timeout: cli.probe_timeout,
+        ..Rules::new(transport)
+    }
+}
+
+pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
+    let prefix = cli.tool_prefix.as_deref().unwrap_or_default().trim_end_matches('_');
+    let settings = Settings {
+        tool_prefix: if prefix.is_empty() { String::new() } else { format!("{prefix}_") },
+        prompt_name: cli.prompt_name.clone(),
+        toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },
+        page_bytes: cli.page_bytes.map(|bytes| bytes as usize),
+        pwd: std::env::var("PWD").ok(),
+        form_timeout: Duration::from_millis(cli.form_timeout),
+        run_tasks: !cli.no_tasks,
+        max_interactions_per_caller: match (&cli.http.auth, &cli.http.store) {
+            (Some(_), _) => cli.http.max_interactions,
+            // A replica holds one interaction at a time, so its own limit never counts them.
+            (None, Some(_)) => Rules::new(Transport::Http).max_interactions,
+            (None, None) => usize::MAX,
+        },
+    };
+    Guide { settings, interactions }
+}
+
+pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
+    Tenant::new(Arc::new(ConfigFile::new(folder)), Arc::new(Sqlite::new(folder)), docroots)
+}
+
+/// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,
+/// the journal has failed and the server must stop.
+pub fn service(
+    cli: &Cli,
+    transport: Transport,
+    machinery: Arc<dyn Machinery>,
+) -> Result<(Arc<Service>, CancellationToken), String> {
+    let (rules, broken) = (rules(cli, transport), CancellationToken::new());
+    let open = |file: &String| {
+        let broken = broken.clone();
+        let on_failure = move |reason: &str| {
+            tracing::error!(reason);
+            broken.cancel();
+        };
+        Journal::open(&path_of("--journal", file)?, rules, on_failure)
+            .map_err(|error| format!("--journal {file} can't be written: {error}"))
+    };
+    let interactions = Local::new(rules, machinery, cli.journal.as_ref().map(open).transpose()?);
+    let tenant = Arc::new(tenant_in(&cli.config_folder()?, cli.docroots()?));
+    Ok((Service::new(guide(cli, interactions), cli.server_name.clone(), tenant, None), broken))
+}

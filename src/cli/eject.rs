@@ -1,0 +1,39 @@
+//! `mcp-guide eject`: copies a built-in file into the docroot.
+
+use std::fs;
+use std::io::Write;
+use std::process::ExitCode;
+
+use super::options::Cli;
+use super::output::Outcome;
+use super::terminal::Terminal;
+use crate::text::paths::normalise;
+use crate::text::wording::suggest;
+
+/// Never replaces a file. [DOC-1]
+pub fn run(cli: &Cli, path: &str) -> Outcome {
+    let library = Terminal::unbound(cli)?.look(|view| Ok(view.library.clone()))?;
+    let path = normalise(path);
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let builtin = library.builtin_folder(folder).unwrap_or_default();
+    let entry = builtin
+        .iter()
+        .find(|entry| !entry.is_folder && Some(entry.stem()) == name.split('.').next())
+        .ok_or_else(|| {
+            let beside = library
+                .builtin_folder(&path)
+                .or(library.builtin_folder(folder))
+                .or(library.builtin_folder(""))
+                .unwrap_or_default();
+            format!("`{path}` is not a built-in file.{}", suggest(&path, beside.iter().map(|entry| &*entry.path)))
+        })?;
+    let own = library.entries(folder, entry.stem()).map_err(|problem| problem.to_string())?;
+    if let Some(existing) = own.iter().filter(|own| own.shadows(entry)).find_map(|own| own.disk_path()) {
+        return Err(format!("{} already replaces it; edit that file, or remove it first", existing.display()));
+    }
+    let target = library.layers().first().ok_or("there is no docroot")?.join(&*entry.path);
+    let written = fs::create_dir_all(target.with_file_name(""))
+        .and_then(|()| fs::File::create_new(&target)?.write_all(entry.builtin_bytes().unwrap_or_default()));
+    written.map_err(|error| format!("{}: {error}", target.display()))?;
+    crate::cli::output::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
+}

@@ -1,0 +1,136 @@
+//! What a connection holds, and who is calling on it.
+
+use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use axum::http::request::Parts;
+use rmcp::RoleServer;
+use rmcp::model::{ErrorData, *};
+use rmcp::service::RequestContext;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::audit::Ticket;
+use super::{INSTRUCTIONS_EXTENSION, Pass, Service};
+use crate::content::view::forms::Dialogue;
+use crate::guide::Caller;
+use crate::machine::{ConnectionId, Era};
+use crate::runtime::Visitor;
+
+pub type Context = RequestContext<RoleServer>;
+
+const MAX_CLIENT_NAME_CHARS: usize = 200;
+
+pub struct Handler {
+    pub service: Arc<Service>,
+    /// On stdio. On HTTP each request brings its own.
+    pass: Option<Pass>,
+    pub initialized: AtomicBool,
+    /// An HTTP connection's place in its caller's limit.
+    pub seat: OnceLock<OwnedSemaphorePermit>,
+    pub subscriptions: Subscriptions,
+}
+
+/// Builds one of rmcp's values from its form on the wire.
+pub fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
+    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+pub fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
+    context.extensions.get::<Parts>()?.extensions.get()
+}
+
+/// Records how a request ended, for the audit log.
+pub fn audit(context: &Context, outcome: &'static str) {
+    if let Some(ticket) = ticket(context) {
+        ticket.settle(outcome);
+    }
+}
+
+pub fn era(context: &Context) -> Era {
+    let version = context.meta.get("io.modelcontextprotocol/protocolVersion").and_then(Value::as_str);
+    if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
+        Era::Modern
+    } else {
+        Era::Handshake
+    }
+}
+
+impl Handler {
+    pub fn new(service: Arc<Service>, pass: Option<Pass>) -> Self {
+        Self {
+            service,
+            pass,
+            initialized: AtomicBool::new(false),
+            seat: OnceLock::new(),
+            subscriptions: Subscriptions::default(),
+        }
+    }
+
+    /// Never from `_meta`. [TEAM-1]
+    pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
+        self.pass
+            .as_ref()
+            .or_else(|| Some(&ticket(context)?.pass))
+            .ok_or_else(|| ErrorData::invalid_request("The request has no caller.", None))
+    }
+
+    pub fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
+        let (pass, era) = (self.pass(context)?, era(context));
+        let meta = |key: &str| context.meta.get(key).unwrap_or(&Value::Null);
+        let greeting = (era == Era::Handshake)
+            .then(|| context.peer.peer_info())
+            .flatten()
+            .map(|info| json!(*info))
+            .unwrap_or_default();
+        let (revision, client, capabilities) = match era {
+            Era::Modern => (
+                meta("io.modelcontextprotocol/protocolVersion"),
+                meta("io.modelcontextprotocol/clientInfo"),
+                meta("io.modelcontextprotocol/clientCapabilities"),
+            ),
+            Era::Handshake => (&greeting["protocolVersion"], &greeting["clientInfo"], &greeting["capabilities"]),
+        };
+        let short = |text: &Value| text.as_str().unwrap_or_default().chars().take(MAX_CLIENT_NAME_CHARS).collect();
+        let visitor = Visitor {
+            principal: pass.principal.clone(),
+            era,
+            revision: short(revision),
+            client_name: short(&client["name"]),
+            client_version: short(&client["version"]),
+            connection: ticket(context)
+                .map_or(Some(ConnectionId(1)), |ticket| ticket.connection)
+                .filter(|_| era == Era::Handshake),
+            extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
+        };
+        let elicitation = &capabilities["elicitation"];
+        let has_forms =
+            elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
+        // A handshake client's answer is a request of its own, which may reach another replica.
+        let can_ask = has_forms && (era == Era::Modern || self.service.database.is_none());
+        Ok(Caller {
+            visitor,
+            role: pass.role,
+            tenant: pass.tenant.clone(),
+            dialogue: Dialogue { can_ask, ..Dialogue::default() },
+        })
+    }
+
+    pub fn meta(&self, context: &Context) -> MetaObject {
+        let mut meta = MetaObject::new();
+        if era(context) == Era::Modern {
+            meta.insert(
+                "io.modelcontextprotocol/serverInfo".into(),
+                json!({"name": self.service.name, "version": env!("CARGO_PKG_VERSION")}),
+            );
+        }
+        meta
+    }
+}
+
+/// A connection's subscriptions that are not a `subscriptions/listen`, by URI.
+#[derive(Default)]
+pub struct Subscriptions(pub Mutex<HashMap<String, AbortOnDropHandle<()>>>);
