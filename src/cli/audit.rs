@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use super::output::{Outcome, print};
+use super::output::{Exit, print};
 use crate::machine::{Input, story};
 use crate::runtime::replay;
 use crate::text::wording::count;
 
-pub fn replay(file: &Path, explain: bool) -> Outcome {
+pub fn replay(file: &Path, explain: bool) -> Exit {
     let journal = File::open(file).map_err(|error| format!("{}: {error}", file.display()))?;
     let replayed = replay::replay(BufReader::new(journal), |line, event, effects| {
         if explain && !(event.input == Input::Sweep && effects.is_empty()) {

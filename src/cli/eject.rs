@@ -5,13 +5,13 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use super::options::Cli;
-use super::output::Outcome;
+use super::output::Exit;
 use super::terminal::Terminal;
 use crate::text::paths::normalise;
 use crate::text::wording::suggest;
 
 /// Never replaces a file. [DOC-1]
-pub fn run(cli: &Cli, path: &str) -> Outcome {
+pub fn run(cli: &Cli, path: &str) -> Exit {
     let library = Terminal::unbound(cli)?.look(|view| Ok(view.library.clone()))?;
     let path = normalise(path);
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));

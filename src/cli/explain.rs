@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::builder::styling::Style;
 
 use super::options::Cli;
-use super::output::{Outcome, print};
+use super::output::{Exit, print};
 use super::terminal::{Terminal, project_root};
 use crate::guide::tools::rules::{Source, applying, inside};
 use crate::rules::{Trigger, globs};
@@ -14,7 +14,7 @@ use crate::text::wording::count;
 
 const HEADING: Style = Style::new().bold();
 
-pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Outcome {
+pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Exit {
     let here = std::env::current_dir().map_err(|error| error.to_string())?;
     // With --project the path starts there; otherwise it is as the shell completed it.
     let (root, path) = (project_root(project), if project.is_some() { path.into() } else { here.join(path) });

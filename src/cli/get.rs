@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::json;
 
 use super::options::Cli;
-use super::output::Outcome;
+use super::output::Exit;
 use super::terminal::Terminal;
 use crate::content::uri::SCHEME;
 use crate::guide;
 
-pub fn run(cli: &Cli, expression: &str, project: &Path) -> Outcome {
+pub fn run(cli: &Cli, expression: &str, project: &Path) -> Exit {
     let terminal = Terminal::bound(cli, project)?;
     let envelope = match expression {
         uri if uri.starts_with(SCHEME) => terminal.call("read_resource", json!({"uri": uri}))?,

@@ -20,8 +20,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use options::Command;
-use output::{Outcome, print};
+use options::CliCommand;
+use output::{Exit, print};
 
 pub use assemble::service;
 pub use options::Cli;
@@ -38,20 +38,20 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(cli: &Cli) -> Outcome {
+fn run(cli: &Cli) -> Exit {
     match &cli.command {
         None => serve::run(cli),
-        Some(Command::Get { expression, project }) => {
+        Some(CliCommand::Get { expression, project }) => {
             get::run(cli, expression, &terminal::project_root(project.as_deref()))
         }
-        Some(Command::Check { dir, json }) => check::run(cli, &terminal::project_root(dir.as_deref()), *json),
-        Some(Command::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
-        Some(Command::Install(install)) => install::run(cli, install),
-        Some(Command::Eject { path }) => eject::run(cli, path),
-        Some(Command::Replay { file, explain }) => audit::replay(file, *explain),
-        Some(Command::Token { name, role }) => store::token(name, role),
-        Some(Command::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
-        Some(Command::Completions { shell }) => {
+        Some(CliCommand::Check { dir, json }) => check::run(cli, &terminal::project_root(dir.as_deref()), *json),
+        Some(CliCommand::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
+        Some(CliCommand::Install(install)) => install::run(cli, install),
+        Some(CliCommand::Eject { path }) => eject::run(cli, path),
+        Some(CliCommand::Replay { file, explain }) => audit::replay(file, *explain),
+        Some(CliCommand::Token { name, role }) => store::token(name, role),
+        Some(CliCommand::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
+        Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "mcp-guide", &mut script);
             print(String::from_utf8_lossy(&script))

@@ -17,7 +17,7 @@ pub struct Cli {
     #[arg(default_value = "stdio")]
     pub transport: String,
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 
     /// The folder of config.yaml and documents.db [default: ~/.config/mcp-guide]
     #[arg(short, long, env = "MG_CONFIGDIR", global = true, value_name = "DIR")]
@@ -118,7 +118,7 @@ pub struct Http {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Print what an agent would get
     Get {
         /// Such as guidelines or lang/rust; or a guide:// URI

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::assemble::{guide, rules, service, tenant_in};
 use super::logging;
 use super::options::{Cli, path_of};
-use super::output::Outcome;
+use super::output::Exit;
 use crate::guide::{Docroots, Tenant};
 use crate::machine::Transport;
 use crate::machine::replica::Terms;
@@ -33,7 +33,7 @@ const MAX_BLOCKING_THREADS: usize = 64;
 const LAST_WORK: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
-pub fn run(cli: &Cli) -> Outcome {
+pub fn run(cli: &Cli) -> Exit {
     let endpoint =
         (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
     logging::start(cli)?;

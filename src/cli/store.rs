@@ -1,7 +1,7 @@
 //! The commands of a team deployment: tokens, and moving data in and out of PostgreSQL.
 
 use super::options::{Cli, Direction};
-use super::output::{Outcome, print};
+use super::output::{Exit, print};
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::store::config_file::ConfigFile;
@@ -11,7 +11,7 @@ use crate::store::sqlite::Sqlite;
 use crate::store::{ConfigStore, StoreError};
 use crate::text::wording::count;
 
-pub fn token(name: &str, role: &str) -> Outcome {
+pub fn token(name: &str, role: &str) -> Exit {
     if !is_name(name, MAX_NAME_CHARS) {
         return Err(format!("--name is up to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));
     }
@@ -23,7 +23,7 @@ pub fn token(name: &str, role: &str) -> Outcome {
     print(format_args!("{token}\n{line}\n"))
 }
 
-pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Outcome {
+pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Exit {
     let url = cli.http.store.as_deref().ok_or("name the database with --store or MG_STORE")?;
     if tenant.is_some_and(|name| !is_name(name, MAX_NAME_CHARS)) {
         return Err(format!("--tenant is up to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));

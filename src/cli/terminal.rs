@@ -21,9 +21,9 @@ pub struct Terminal {
 }
 
 /// No agent is here to be given instructions.
-struct Nobody;
+struct NoCourier;
 
-impl Courier for Nobody {
+impl Courier for NoCourier {
     fn is_cancelled(&self) -> bool {
         true
     }
@@ -60,7 +60,7 @@ impl Terminal {
     pub fn call(&self, name: &str, mut arguments: Value) -> Result<Envelope, String> {
         arguments["session_id"] = self.session_id.clone().into();
         let tool = guide::tools::all().find(|tool| tool.name == name).ok_or("there is no such tool")?;
-        match self.guide.handle(&Call::Tool(tool, variables(arguments)), &self.caller, None, &Nobody) {
+        match self.guide.handle(&Call::Tool(tool, variables(arguments)), &self.caller, None, &NoCourier) {
             guide::Outcome::Done(Envelope { failure: Some(failure), .. }) => Err(failure.text),
             guide::Outcome::Done(envelope) => Ok(envelope),
             guide::Outcome::Ask(_) => Err("it has questions; give the answers as options".into()),

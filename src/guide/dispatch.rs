@@ -11,6 +11,7 @@ use super::context::turn::Turn;
 use super::context::view::View;
 use super::reading::read::{self};
 use super::reply::envelope::{Envelope, Outcome};
+use super::reply::error_type::ErrorType;
 use super::reply::failure::Failure;
 use super::tasks::instructions::{self, Courier};
 use super::tools::Tool;
@@ -124,7 +125,14 @@ impl Guide {
         let seen = match read {
             Ok(Acted::Done(content)) => format!("{:?}{:?}{}", content.disposition, content.instruction, content.text),
             Ok(Acted::Ask(_)) => String::new(),
-            Err(failure) if matches!(failure.kind, "invalid_session" | "no_project" | "unavailable") => return None,
+            Err(failure)
+                if matches!(
+                    failure.error_type(),
+                    Some(ErrorType::InvalidSession | ErrorType::NoProject | ErrorType::Unavailable)
+                ) =>
+            {
+                return None;
+            }
             Err(failure) => failure.text,
         };
         Some(sha256_u64(seen.as_bytes()))

@@ -16,6 +16,7 @@ pub use reading::completion::Completing;
 pub use reading::paging::MIN_PAGE_BYTES;
 pub use reading::read::{NO_MATCH, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 pub use reply::envelope::{Envelope, Outcome};
+pub(crate) use reply::error_type::ErrorType;
 pub use reply::failure::Failure;
 pub use tasks::instructions::{Courier, Notice};
 

@@ -149,7 +149,7 @@ pub enum Output {
 
 #[must_use = "the caller must run every effect"]
 pub fn transition(interaction: Interaction, event: Event<'_>) -> (Interaction, Vec<Output>) {
-    let mut turn = Turn { it: interaction, now: event.now, rules: event.rules, outputs: Vec::new() };
+    let mut turn = InteractionStep { it: interaction, now: event.now, rules: event.rules, outputs: Vec::new() };
     match event.input {
         Input::Admit { request, era } => turn.admit(request, era),
         Input::Request { request, step, shared } => turn.step(request, step, shared),
@@ -176,14 +176,14 @@ pub fn transition(interaction: Interaction, event: Event<'_>) -> (Interaction, V
 }
 
 /// One transition in progress.
-struct Turn<'a> {
+struct InteractionStep<'a> {
     it: Interaction,
     now: Millis,
     rules: &'a Rules,
     outputs: Vec<Output>,
 }
 
-impl Turn<'_> {
+impl InteractionStep<'_> {
     fn emit(&mut self, effect: Effect) {
         self.outputs.push(Output::Effect(effect));
     }

@@ -88,7 +88,7 @@ impl Process {
 /// 6. Say that a probe reply `matches` only for the exact secret.
 #[must_use = "the interpreter must run every effect"]
 pub fn transition(process: Process, event: Event) -> (Process, Vec<Effect>) {
-    let mut turn = Turn { process, now: event.now, effects: Vec::new() };
+    let mut turn = ProcessStep { process, now: event.now, effects: Vec::new() };
     match event.input {
         Input::Sweep => turn.sweep(),
         Input::Arrive { request, era, named, connection, needs_project } => {
@@ -122,13 +122,13 @@ pub fn transition(process: Process, event: Event) -> (Process, Vec<Effect>) {
 }
 
 /// One transition in progress.
-struct Turn {
+struct ProcessStep {
     process: Process,
     now: Millis,
     effects: Vec<Effect>,
 }
 
-impl Turn {
+impl ProcessStep {
     fn answer(&mut self, answer: Answer) {
         self.effects.push(Effect::Answer(answer));
     }

@@ -47,7 +47,7 @@ impl Metrics {
 }
 
 /// Written when the last holder lets go, so a request is logged once however it ends.
-pub struct Entry {
+pub struct AuditEntry {
     metrics: Arc<Metrics>,
     /// A server without callers has nobody to hold to account, and only counts.
     is_logged: bool,
@@ -58,7 +58,7 @@ pub struct Entry {
     outcome: OnceLock<&'static str>,
 }
 
-impl Entry {
+impl AuditEntry {
     pub fn new(metrics: Arc<Metrics>, is_logged: bool) -> Self {
         let (caller, request, status, outcome) = Default::default();
         Self { metrics, is_logged, started: Instant::now(), caller, request, status, outcome }
@@ -81,7 +81,7 @@ impl Entry {
     }
 }
 
-impl Drop for Entry {
+impl Drop for AuditEntry {
     fn drop(&mut self) {
         let outcome = self.outcome.get().copied().unwrap_or(match self.status.get().copied() {
             None => "abandoned",
@@ -108,7 +108,7 @@ pub struct Ticket {
     pub pass: Pass,
     pub connection: Option<ConnectionId>,
     seat: Mutex<Option<OwnedSemaphorePermit>>,
-    entry: Arc<Entry>,
+    entry: Arc<AuditEntry>,
 }
 
 impl Ticket {
@@ -116,7 +116,7 @@ impl Ticket {
         pass: Pass,
         connection: Option<ConnectionId>,
         seat: Option<OwnedSemaphorePermit>,
-        entry: Arc<Entry>,
+        entry: Arc<AuditEntry>,
     ) -> Self {
         Self { pass, connection, seat: Mutex::new(seat), entry }
     }

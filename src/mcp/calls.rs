@@ -10,10 +10,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::{Context, Handler, audit};
 use super::forms::{self, Resumed};
+use crate::guide::ErrorType;
 use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
 use crate::machine::Era;
 
-pub enum Reply {
+pub enum WireReply {
     Done { envelope: Value, meta: Option<MetaObject> },
     Ask(InputRequiredResult),
 }
@@ -29,7 +30,7 @@ fn crashed<E>(_: E) -> ErrorData {
     ErrorData::internal_error("The server failed on this request; others still work.", None)
 }
 
-pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Context) -> Result<Reply, ErrorData> {
+pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Context) -> Result<WireReply, ErrorData> {
     let mut caller = handler.caller(context)?;
     forms::resume(handler, &call, &mut caller, resumed).inspect_err(|_| audit(context, "bad_request_state"))?;
     loop {
@@ -37,7 +38,7 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
             Outcome::Done(envelope) => return Ok(reply(handler, envelope, context)),
             Outcome::Ask(questions) if caller.visitor.era == Era::Modern => {
                 audit(context, "input_required");
-                return forms::require_input(handler, &call, &caller, &questions).map(Reply::Ask);
+                return forms::require_input(handler, &call, &caller, &questions).map(WireReply::Ask);
             }
             // The request holds no lease while the user thinks.
             Outcome::Ask(questions) => Box::pin(forms::ask(handler, &mut caller, questions, context)).await,
@@ -46,7 +47,7 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
 }
 
 /// [SEND-4] [CACHE-1]
-fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> Reply {
+fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> WireReply {
     audit(context, envelope.failure.as_ref().map_or("ok", |failure| failure.kind));
     let mut meta = handler.meta(context);
     let own = [
@@ -59,7 +60,7 @@ fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> Reply 
             Value::from_iter(own.into_iter().filter_map(|(key, value)| Some((key, value?)))),
         );
     }
-    Reply::Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
+    WireReply::Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
 }
 
 struct Wire {
@@ -130,7 +131,7 @@ pub async fn look<T: Send + 'static>(
     seen.map_err(|failure| {
         audit(context, failure.kind);
         let data = Some(json!({"error_type": failure.kind}));
-        if matches!(failure.kind, "unavailable" | "config_read_error") {
+        if matches!(failure.error_type(), Some(ErrorType::Unavailable | ErrorType::ConfigRead)) {
             ErrorData::internal_error(failure.text, data)
         } else {
             ErrorData::invalid_params(failure.text, data)

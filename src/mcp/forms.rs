@@ -15,7 +15,7 @@ use crate::guide::{Call, Caller};
 
 /// What `requestState` holds. It is signed, not hidden: the client gave all of it.
 #[derive(Serialize, Deserialize)]
-struct State {
+struct Sealed {
     asked: Vec<String>,
     answered: BTreeMap<String, Response>,
 }
@@ -54,7 +54,7 @@ pub fn require_input(
     let requests = questions
         .iter()
         .map(|question| (&question.id, json!({"method": "elicitation/create", "params": params(question)})));
-    let state = State {
+    let state = Sealed {
         asked: questions.iter().map(|question| question.id.clone()).collect(),
         answered: caller.dialogue.responses.clone(),
     };
@@ -70,7 +70,7 @@ pub fn require_input(
 /// Takes in the answers to what was asked, and no others.
 pub fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resumed) -> Result<(), ErrorData> {
     let Some(sealed) = resumed.state else { return Ok(()) };
-    let opened = handler.service.seal.open_json_with::<State>(&sealed, &owner(call, caller));
+    let opened = handler.service.seal.open_json_with::<Sealed>(&sealed, &owner(call, caller));
     let mut state = opened.map_err(|_| {
         ErrorData::invalid_params(
             "That requestState is altered, expired, or from another request. Make the call again without it.",

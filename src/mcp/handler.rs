@@ -9,7 +9,7 @@ use rmcp::service::SubscriptionContext;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::calls::{self, Reply};
+use super::calls::{self, WireReply};
 use super::connection::{Context, Handler, audit, era, from_wire, ticket};
 use super::forms::Resumed;
 use super::{INSTRUCTIONS_EXTENSION, skills, subscriptions};
@@ -140,8 +140,8 @@ impl ServerHandler for Handler {
         let call = Call::Tool(tool, request.arguments.unwrap_or_default());
         let resumed = Resumed { state: request.request_state, responses: request.input_responses };
         Ok(match calls::run(self, call, resumed, &context).await? {
-            Reply::Ask(result) => CallToolResponse::InputRequired(result),
-            Reply::Done { envelope, meta } => {
+            WireReply::Ask(result) => CallToolResponse::InputRequired(result),
+            WireReply::Done { envelope, meta } => {
                 // Some hosts show only the one, and some only the other. [HOST-3]
                 let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);
                 (result.is_error, result.structured_content, result.meta) =
@@ -163,8 +163,8 @@ impl ServerHandler for Handler {
         let call = Call::Prompt(request.arguments.unwrap_or_default());
         let resumed = Resumed { state: request.request_state, responses: request.input_responses };
         Ok(match calls::run(self, call, resumed, &context).await? {
-            Reply::Ask(result) => GetPromptResponse::InputRequired(result),
-            Reply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
+            WireReply::Ask(result) => GetPromptResponse::InputRequired(result),
+            WireReply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
                 json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
             )?),
         })
@@ -190,8 +190,8 @@ impl ServerHandler for Handler {
             )
             .await?
             {
-                Reply::Ask(result) => return Ok(ReadResourceResponse::InputRequired(result)),
-                Reply::Done { envelope, meta } => (calls::to_text(&envelope), "text/plain", meta),
+                WireReply::Ask(result) => return Ok(ReadResourceResponse::InputRequired(result)),
+                WireReply::Done { envelope, meta } => (calls::to_text(&envelope), "text/plain", meta),
             }
         };
         // A switch changes what the URI means, so the protocol's own cache must not keep it. [MCP-2]

@@ -19,7 +19,7 @@ pub enum Scope {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum FlagKind {
     Switch,
     Choice(&'static [&'static str]),
     Folder,
@@ -34,7 +34,7 @@ pub struct Flag {
     pub name: &'static str,
     /// `None` if it can be set in both.
     pub only: Option<Scope>,
-    kind: Kind,
+    kind: FlagKind,
     pub default: &'static str,
     pub meaning: &'static str,
 }
@@ -42,7 +42,7 @@ pub struct Flag {
 const fn flag(
     name: &'static str,
     only: Option<Scope>,
-    kind: Kind,
+    kind: FlagKind,
     default: &'static str,
     meaning: &'static str,
 ) -> Flag {
@@ -53,80 +53,86 @@ pub const KNOWN: [Flag; 17] = [
     flag(
         "content-format",
         None,
-        Kind::Choice(&["none", "plain", "mime"]),
+        FlagKind::Choice(&["none", "plain", "mime"]),
         "none",
         "How documents are joined: none, plain (a heading each) or mime.",
     ),
     flag(
         "content-style",
         None,
-        Kind::Choice(&["plain", "headings", "full"]),
+        FlagKind::Choice(&["plain", "headings", "full"]),
         "plain",
         "Markdown marks in templates: plain, headings, or full.",
     ),
-    flag("format-resource", None, Kind::Switch, "false", "Templates refer to content by get_content calls, not URIs."),
-    flag("format-command", None, Kind::Switch, "false", "Templates refer to commands in prompt form, not by URIs."),
+    flag(
+        "format-resource",
+        None,
+        FlagKind::Switch,
+        "false",
+        "Templates refer to content by get_content calls, not URIs.",
+    ),
+    flag("format-command", None, FlagKind::Switch, "false", "Templates refer to commands in prompt form, not by URIs."),
     flag(
         "workflow",
         None,
-        Kind::Phases,
+        FlagKind::Phases,
         "false",
         "Follow a workflow: true, or a list of phases with discussion and implementation.",
     ),
     flag(
         "workflow-file",
         None,
-        Kind::Text,
+        FlagKind::Text,
         ".guide.yaml",
         "The workflow state file; may hold {project-name}, {project-key}, {project-hash}.",
     ),
     flag(
         "workflow-consent",
         None,
-        Kind::Consent,
+        FlagKind::Consent,
         "true",
         "Where the user must agree: true, false, or a map of phase to entry and exit.",
     ),
-    flag("path-documents", None, Kind::Folder, ".todo/", "The folder for working documents."),
-    flag("path-export", None, Kind::Folder, "by agent", "The folder for exports that are given a bare file name."),
+    flag("path-documents", None, FlagKind::Folder, ".todo/", "The folder for working documents."),
+    flag("path-export", None, FlagKind::Folder, "by agent", "The folder for exports that are given a bare file name."),
     flag(
         "handoff-context",
         None,
-        Kind::Handoff,
+        FlagKind::Handoff,
         "false",
         "Keep a hand-off file: true (context.json), or a relative file name.",
     ),
     flag(
         "guide-development",
         None,
-        Kind::Switch,
+        FlagKind::Switch,
         "false",
         "Accepted for the Python program; edits always show at once here.",
     ),
-    flag("onboarded", Some(Scope::Project), Kind::Switch, "false", "Silences the onboarding hint."),
-    flag("openspec", Some(Scope::Project), Kind::Switch, "false", "Turns on the OpenSpec commands and checks."),
+    flag("onboarded", Some(Scope::Project), FlagKind::Switch, "false", "Silences the onboarding hint."),
+    flag("openspec", Some(Scope::Project), FlagKind::Switch, "false", "Turns on the OpenSpec commands and checks."),
     flag(
         "openspec-state",
         Some(Scope::Global),
-        Kind::Record,
+        FlagKind::Record,
         "unset",
         "The last check of the OpenSpec program; the server keeps it.",
     ),
     flag(
         "autoupdate",
         Some(Scope::Global),
-        Kind::Switch,
+        FlagKind::Switch,
         "true",
         "Accepted for the Python program; the built-in library needs no update.",
     ),
     flag(
         "allow-client-info",
         Some(Scope::Global),
-        Kind::Switch,
+        FlagKind::Switch,
         "false",
         "Asks the agent about its system, user and git remotes.",
     ),
-    flag("mcp-skills", Some(Scope::Global), Kind::Switch, "false", "Advertises the skills extensions."),
+    flag("mcp-skills", Some(Scope::Global), FlagKind::Switch, "false", "Advertises the skills extensions."),
 ];
 
 pub fn known(name: &str) -> Option<&'static Flag> {
@@ -140,16 +146,16 @@ pub fn near_miss(name: &str) -> Option<&'static str> {
     closest.first().copied().filter(|closest| *closest != name)
 }
 
-fn normalise(kind: Option<Kind>, value: &Value) -> Value {
+fn normalise(kind: Option<FlagKind>, value: &Value) -> Value {
     let text = match value {
         Value::String(text) => text.clone(),
         Value::Number(number) => number.to_string(),
         _ => return value.clone(),
     };
     match kind {
-        Some(Kind::Folder) if !text.trim().is_empty() => with_slash(&text.trim().replace('\\', "/")).into(),
-        Some(Kind::Choice(_)) => text.trim().to_ascii_lowercase().into(),
-        Some(Kind::Folder | Kind::Text) => text.into(),
+        Some(FlagKind::Folder) if !text.trim().is_empty() => with_slash(&text.trim().replace('\\', "/")).into(),
+        Some(FlagKind::Choice(_)) => text.trim().to_ascii_lowercase().into(),
+        Some(FlagKind::Folder | FlagKind::Text) => text.into(),
         _ => boolean(&text).map_or(text.into(), Value::Bool),
     }
 }
@@ -176,16 +182,16 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
     let (fits, expected) = match (kind, &value) {
         (None, Value::Object(map)) => (map.values().all(is_texts), "a map of texts or lists of text".into()),
         (None, _) => (value.is_boolean() || is_texts(&value), "true, false, text, or a list or map of text".into()),
-        (Some(Kind::Switch), _) => (value.is_boolean(), "true or false".into()),
-        (Some(Kind::Choice(choices)), _) => {
+        (Some(FlagKind::Switch), _) => (value.is_boolean(), "true or false".into()),
+        (Some(FlagKind::Choice(choices)), _) => {
             (choices.iter().any(|choice| value == *choice), format!("one of {}", choices.join(", ")))
         }
-        (Some(Kind::Folder), _) => (
+        (Some(FlagKind::Folder), _) => (
             value.as_str().is_some_and(|path| paths::check(path).is_ok()),
             "a folder without `..`, outside system folders".into(),
         ),
-        (Some(Kind::Text), _) => (value.as_str().is_some_and(|text| !text.trim().is_empty()), "a file name".into()),
-        (Some(Kind::Phases), _) => {
+        (Some(FlagKind::Text), _) => (value.as_str().is_some_and(|text| !text.trim().is_empty()), "a file name".into()),
+        (Some(FlagKind::Phases), _) => {
             let fits = |phases: &Vec<Value>| {
                 phases.iter().all(|phase| PHASES.iter().any(|known| phase == known))
                     && ["discussion", "implementation"].iter().all(|needed| phases.iter().any(|phase| phase == needed))
@@ -194,7 +200,7 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
                 format!("true, false, or a list from {} that has discussion and implementation", PHASES.join(", "));
             (value.is_boolean() || value.as_array().is_some_and(fits), expected)
         }
-        (Some(Kind::Consent), _) => {
+        (Some(FlagKind::Consent), _) => {
             let fits = |(phase, when): (&String, &Value)| {
                 PHASES.contains(&phase.as_str())
                     && (is_moment(when) || when.as_array().is_some_and(|when| when.iter().all(is_moment)))
@@ -204,7 +210,7 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
                 "true, false, or a map of phase to entry, exit or both".into(),
             )
         }
-        (Some(Kind::Handoff), _) => {
+        (Some(FlagKind::Handoff), _) => {
             let fits = |path: &str| {
                 paths::check(path).is_ok()
                     && !paths::is_absolute(path)
@@ -216,7 +222,7 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
                 "true, false, or a relative file name without `..` or `~`".into(),
             )
         }
-        (Some(Kind::Record), _) => {
+        (Some(FlagKind::Record), _) => {
             (value.as_object().is_some_and(|map| map.values().all(Value::is_string)), "a map of texts".into())
         }
     };

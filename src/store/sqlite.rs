@@ -31,12 +31,12 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Sqlite {
     path: PathBuf,
-    cache: Mutex<Cache>,
+    cache: Mutex<Listings>,
     nothing: Arc<[Stored]>,
 }
 
 #[derive(Default)]
-struct Cache {
+struct Listings {
     stamp: Option<Stamp>,
     categories: HashMap<String, Arc<[Stored]>>,
 }
@@ -92,7 +92,7 @@ impl DocumentStore for Sqlite {
         let Some(stamp) = Stamp::read(&self.path) else { return Ok(self.nothing.clone()) };
         let mut cache = os::lock(&self.cache);
         if cache.stamp != Some(stamp) {
-            *cache = Cache { stamp: stamp.is_settled().then_some(stamp), categories: HashMap::new() };
+            *cache = Listings { stamp: stamp.is_settled().then_some(stamp), categories: HashMap::new() };
         }
         if let Some(documents) = cache.categories.get(category) {
             return Ok(documents.clone());

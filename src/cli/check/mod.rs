@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::options::Cli;
-use super::output::{Outcome, print};
+use super::output::{Exit, print};
 use super::terminal::{Terminal, root_of};
 use crate::os;
 use crate::rules::Repository;
@@ -17,7 +17,7 @@ use crate::store::config::{Config, MAX_CONFIG_BYTES};
 use crate::text::wording::count;
 use report::{Report, Severity};
 
-pub fn run(cli: &Cli, dir: &Path, json: bool) -> Outcome {
+pub fn run(cli: &Cli, dir: &Path, json: bool) -> Exit {
     let (root, config_file) = (root_of(dir)?, cli.config_folder()?.join("config.yaml"));
     let mut report = Report::default();
     let mut globs = Vec::new();

@@ -6,13 +6,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::options::{Cli, Install, path_of};
-use super::output::{Outcome, print};
+use super::output::{Exit, print};
 use crate::os;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const POINTER: &str = "Before you start, call the `guide` MCP server's `set_project` with this repository's absolute path, then `get_content` with `guidelines`.\nBefore you create or edit files, call its `get_rules` with their paths.\n";
 
-pub fn run(cli: &Cli, install: &Install) -> Outcome {
+pub fn run(cli: &Cli, install: &Install) -> Exit {
     let root = PathBuf::from(crate::cli::terminal::root_of(&install.project)?);
     let host = install.host;
     let (file, is_personal) = match host.project_file(&root).filter(|_| !install.user) {
@@ -75,7 +75,7 @@ impl Change {
         Ok(Self { file: file.into(), after: edit(&before).map_err(left)?, is_crlf: before != text, before })
     }
 
-    fn apply(&self, dry_run: bool) -> Outcome {
+    fn apply(&self, dry_run: bool) -> Exit {
         let name = self.file.display();
         if self.after == self.before {
             return print(format_args!("{name} is already set up.\n"));

@@ -33,11 +33,11 @@ pub struct Entry {
     /// From the docroot, with known extensions in lower case.
     pub path: Arc<str>,
     pub is_folder: bool,
-    source: Source,
+    source: Location,
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+enum Location {
     Disk(Arc<Path>),
     Link(Arc<Path>),
     Builtin(&'static [u8], Arc<OnceLock<Arc<Document>>>),
@@ -53,16 +53,16 @@ impl Entry {
     }
 
     pub fn builtin_bytes(&self) -> Option<&'static [u8]> {
-        if let Source::Builtin(bytes, _) = self.source { Some(bytes) } else { None }
+        if let Location::Builtin(bytes, _) = self.source { Some(bytes) } else { None }
     }
 
     pub fn disk_path(&self) -> Option<&Path> {
-        if let Source::Disk(path) | Source::Link(path) = &self.source { Some(path) } else { None }
+        if let Location::Disk(path) | Location::Link(path) = &self.source { Some(path) } else { None }
     }
 
     /// Whether following it would walk in a circle.
     pub fn links_to_an_ancestor(&self) -> bool {
-        matches!(&self.source, Source::Link(path) if os::resolve_links(&path.with_file_name("")).starts_with(os::resolve_links(path)))
+        matches!(&self.source, Location::Link(path) if os::resolve_links(&path.with_file_name("")).starts_with(os::resolve_links(path)))
     }
 
     /// The name up to its first dot.
@@ -78,13 +78,13 @@ impl Entry {
 }
 
 #[derive(Default)]
-struct Cache {
+struct ParsedFiles {
     folders: HashMap<PathBuf, (Stamp, Arc<[Entry]>)>,
     files: HashMap<Arc<Path>, (Stamp, Arc<Document>)>,
     bytes: usize,
 }
 
-impl Cache {
+impl ParsedFiles {
     fn make_room(&mut self, bytes: usize) {
         self.bytes += bytes + CACHE_ENTRY_OVERHEAD;
         if self.bytes > MAX_CACHED_BYTES {
@@ -98,7 +98,7 @@ pub struct Library {
     layers: Vec<PathBuf>,
     allowed: Vec<PathBuf>,
     use_builtin: bool,
-    cache: Mutex<Cache>,
+    cache: Mutex<ParsedFiles>,
     builtin: OnceLock<HashMap<&'static str, Arc<[Entry]>>>,
 }
 
@@ -128,7 +128,7 @@ impl Library {
             let above = found.len();
             for entry in listing[first..].iter().take_while(|entry| entry.name().starts_with(family)) {
                 let mut entry = entry.clone();
-                if let Source::Link(path) = &entry.source {
+                if let Location::Link(path) = &entry.source {
                     entry.is_folder = path.is_dir();
                 }
                 if !found[..above].iter().any(|upper| upper.shadows(&entry)) {
@@ -179,12 +179,12 @@ impl Library {
 
     pub fn read(&self, entry: &Entry) -> Result<Arc<Document>, Problem> {
         let path = match &entry.source {
-            Source::Builtin(bytes, parsed) => {
+            Location::Builtin(bytes, parsed) => {
                 return Ok(parsed
                     .get_or_init(|| Arc::new(Document::parse(&String::from_utf8_lossy(bytes), Origin::Builtin)))
                     .clone());
             }
-            Source::Disk(path) | Source::Link(path) => path,
+            Location::Disk(path) | Location::Link(path) => path,
         };
         let unreadable = |error: io::Error| Problem::io(&entry.path, &error);
         let metadata = fs::metadata(path).map_err(unreadable)?;
@@ -264,7 +264,7 @@ fn read_folder(path: &Path, folder: &str) -> io::Result<Vec<Entry>> {
         }
         let name = if kind.is_dir() { name.into_owned() } else { with_plain_extensions(&name) };
         let source =
-            if kind.is_symlink() { Source::Link(item.path().into()) } else { Source::Disk(item.path().into()) };
+            if kind.is_symlink() { Location::Link(item.path().into()) } else { Location::Disk(item.path().into()) };
         listing.push(Entry { path: join(folder, &name).into(), is_folder: kind.is_dir(), source });
     }
     listing.sort_by(|a, b| a.path.cmp(&b.path));
@@ -275,7 +275,7 @@ fn index_builtin(dir: &'static Dir<'static>, index: &mut HashMap<&'static str, A
     let entry = |item: &'static DirEntry<'static>| Entry {
         path: item.path().to_string_lossy().into(),
         is_folder: item.as_dir().is_some(),
-        source: Source::Builtin(item.as_file().map_or(&[], |file| file.contents()), Arc::default()),
+        source: Location::Builtin(item.as_file().map_or(&[], |file| file.contents()), Arc::default()),
     };
     let mut listing: Vec<Entry> = dir.entries().iter().map(entry).collect();
     listing.sort_by(|a, b| a.path.cmp(&b.path));

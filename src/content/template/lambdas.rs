@@ -18,16 +18,16 @@ const MAX_DATE_FORMAT_BYTES: usize = 200;
 const MAX_FOOTNOTES: usize = 200;
 
 /// A body of the form `LITERAL{{name}}REST`.
-struct Arguments<'a> {
+struct LambdaBody<'a> {
     literal: &'a str,
     name: &'a str,
     rest: &'a [Node],
 }
 
-fn arguments(body: &[Node]) -> Option<Arguments<'_>> {
+fn arguments(body: &[Node]) -> Option<LambdaBody<'_>> {
     match body {
-        [Node::Text(literal), Node::Variable { name, .. }, rest @ ..] => Some(Arguments { literal, name, rest }),
-        [Node::Variable { name, .. }, rest @ ..] => Some(Arguments { literal: "", name, rest }),
+        [Node::Text(literal), Node::Variable { name, .. }, rest @ ..] => Some(LambdaBody { literal, name, rest }),
+        [Node::Variable { name, .. }, rest @ ..] => Some(LambdaBody { literal: "", name, rest }),
         _ => None,
     }
 }
@@ -84,7 +84,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn reshape(&mut self, lambda: &str, body: &'a [Node]) -> Result<String, TemplateError> {
-        let Some(Arguments { literal, name, .. }) = arguments(body) else {
+        let Some(LambdaBody { literal, name, .. }) = arguments(body) else {
             return Ok(inline_error("ValueError", &format!("{lambda} needs a {{{{variable}}}} in its body")));
         };
         let (value, literal) = (self.text_of(name)?, literal.trim());
@@ -127,7 +127,7 @@ impl<'a> Renderer<'a> {
                 self.setting("openspec")["version"].as_str().is_some_and(|version| numbers(version) >= numbers(least));
             return Ok(is_met.then_some(&body[1..]));
         }
-        let Some(Arguments { literal, name, rest }) = arguments(body) else { return Ok(None) };
+        let Some(LambdaBody { literal, name, rest }) = arguments(body) else { return Ok(None) };
         let (value, literal) = (self.text_of(name)?, literal.trim());
         Ok(match lambda {
             "contains" => value.is_some_and(|value| value.contains(literal)).then_some(body),

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::parse::{MAX_NESTING, Node, Template, TemplateError};
-use super::value::View;
+use super::value::Datum;
 
 pub const MAX_STEPS: usize = 2_000_000;
 pub const MAX_OUTPUT_BYTES: usize = 16 << 20;
@@ -52,7 +52,7 @@ pub(super) struct Renderer<'a> {
     pub inputs: &'a Inputs<'a>,
     pub output: Output,
     pub footnotes: Vec<String>,
-    scopes: Vec<View<'a>>,
+    scopes: Vec<Datum<'a>>,
     /// What the enclosing partials put before each line of their own.
     indent: String,
     depth: usize,
@@ -84,7 +84,7 @@ impl<'a> Renderer<'a> {
                     }
                 }
                 Node::Variable { name, escaped } => {
-                    let text = self.lookup(name).map(View::text).unwrap_or_default();
+                    let text = self.lookup(name).map(Datum::text).unwrap_or_default();
                     match *escaped && text.contains(['&', '"', '<', '>']) {
                         true => self.write(
                             &text
@@ -97,7 +97,7 @@ impl<'a> Renderer<'a> {
                     }
                 }
                 Node::Section { name, inverted: true, body, .. } => {
-                    if !self.lookup(name).is_some_and(View::is_truthy) {
+                    if !self.lookup(name).is_some_and(Datum::is_truthy) {
                         self.nodes(body)?;
                     }
                 }
@@ -138,15 +138,15 @@ impl<'a> Renderer<'a> {
         Ok(self.output.text.split_off(start.min(self.output.text.len())).trim().to_owned())
     }
 
-    fn lookup_in_sections(&self, name: &str) -> Option<View<'a>> {
+    fn lookup_in_sections(&self, name: &str) -> Option<Datum<'a>> {
         if name == "." {
             return self.scopes.last().copied();
         }
-        self.scopes.iter().rev().find_map(|scope| name.split('.').try_fold(*scope, View::get))
+        self.scopes.iter().rev().find_map(|scope| name.split('.').try_fold(*scope, Datum::get))
     }
 
     /// Tries the whole dotted path in each scope, from the innermost outwards.
-    pub fn lookup(&self, name: &str) -> Option<View<'a>> {
+    pub fn lookup(&self, name: &str) -> Option<Datum<'a>> {
         self.lookup_in_sections(name).or_else(|| {
             let mut path = name.split('.');
             let top = path.next()?;
@@ -156,23 +156,23 @@ impl<'a> Renderer<'a> {
                 .iter()
                 .find_map(|locals| locals.get(top))
                 .or_else(|| self.inputs.host.variable(top))?;
-            path.try_fold(View::Value(value), View::get)
+            path.try_fold(Datum::Value(value), Datum::get)
         })
     }
 
     fn section(&mut self, name: &str, body: &'a [Node]) -> Result<(), TemplateError> {
         match self.lookup(name).filter(|view| view.is_truthy()) {
             None => Ok(()),
-            Some(View::Value(Value::Array(items))) => {
-                (0..items.len()).filter_map(|at| View::item(items, at)).try_for_each(|item| self.within(item, body))
+            Some(Datum::Value(Value::Array(items))) => {
+                (0..items.len()).filter_map(|at| Datum::item(items, at)).try_for_each(|item| self.within(item, body))
             }
             // A condition is no scope: `{{.}}` still means the current item.
-            Some(View::Value(Value::Bool(_))) => self.nodes(body),
+            Some(Datum::Value(Value::Bool(_))) => self.nodes(body),
             Some(view) => self.within(view, body),
         }
     }
 
-    fn within(&mut self, scope: View<'a>, body: &'a [Node]) -> Result<(), TemplateError> {
+    fn within(&mut self, scope: Datum<'a>, body: &'a [Node]) -> Result<(), TemplateError> {
         self.scopes.push(scope);
         self.nodes(body)?;
         self.scopes.pop();

@@ -7,17 +7,17 @@ use serde_json::Value;
 use crate::text::scalar::is_truthy;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum View<'a> {
+pub(super) enum Datum<'a> {
     Value(&'a Value),
     Item { value: &'a Value, first: bool, last: bool },
     Count(usize),
 }
 
-fn boolean(value: bool) -> View<'static> {
-    View::Value(if value { &Value::Bool(true) } else { &Value::Bool(false) })
+fn boolean(value: bool) -> Datum<'static> {
+    Datum::Value(if value { &Value::Bool(true) } else { &Value::Bool(false) })
 }
 
-impl<'a> View<'a> {
+impl<'a> Datum<'a> {
     pub fn item(items: &'a [Value], at: usize) -> Option<Self> {
         Some(Self::Item { value: items.get(at)?, first: at == 0, last: at + 1 == items.len() })
     }

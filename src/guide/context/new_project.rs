@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::content::source::library::Library;
 use crate::content::source::profiles;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::os;
 use crate::root::{Identity, MAX_PATH_BYTES, Root};
@@ -27,7 +28,7 @@ pub fn read(config: &Config, session: &Session, entry: &Value) -> Result<Arc<Pro
     let project = Project::read(session.identity.clone(), entry, &config.global_flags);
     project
         .map(Arc::new)
-        .map_err(|reason| Failure::new("project_load_error", format!("A new project can't be made: {reason}.")))
+        .map_err(|reason| Failure::of(ErrorType::ProjectLoad, format!("A new project can't be made: {reason}.")))
 }
 
 /// The new entry, and what to tell the agent about it.

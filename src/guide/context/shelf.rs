@@ -33,10 +33,10 @@ pub struct Catalogue {
     /// Owners are positions in `documents`.
     pub matcher: globs::Matcher,
     pub problems: Vec<Problem>,
-    pub(crate) made_from: Option<Inputs>,
+    pub(crate) made_from: Option<MadeFrom>,
 }
 
-pub(crate) struct Inputs {
+pub(crate) struct MadeFrom {
     pub(crate) project: Arc<Project>,
     pub(crate) library: Arc<Library>,
     pub(crate) stored: Vec<Arc<[Stored]>>,

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::shelf::Shelves;
 use crate::content::source::library::Library;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::os;
 use crate::store::ConfigStore;
@@ -45,7 +46,7 @@ impl Tenant {
             return Ok(library.clone());
         }
         let shared = os::own_path(docroot)
-            .map_err(|reason| Failure::new("config_read_error", format!("The docroot can't be found: {reason}.")))?;
+            .map_err(|reason| Failure::of(ErrorType::ConfigRead, format!("The docroot can't be found: {reason}.")))?;
         let library =
             Arc::new(Library::new(own.iter().cloned().chain([shared]).collect(), allowed.clone(), *use_builtin));
         *known = Some((docroot.into(), library.clone()));

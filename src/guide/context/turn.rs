@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::new_project;
 use super::view::View;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::runtime::{Request, Session, Target};
@@ -121,9 +122,9 @@ impl View<'_> {
                 .map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
         }
         let saved = self.update(|view, config, whole| view.ensure_entry(config, whole, session).map(drop));
-        saved.or_else(|failure| match failure.kind {
+        saved.or_else(|failure| match failure.error_type() {
             // In a read-only folder the guidelines can still be read. [HOST-5]
-            "save_error" => {
+            Some(ErrorType::Save) => {
                 self.notes.take();
                 self.notes
                     .add(format!("This new project is not stored, and has the default settings: {}", failure.text));

@@ -6,6 +6,7 @@ use crate::content::actions::agent::Agent;
 use crate::content::view::render::{Role, render_named, variables};
 use crate::content::view::select::Content;
 use crate::guide::context::view::View;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::store::paths;
 use crate::store::project::Project;
@@ -43,7 +44,7 @@ pub fn directions(
 }
 
 pub fn destination(view: &View<'_>, project: &Project, given: &str) -> Result<String, Failure> {
-    let refuse = |reason: &str| Failure::new("save_error", format!("Can't export to `{given}`: {reason}."));
+    let refuse = |reason: &str| Failure::of(ErrorType::Save, format!("Can't export to `{given}`: {reason}."));
     paths::check(given).map_err(refuse)?;
     let root = &view.session()?.root;
     let inside = root.join(given).ok().and_then(|whole| Some(root.relative(&whole)?.to_owned()));

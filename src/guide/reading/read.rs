@@ -12,6 +12,7 @@ use crate::guide::context::arguments::{Arguments, given, is_unset};
 use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
 use crate::guide::reply::envelope::{Envelope, Outcome};
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::guide::tasks::openspec;
 use crate::store::project::{Category, Project};
@@ -65,7 +66,8 @@ pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: 
     };
     let whole = with_pattern(expression, pattern);
     let found = select::content(&scene, project, &whole, export.is_some());
-    let Some(content) = found.map_err(|error| Failure::from(error).renamed("template_error", "file_read_error"))?
+    let Some(content) =
+        found.map_err(|error| Failure::from(error).retyped(ErrorType::Template, ErrorType::FileRead))?
     else {
         return Ok(Content {
             text: format!("{NO_MATCH} `{whole}`. category_list_files shows what a category holds."),
@@ -165,7 +167,7 @@ pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome
         act_on(turn, &format!("{SCHEME}{first}"))?
     } else {
         let parsed =
-            options::parse(&words, &["pattern".into()]).map_err(|reason| Failure::new("validation_error", reason))?;
+            options::parse(&words, &["pattern".into()]).map_err(|reason| Failure::of(ErrorType::Validation, reason))?;
         let is_on = |option: &str| parsed.options.get(option).is_some_and(is_truthy);
         match is_on("help") {
             true => command("help", &[])?,

@@ -9,6 +9,7 @@ use crate::content::view::format::join_pieces;
 use crate::content::view::select::{Content, MAX_RESULT_BYTES};
 use crate::guide::context::shelf::{Catalogue, Shelved};
 use crate::guide::context::view::View;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::root::{Form, Root, classify, sha256_u64};
 use crate::rules::globs::specificity;
@@ -181,8 +182,8 @@ fn sections(view: &View<'_>, chosen: &[Applying<'_>]) -> Result<Vec<String>, Fai
         !(text.trim().is_empty() || (*imported && own.contains(digest))) && given.insert(*digest)
     });
     if texts.iter().map(|(_, text, ..)| text.len() as u64).sum::<u64>() > MAX_RESULT_BYTES {
-        return Err(Failure::new(
-            "max_size_exceeded",
+        return Err(Failure::of(
+            ErrorType::MaxSizeExceeded,
             format!("The rules come to more than {MAX_RESULT_BYTES} bytes; ask for fewer paths."),
         ));
     }

@@ -14,8 +14,9 @@ use crate::content::uri::{RULE_FILES, SCHEME, encode_path};
 use crate::content::view::render::Variables;
 use crate::content::view::scene::Reader;
 use crate::content::view::select::{Selected, render_selected, select};
-use crate::guide::context::shelf::{Catalogue, Inputs, Shelf, Shelved};
+use crate::guide::context::shelf::{Catalogue, MadeFrom, Shelf, Shelved};
 use crate::guide::context::view::View;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::tasks::Task;
 use crate::os::{self, Watch};
@@ -92,8 +93,8 @@ impl Shelf {
     fn refresh(&mut self, view: &View<'_>, project: &Arc<Project>) -> Result<(), Failure> {
         let stored =
             project.categories.keys().map(|name| view.caller.tenant.documents.list(name).unwrap_or_default()).collect();
-        let inputs = Inputs { project: project.clone(), library: view.library.clone(), stored };
-        let is_current = |old: &Inputs| {
+        let inputs = MadeFrom { project: project.clone(), library: view.library.clone(), stored };
+        let is_current = |old: &MadeFrom| {
             let same_project = Arc::ptr_eq(&old.project, project)
                 || (old.project.categories == project.categories && old.project.flags == project.flags);
             same_project && Arc::ptr_eq(&old.library, &inputs.library) && are_same(&old.stored, &inputs.stored)
@@ -107,7 +108,7 @@ impl Shelf {
     }
 
     pub fn search(&mut self, view: &View<'_>, query: &str, limit: usize) -> Result<(Vec<Hit>, bool), Failure> {
-        let failed = |error: rusqlite::Error| Failure::new("unknown", format!("The search failed: {error}"));
+        let failed = |error: rusqlite::Error| Failure::of(ErrorType::Unknown, format!("The search failed: {error}"));
         let scopes = self.repository.as_mut().map(Repository::all).unwrap_or_default();
         self.catalogue
             .problems
@@ -121,7 +122,7 @@ impl Shelf {
             let title = |name: &str, description: &str| {
                 if description.is_empty() { name.into() } else { format!("{name}: {description}") }
             };
-            let nobody = Nobody(view);
+            let nobody = IndexReader(view);
             let documents = self.catalogue.documents.iter().filter_map(|shelved| {
                 Some(Source {
                     uri: shelved.uri(),
@@ -191,15 +192,15 @@ impl Catalogue {
             }
         }
         let matcher = globs::Matcher::new(documents.iter().map(|shelved| &shelved.globs).enumerate())
-            .map_err(|reason| Failure::new("max_size_exceeded", reason))?;
+            .map_err(|reason| Failure::of(ErrorType::MaxSizeExceeded, reason))?;
         Ok(Self { documents, matcher, problems, made_from: None })
     }
 }
 
 /// Renders for the index, which no one reader owns.
-struct Nobody<'a>(&'a View<'a>);
+struct IndexReader<'a>(&'a View<'a>);
 
-impl Reader for Nobody<'_> {
+impl Reader for IndexReader<'_> {
     fn client(&self) -> (&str, &str) {
         ("", "")
     }

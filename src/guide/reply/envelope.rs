@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::error_type::ErrorType;
 use super::failure::Failure;
 use crate::content::source::cache::CachePolicy;
 use crate::content::view::forms::Question;
@@ -83,17 +84,19 @@ impl From<Content> for Envelope {
 
 impl From<Failure> for Envelope {
     fn from(failure: Failure) -> Self {
-        let instruction = match failure.kind {
-            "no_project" => Some(
+        let instruction = match failure.error_type() {
+            Some(ErrorType::NoProject) => Some(
                 "Call set_project with the absolute path of the project's root, then pass the session_id that it returns (in a resource URI: ?session_id=).",
             ),
-            "invalid_session" => Some("Drop that session_id, and call set_project without one to bind again."),
-            "session_expiring" | "unavailable" => Some("Try the same call again in a moment."),
+            Some(ErrorType::InvalidSession) => {
+                Some("Drop that session_id, and call set_project without one to bind again.")
+            }
+            Some(ErrorType::SessionExpiring | ErrorType::Unavailable) => Some("Try the same call again in a moment."),
             _ => None,
         };
-        let disposition = match failure.kind {
-            "config_read_error" | "config_write_error" => Some("user/error"),
-            "validation_error" => Some("agent/error"),
+        let disposition = match failure.error_type() {
+            Some(ErrorType::ConfigRead | ErrorType::ConfigWrite) => Some("user/error"),
+            Some(ErrorType::Validation) => Some("agent/error"),
             _ => instruction.and(Some("agent/error")),
         };
         Self { failure: Some(failure), instruction: instruction.map(String::from), disposition, ..Self::default() }

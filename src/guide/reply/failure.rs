@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::error_type::ErrorType;
 use crate::content::error::ContentError;
 use crate::machine::Refusal;
 use crate::runtime::RequestError;
@@ -27,27 +28,39 @@ impl Failure {
         Self { kind, text, data: None }
     }
 
+    pub(crate) fn of(error_type: ErrorType, text: impl Into<String>) -> Self {
+        Self::new(error_type.name(), text)
+    }
+
+    pub(crate) fn error_type(&self) -> Option<ErrorType> {
+        ErrorType::named(self.kind)
+    }
+
+    pub(crate) fn retyped(self, from: ErrorType, to: ErrorType) -> Self {
+        self.renamed(from.name(), to.name())
+    }
+
     /// A bad argument, by name. [HOST-1]
     pub fn argument(field: &str, reason: impl std::fmt::Display) -> Self {
-        let failure = Self::new("validation_error", format!("Bad `{field}`: {reason}."));
+        let failure = Self::of(ErrorType::Validation, format!("Bad `{field}`: {reason}."));
         Self { data: Some(json!({"validation_errors": [{"field": field, "message": failure.text}]}).into()), ..failure }
     }
 
     pub fn not_found(text: impl Into<String>) -> Self {
-        Self::new("not_found", text)
+        Self::of(ErrorType::NotFound, text)
     }
 
     pub fn unavailable(text: impl Into<String>) -> Self {
-        Self::new("unavailable", text)
+        Self::of(ErrorType::Unavailable, text)
     }
 
     /// One text for every cause, so that it does not tell whether the id exists. [ERA-6] [TEAM-3]
     pub fn invalid_session() -> Self {
-        Self::new("invalid_session", "That session_id is unknown or has expired.")
+        Self::of(ErrorType::InvalidSession, "That session_id is unknown or has expired.")
     }
 
     pub fn no_project() -> Self {
-        Self::new("no_project", "No project is bound for this request.")
+        Self::of(ErrorType::NoProject, "No project is bound for this request.")
     }
 
     /// The same failure under another type, where a tool has its own name for it.
@@ -59,8 +72,8 @@ impl Failure {
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Read(text) => Self::new("config_read_error", text),
-            StoreError::Write(text) => Self::new("save_error", text),
+            StoreError::Read(text) => Self::of(ErrorType::ConfigRead, text),
+            StoreError::Write(text) => Self::of(ErrorType::Save, text),
             StoreError::Unavailable(text) => Self::unavailable(text),
         }
     }
@@ -69,12 +82,12 @@ impl From<StoreError> for Failure {
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
         let kind = match problem.kind {
-            ProblemKind::Unreadable => "file_read_error",
-            ProblemKind::TooLarge => "max_size_exceeded",
-            ProblemKind::Outside => "security_error",
-            ProblemKind::Template => "template_error",
+            ProblemKind::Unreadable => ErrorType::FileRead,
+            ProblemKind::TooLarge => ErrorType::MaxSizeExceeded,
+            ProblemKind::Outside => ErrorType::Security,
+            ProblemKind::Template => ErrorType::Template,
         };
-        Self::new(kind, problem.to_string())
+        Self::of(kind, problem.to_string())
     }
 }
 
@@ -82,12 +95,12 @@ impl From<ContentError> for Failure {
     fn from(error: ContentError) -> Self {
         match error {
             ContentError::NotFound(text) => Self::not_found(text),
-            ContentError::Invalid(text) => Self::new("validation_error", text),
+            ContentError::Invalid(text) => Self::of(ErrorType::Validation, text),
             ContentError::Rejected(errors) => Self {
                 data: Some(json!({"errors": errors}).into()),
-                ..Self::new("validation_error", errors.join("\n"))
+                ..Self::of(ErrorType::Validation, errors.join("\n"))
             },
-            ContentError::TooLarge(text) => Self::new("max_size_exceeded", text),
+            ContentError::TooLarge(text) => Self::of(ErrorType::MaxSizeExceeded, text),
             ContentError::File(problem) => problem.into(),
         }
     }
@@ -96,18 +109,18 @@ impl From<ContentError> for Failure {
 impl From<RequestError> for Failure {
     fn from(error: RequestError) -> Self {
         let bad_path = |reason: &dyn std::fmt::Display| {
-            Self::new(
-                "invalid_name",
+            Self::of(
+                ErrorType::InvalidName,
                 format!("Bad `path`: {reason}. Give the absolute path of the project's root folder."),
             )
         };
         match error {
             RequestError::Refused(Refusal::InvalidSession) => Self::invalid_session(),
             RequestError::Refused(Refusal::AlreadyBound) => {
-                Self::new("project_error", "A project is already bound; use switch_project to change it.")
+                Self::of(ErrorType::Project, "A project is already bound; use switch_project to change it.")
             }
             RequestError::Refused(Refusal::SessionExpiring) => {
-                Self::new("session_expiring", "Work on the previous project is still finishing; try again.")
+                Self::of(ErrorType::SessionExpiring, "Work on the previous project is still finishing; try again.")
             }
             RequestError::Refused(Refusal::NotShared) => {
                 bad_path(&"`~`, variables and relative paths need a file system that the server has verified it shares")
@@ -119,8 +132,8 @@ impl From<RequestError> for Failure {
             RequestError::Refused(Refusal::ShuttingDown) => Self::unavailable("The server is stopping; try again."),
             RequestError::Path(error) => bad_path(&error),
             RequestError::Expansion(reason) => bad_path(&reason),
-            RequestError::Name => Self::new(
-                "invalid_name",
+            RequestError::Name => Self::of(
+                ErrorType::InvalidName,
                 format!("Bad `name`: it must be 1 to {} letters, digits, `_` or `-`.", crate::root::MAX_NAME_CHARS),
             ),
             RequestError::Unavailable(reason) => Self::unavailable(reason),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::sent::{Received, SentFile, answer, awaited, json_object};
 use crate::content::template::print;
 use crate::guide::context::turn::Turn;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::machine::tasks::{Reply, Task};
@@ -112,7 +113,7 @@ fn refuse_error(turn: &Turn<'_>, sent: &Value) -> Result<(), Failure> {
         return Ok(());
     }
     Err(match answer(turn, "_openspec/_error-format", sent.clone()) {
-        Received::Text(content) => Failure::new("openspec_error", content.text),
-        Received::Receipt | Received::Unasked => Failure::new("openspec_error", print(&sent["error"])),
+        Received::Text(content) => Failure::of(ErrorType::OpenSpec, content.text),
+        Received::Receipt | Received::Unasked => Failure::of(ErrorType::OpenSpec, print(&sent["error"])),
     })
 }

@@ -11,6 +11,7 @@ use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
 use crate::guide::reading::read::find_category;
 use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::StoreError;
@@ -107,8 +108,8 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     check_name(name, "name")?;
     let (sent, limit) = (arguments.word("content"), MAX_DOCUMENT_BYTES.min(view.config.content_limit()));
     if sent.len() as u64 > limit {
-        return Err(Failure::new(
-            "max_size_exceeded",
+        return Err(Failure::of(
+            ErrorType::MaxSizeExceeded,
             format!("The document was not stored: it has {} bytes, and the limit is {limit}. Split it.", sent.len()),
         ));
     }
@@ -172,7 +173,8 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     }
     arguments.text("new_name").into_iter().try_for_each(|name| check_name(name, "new_name"))?;
     if let Some(category) = arguments.text("new_category") {
-        find_category(turn.project()?, category).map_err(|failure| failure.renamed("not_found", "unknown"))?;
+        find_category(turn.project()?, category)
+            .map_err(|failure| failure.retyped(ErrorType::NotFound, ErrorType::Unknown))?;
     }
     let object = |field: &str| arguments.get(field).and_then(Value::as_object).cloned();
     done(transact(turn, |store| {
@@ -180,8 +182,8 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         let (category, name) =
             (arguments.text("new_category").unwrap_or(&old.category), arguments.text("new_name").unwrap_or(&old.name));
         if store.find(category, Some(name))?.iter().any(|other| *other != old) {
-            return Err(Failure::new(
-                "unknown",
+            return Err(Failure::of(
+                ErrorType::Unknown,
                 format!("`{category}` already has a document `{name}`; remove that one first."),
             ));
         }

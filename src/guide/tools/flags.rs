@@ -7,6 +7,7 @@ use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, req
 use crate::guide::context::turn::{Turn, remove};
 use crate::guide::context::view::View;
 use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::flags::{self, Flag, Flags, KNOWN, Scope};
@@ -69,7 +70,7 @@ fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outco
         Scope::Project => turn.save_project(|_, entry| apply(entry, "project_flags")),
         Scope::Global => turn.save(|_, _, whole| apply(whole, "feature_flags")),
     };
-    saved.map_err(|failure| failure.renamed("save_error", "config_write_error"))?;
+    saved.map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?;
     warn_of_slip(turn, name);
     done(
         value.map_or_else(

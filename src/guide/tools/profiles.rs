@@ -6,6 +6,7 @@ use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, req
 use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
 use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
@@ -44,8 +45,8 @@ pub const TOOLS: &[Tool] = &[
 fn find(view: &View<'_>, arguments: &Arguments) -> Result<Profile, Failure> {
     let name = Some(arguments.word("profile")).filter(|name| is_name(name, MAX_NAME_CHARS));
     let name = name.ok_or_else(|| {
-        Failure::new(
-            "invalid_name",
+        Failure::of(
+            ErrorType::InvalidName,
             format!("Bad `profile`: it must be 1 to {MAX_NAME_CHARS} letters, digits, `_` or `-`."),
         )
     })?;

@@ -9,6 +9,7 @@ use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, req
 use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
 use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::root::{MAX_NAME_CHARS, is_name};
@@ -121,12 +122,12 @@ fn list_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, F
         None => turn.project()?,
         Some((_, found)) if found.len() == 1 => found[0],
         Some((name, found)) if found.is_empty() => {
-            return Err(Failure::new("project_error", unknown(&turn.config, name)));
+            return Err(Failure::of(ErrorType::Project, unknown(&turn.config, name)));
         }
         Some((name, found)) => {
             let keys = Vec::from_iter(found.iter().map(|project| project.key.as_str())).join(", ");
-            return Err(Failure::new(
-                "project_error",
+            return Err(Failure::of(
+                ErrorType::Project,
                 format!("Several projects are named `{name}`; give one of these keys: {keys}."),
             ));
         }
@@ -160,7 +161,7 @@ fn clone_source(view: &View<'_>, config: &Config, wanted: &str) -> Result<(Arc<P
     view.notes.add(format!("The source `{wanted}` is an old entry without a hash; it stays as it is."));
     Ok((
         project
-            .map_err(|reason| Failure::new("project_error", format!("`{wanted}` can't be copied: {reason}.")))?
+            .map_err(|reason| Failure::of(ErrorType::Project, format!("`{wanted}` can't be copied: {reason}.")))?
             .into(),
         wanted.into(),
     ))
@@ -175,8 +176,8 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
         ));
     }
     if !is_name(wanted, MAX_NAME_CHARS + "-12345678".len()) {
-        return Err(Failure::new(
-            "invalid_name",
+        return Err(Failure::of(
+            ErrorType::InvalidName,
             "Bad `from_project`: give a project's name or key, as list_projects shows it.",
         ));
     }
@@ -186,8 +187,8 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
             let target = view.ensure_entry(config, whole, &session)?;
             let (source, key) = clone_source(view, config, wanted)?;
             if !(merge || arguments.is_on("force") || (target.categories.is_empty() && target.collections.is_empty())) {
-                return Err(Failure::new(
-                    "safeguard_prevented",
+                return Err(Failure::of(
+                    ErrorType::SafeguardPrevented,
                     "That would replace this project's categories and collections; pass force to do so, or merge.",
                 ));
             }
@@ -226,6 +227,6 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
             report["warnings"] = warnings.into();
             Ok(report)
         })
-        .map_err(|failure| failure.renamed("save_error", "config_write_error"))?,
+        .map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?,
     )
 }

@@ -7,6 +7,7 @@ use crate::content::source::instruction::Disposition;
 use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::context::turn::Turn;
 use crate::guide::reply::envelope::Outcome;
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::guide::tasks::openspec;
 use crate::guide::tasks::receive::receive;
@@ -103,8 +104,8 @@ fn send_listing(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, F
         Some((_, Some(inside))) => inside.replace('\\', "/"),
         Some((whole, None)) if is_allowed(whole) => whole.as_str().into(),
         _ => {
-            return Err(Failure::new(
-                "unexpected_error",
+            return Err(Failure::of(
+                ErrorType::Unexpected,
                 format!("`{sent}` is outside the project and its read paths; add_permission_path can allow it."),
             ));
         }

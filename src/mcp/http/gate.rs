@@ -19,9 +19,9 @@ use serde_json::Value;
 use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
 use super::options::{METADATA_PATH, Options, SLOW_CLIENT};
-use super::refusal::Refusal;
+use super::refusal::TurnedAway;
 use super::verdict::Denied;
-use crate::mcp::audit::{Entry, Metrics, Ticket};
+use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::Versions;
 use crate::mcp::{METHODS, Pass, Service, skills};
@@ -45,12 +45,12 @@ pub struct Gate {
 #[serde(default)]
 struct Peek {
     method: String,
-    params: Option<Named>,
+    params: Option<PeekedParams>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Named {
+struct PeekedParams {
     name: Value,
     uri: Value,
     notifications: Value,
@@ -107,20 +107,20 @@ impl Gate {
     }
 
     pub async fn serve(&self, request: Request) -> Response {
-        let entry = Arc::new(Entry::new(self.metrics.clone(), self.options.auth.is_some()));
+        let entry = Arc::new(AuditEntry::new(self.metrics.clone(), self.options.auth.is_some()));
         match self.admit(request, &entry).await {
             Ok(response) => {
                 entry.note_status(response.status());
                 response
             }
-            Err(Refusal(outcome, response)) => {
+            Err(TurnedAway(outcome, response)) => {
                 entry.settle(outcome);
                 *response
             }
         }
     }
 
-    async fn admit(&self, request: Request, entry: &Arc<Entry>) -> Result<Response, Refusal> {
+    async fn admit(&self, request: Request, entry: &Arc<AuditEntry>) -> Result<Response, TurnedAway> {
         let (mut parts, body) = request.into_parts();
         let pass = self.authenticate(&parts.headers).await?;
         entry.note_caller(pass.principal.clone());
@@ -196,7 +196,7 @@ impl Gate {
     }
 
     /// On every request, lists included. [TEAM-1]
-    async fn authenticate(&self, headers: &HeaderMap) -> Result<Pass, Refusal> {
+    async fn authenticate(&self, headers: &HeaderMap) -> Result<Pass, TurnedAway> {
         let Some(auth) = &self.options.auth else { return Ok(self.anonymous.clone()) };
         let header = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let token = header
@@ -219,14 +219,14 @@ impl Gate {
                     .join("/");
                 let challenge =
                     format!("Bearer {error}resource_metadata=\"{origin}{METADATA_PATH}{}\"", self.options.path);
-                Refusal::new(
+                TurnedAway::new(
                     "unauthorized",
                     StatusCode::UNAUTHORIZED,
                     "Send a valid token in the header `Authorization: Bearer TOKEN`.",
                 )
                 .with(header::WWW_AUTHENTICATE, &challenge)
             }
-            Denied::NoKeys => Refusal::new(
+            Denied::NoKeys => TurnedAway::new(
                 "unavailable",
                 StatusCode::SERVICE_UNAVAILABLE,
                 "The issuer's keys are out of reach; try again.",
@@ -236,7 +236,7 @@ impl Gate {
     }
 
     /// Only names that the server knows, or a URI's first word: the rest may hold ids and paths.
-    fn name_for_audit(&self, params: &Named) -> String {
+    fn name_for_audit(&self, params: &PeekedParams) -> String {
         let settings = &self.service.guide.settings;
         let is_known = |name: &&str| {
             *name == settings.prompt_name
@@ -250,9 +250,9 @@ impl Gate {
     }
 }
 
-async fn read_body(parts: &Parts, body: Body) -> Result<Bytes, Refusal> {
+async fn read_body(parts: &Parts, body: Body) -> Result<Bytes, TurnedAway> {
     let too_large = || {
-        Refusal::new(
+        TurnedAway::new(
             "too_large",
             StatusCode::PAYLOAD_TOO_LARGE,
             &format!("A request has at most {MAX_BODY_BYTES} bytes."),
@@ -265,7 +265,7 @@ async fn read_body(parts: &Parts, body: Body) -> Result<Bytes, Refusal> {
     }
     let read = tokio::time::timeout(SLOW_CLIENT, axum::body::to_bytes(body, MAX_BODY_BYTES)).await;
     read.map_err(|_| {
-        Refusal::new(
+        TurnedAway::new(
             "too_slow",
             StatusCode::REQUEST_TIMEOUT,
             &format!("A request's body must arrive within {} s.", SLOW_CLIENT.as_secs()),

@@ -11,7 +11,7 @@ use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::refusal::Refusal;
+use super::refusal::TurnedAway;
 use crate::machine::access::Principal;
 use crate::mcp::METHODS;
 use crate::os;
@@ -55,9 +55,9 @@ impl Allowances {
     }
 }
 
-pub fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, Refusal> {
+pub fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, TurnedAway> {
     let refusal = |_| {
-        Refusal::new(
+        TurnedAway::new(
             "too_many_open",
             StatusCode::TOO_MANY_REQUESTS,
             &format!("This caller has too many {what}; close one first."),
@@ -96,11 +96,11 @@ impl Limits {
         caller: &Arc<Principal>,
         address: Option<IpAddr>,
         method: &'static str,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), TurnedAway> {
         let limiter = if METHODS[..3].contains(&method) { &self.calls } else { &self.others };
 
         let refusal = |status, text: &str, wait: Duration| {
-            Refusal::new("rate_limited", status, text).with(header::RETRY_AFTER, &(wait.as_secs() + 1).to_string())
+            TurnedAway::new("rate_limited", status, text).with(header::RETRY_AFTER, &(wait.as_secs() + 1).to_string())
         };
         limiter.check_key(&(caller.clone(), address, method)).map_err(|until| {
             refusal(
@@ -124,7 +124,7 @@ impl Limits {
         self.others.retain_recent();
     }
 
-    pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, Refusal> {
+    pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, TurnedAway> {
         take(&self.seats.of(caller, MAX_HANDSHAKE_CONNECTIONS), "open connections")
     }
 }

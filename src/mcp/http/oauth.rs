@@ -27,7 +27,7 @@ const CLOCK_SKEW_SECONDS: u64 = 5;
 
 #[derive(Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Settings {
+pub struct IssuerSettings {
     pub issuer: String,
     pub audience: String,
     /// Without it, the issuer's own metadata names it.
@@ -37,7 +37,7 @@ pub struct Settings {
 }
 
 pub struct Issuer {
-    pub settings: Settings,
+    pub settings: IssuerSettings,
     keys: Mutex<Option<Arc<Vec<Jwk>>>>,
     /// Held during a fetch, so that there is one at a time.
     last_fetch: Mutex<Option<Instant>>,
@@ -75,7 +75,7 @@ fn fetch(url: &str) -> Result<Value, String> {
 }
 
 impl Issuer {
-    pub fn new(settings: Settings) -> Result<Self, String> {
+    pub fn new(settings: IssuerSettings) -> Result<Self, String> {
         check_url(settings.jwks_uri.as_ref().unwrap_or(&settings.issuer))?;
         Ok(Self {
             settings,

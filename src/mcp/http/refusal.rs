@@ -5,9 +5,9 @@ use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 
 /// A refusal, with its name in the audit log.
-pub struct Refusal(pub &'static str, pub Box<Response>);
+pub struct TurnedAway(pub &'static str, pub Box<Response>);
 
-impl Refusal {
+impl TurnedAway {
     pub fn new(outcome: &'static str, status: StatusCode, text: &str) -> Self {
         Self(outcome, Box::new((status, format!("{text}\n")).into_response()))
     }
