@@ -7,6 +7,7 @@ pub mod globs;
 mod ignores;
 mod repository;
 mod rule;
+pub mod select;
 
 pub use rule::{Rule, Text, Trigger};
 

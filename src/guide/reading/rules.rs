@@ -1,7 +1,7 @@
 //! A project's rules, as the text of a result.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::content::source::instruction::Disposition;
@@ -11,8 +11,8 @@ use crate::guide::context::shelf::{Catalogue, Shelved};
 use crate::guide::context::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
-use crate::root::{Form, Root, classify, sha256_u64};
-use crate::rules::globs::specificity;
+use crate::root::{Form, Root, classify};
+use crate::rules::select::{Candidates, Chosen, Pick, Section, choose, sections};
 use crate::rules::{Rule, Scope, Trigger};
 use crate::text::wording::suggest;
 
@@ -26,8 +26,7 @@ pub enum Source<'a> {
 pub struct Applying<'a> {
     pub source: Source<'a>,
     pub reason: String,
-    /// Fixed folders, then whether a glob chose it, then that glob's fixed characters.
-    rank: (usize, bool, usize),
+    _private: (),
 }
 
 impl Source<'_> {
@@ -54,41 +53,35 @@ pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
     Ok(root.relative(&joined).ok_or_else(|| refuse(&"it is outside"))?.replace('\\', "/"))
 }
 
-/// What applies to any of the paths, each once, the most specific last. [RULE-4]
-pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope>>)]) -> Vec<Applying<'a>> {
-    let mut found: BTreeMap<(bool, &str), Applying<'a>> = BTreeMap::new();
-    let mut add = |source: Source<'a>, rank, reason: &dyn Fn() -> String| {
-        let key = match source {
-            Source::Document(shelved) => (false, &*shelved.path),
-            Source::File(rule) => (true, rule.path.as_str()),
-        };
-        if found.get(&key).is_none_or(|known| known.rank < rank) {
-            found.insert(key, Applying { source, reason: reason(), rank });
-        }
-    };
-    for (path, scopes) in paths {
-        let documents = catalogue
-            .matcher
-            .matches(path)
-            .into_iter()
-            .map(|(at, glob)| (Source::Document(&catalogue.documents[at]), glob));
-        let files = scopes.iter().flat_map(|scope| {
-            scope.matcher.matches(path).into_iter().map(|(at, glob)| (Source::File(&scope.rules[at]), glob))
-        });
-        for (source, glob) in documents.chain(files) {
-            let (folders, characters) = specificity(glob);
-            add(source, (folders, true, characters), &|| format!("{path} matches {glob}"));
-        }
-        for rule in scopes.iter().flat_map(|scope| &scope.rules).filter(|rule| rule.trigger == Trigger::Folder) {
-            let reason = || {
-                if rule.folder.is_empty() { "always applies".into() } else { format!("{path} is in {}/", rule.folder) }
-            };
-            add(Source::File(rule), (rule.folder.split_terminator('/').count(), false, 0), &reason);
-        }
+/// A catalogue's documents, as the engine takes them. Without a view they have no text.
+struct Documents<'a>(&'a Catalogue, Option<&'a View<'a>>);
+
+impl Candidates for Documents<'_> {
+    fn matches(&self, path: &str) -> Vec<(usize, &str)> {
+        self.0.matcher.matches(path)
     }
-    let mut found: Vec<Applying<'a>> = found.into_values().collect();
-    found.sort_by_key(|applying| applying.rank);
-    found
+
+    fn sort_key(&self, at: usize) -> &str {
+        &self.0.documents[at].path
+    }
+
+    fn origin(&self, at: usize) -> String {
+        self.0.documents[at].uri()
+    }
+
+    fn text(&self, at: usize) -> Option<Cow<'_, str>> {
+        self.0.documents[at].text(self.1?, self.1?)
+    }
+}
+
+/// What applies to any of the paths, each once, the most specific last.
+pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope>>)]) -> Vec<Applying<'a>> {
+    let source = |pick| match pick {
+        Pick::File(rule) => Source::File(rule),
+        Pick::Candidate(at) => Source::Document(&catalogue.documents[at]),
+    };
+    let chosen = choose(&Documents(catalogue, None), paths).into_iter();
+    chosen.map(|chosen| Applying { source: source(chosen.pick), reason: chosen.reason, _private: () }).collect()
 }
 
 pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Content, Failure> {
@@ -122,16 +115,13 @@ pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Cont
         .chain(near.iter().flat_map(|scope| &scope.problems))
         .for_each(|problem| view.notes.left_out(problem));
 
-    let mut chosen = if only_names { Vec::new() } else { applying(&catalogue, &paths) };
+    let documents = Documents(&catalogue, Some(view));
+    let mut chosen = if only_names { Vec::new() } else { choose(&documents, &paths) };
     for name in names {
         let known =
             || near.iter().chain(&far).flat_map(|scope| &scope.rules).filter(|rule| rule.trigger != Trigger::Off);
         let before = chosen.len();
-        chosen.extend(known().filter(|rule| is_named(rule, name)).map(|rule| Applying {
-            source: Source::File(rule),
-            reason: "asked for by name".into(),
-            rank: Default::default(),
-        }));
+        chosen.extend(known().filter(|rule| is_named(rule, name)).map(Chosen::by_name));
         if chosen.len() == before {
             return Err(Failure::not_found(format!(
                 "There is no rule or skill `{name}`.{}",
@@ -146,7 +136,7 @@ pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Cont
         offered.map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description)).collect();
     let offers = (!offers.is_empty())
         .then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
-    let pieces: Vec<String> = offers.into_iter().chain(sections(view, &chosen)?).collect();
+    let pieces: Vec<String> = offers.into_iter().chain(printed(&sections(&documents, &chosen))?).collect();
     let (text, breaks) = if pieces.is_empty() {
         ("No rule applies to these paths.".into(), Vec::new())
     } else {
@@ -159,35 +149,14 @@ fn is_named(rule: &Rule, name: &str) -> bool {
     rule.name == name || rule.path == name
 }
 
-/// One section a text. A text that several files hold, link to or import is given once.
-fn sections(view: &View<'_>, chosen: &[Applying<'_>]) -> Result<Vec<String>, Failure> {
-    let mut texts: Vec<(String, Cow<'_, str>, u64, bool)> = Vec::new();
-    for Applying { source, reason, .. } in chosen {
-        match source {
-            Source::Document(shelved) => texts.extend(shelved.text(view, view).map(|text| {
-                let digest = sha256_u64(text.trim().as_bytes());
-                (format!("{} (docroot; {reason})", shelved.uri()), text, digest, false)
-            })),
-            Source::File(rule) => texts.extend(rule.texts.iter().enumerate().map(|(at, text)| {
-                let kind = if at == 0 { rule.format.into() } else { format!("imported by {}", rule.path) };
-                (format!("{} ({kind}; {reason})", text.path), Cow::from(&text.body), text.digest, at > 0)
-            })),
-        }
-    }
-    let own: HashSet<u64> = texts.iter().filter(|(.., imported)| !imported).map(|(_, _, digest, _)| *digest).collect();
-    let mut given = HashSet::new();
-    // From the end, so that of two copies the more specific stays.
-    texts.reverse();
-    texts.retain(|(_, text, digest, imported)| {
-        !(text.trim().is_empty() || (*imported && own.contains(digest))) && given.insert(*digest)
-    });
-    if texts.iter().map(|(_, text, ..)| text.len() as u64).sum::<u64>() > MAX_RESULT_BYTES {
+fn printed(sections: &[Section<'_>]) -> Result<Vec<String>, Failure> {
+    if sections.iter().map(|section| section.text.len() as u64).sum::<u64>() > MAX_RESULT_BYTES {
         return Err(Failure::of(
             ErrorType::MaxSizeExceeded,
             format!("The rules come to more than {MAX_RESULT_BYTES} bytes; ask for fewer paths."),
         ));
     }
-    Ok(texts.iter().rev().map(|(head, text, ..)| format!("--- {head} ---\n{}\n", text.trim_end())).collect())
+    Ok(sections.iter().map(ToString::to_string).collect())
 }
 
 /// The text behind a search hit in a rule file. No other file of the repository can be read so.
