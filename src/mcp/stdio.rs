@@ -15,7 +15,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::{Mutex, watch};
 
 use super::connection::Handler;
-use super::subscriptions::Versions;
+use super::subscriptions::{Admitted, Versions};
 use super::{Pass, Service, skills};
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
@@ -145,19 +145,19 @@ impl Lines {
                 Err((ErrorData::parse_error(format!("That line can't be read as JSON: {error}."), None), id_of(line)))
             }
             Ok(JsonRpcMessage::Request(mut request)) => {
-                if !self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone())) {
+                if self.in_flight.borrow().contains(&request.id) {
                     return Err((
                         ErrorData::invalid_request("A request with that id is still in flight.", None),
                         Some(request.id),
                     ));
                 }
                 if let ClientRequest::SubscriptionsListenRequest(listen) = &mut request.request {
-                    listen.extensions.insert(Versions::before_listening(
-                        &self.service,
-                        &self.pass,
-                        &listen.params.notifications,
-                    ));
+                    let look = || Versions::before_listening(&self.service, &self.pass, &listen.params.notifications);
+                    let admitted =
+                        Admitted::new(&self.pass, look).map_err(|error| (error, Some(request.id.clone())))?;
+                    listen.extensions.insert(admitted);
                 }
+                self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone()));
                 Ok(Some(JsonRpcMessage::Request(request)))
             }
             Ok(JsonRpcMessage::Notification(notification)) => {

@@ -40,10 +40,26 @@ impl Subscriptions {
     }
 }
 
-/// What some URIs gave at one moment.
+/// A subscription that has its place in the caller's limit.
 ///
-/// rmcp acknowledges a `subscriptions/listen` before the handler sees it, and an edit just after
-/// that must not be missed. So each transport takes this first, and passes it with the request.
+/// rmcp acknowledges a `subscriptions/listen` before the handler sees it. After that it must not be
+/// refused, nor an edit missed. So each transport makes this first, and passes it with the request.
+#[derive(Clone)]
+pub struct Admitted {
+    pub versions: Versions,
+    pub permit: Arc<OwnedSemaphorePermit>,
+}
+
+impl Admitted {
+    pub fn new(pass: &Pass, versions: impl FnOnce() -> Versions) -> Result<Self, ErrorData> {
+        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
+            ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
+        })?;
+        Ok(Self { versions: versions(), permit: permit.into() })
+    }
+}
+
+/// What some URIs gave at one moment.
 #[derive(Clone, Default)]
 pub struct Versions(Vec<Version>);
 
@@ -72,15 +88,17 @@ pub struct Watcher {
     pass: Pass,
     versions: Versions,
     announced: Option<broadcast::Receiver<String>>,
-    _permit: OwnedSemaphorePermit,
+    _permit: Arc<OwnedSemaphorePermit>,
 }
 
 impl Watcher {
     pub async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
+        Self::admitted(handler, Admitted::new(handler.pass(context)?, || versions)?, context).await
+    }
+
+    async fn admitted(handler: &Handler, admitted: Admitted, context: &Context) -> Result<Self, ErrorData> {
         let (service, pass) = (handler.service.clone(), handler.pass(context)?.clone());
-        let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
-            ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
-        })?;
+        let Admitted { versions, permit } = admitted;
         let announced = service.database.as_ref().map(|database| database.changes.subscribe());
         let mut watcher = Self { service, era: era(context), pass, versions, announced, _permit: permit };
         if watcher.versions.0.iter().all(|(_, version)| version.is_none()) {
@@ -136,9 +154,10 @@ pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
 
 pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(), ErrorData> {
     let request = context.request_context();
-    let versions: Option<&Versions> =
+    let admitted: Option<&Admitted> =
         request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
-    let mut watcher = Watcher::new(handler, versions.cloned().unwrap_or_default(), request).await?;
+    let admitted = admitted.ok_or_else(|| ErrorData::internal_error("The subscription was not admitted.", None))?;
+    let mut watcher = Watcher::admitted(handler, admitted.clone(), request).await?;
     while let Some(Some(changed)) = request.ct.run_until_cancelled(watcher.next()).await {
         for uri in changed {
             if context.sink().notify_resource_updated(uri).await.is_err() {

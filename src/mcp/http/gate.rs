@@ -23,7 +23,7 @@ use super::refusal::TurnedAway;
 use super::verdict::Denied;
 use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
-use crate::mcp::subscriptions::Versions;
+use crate::mcp::subscriptions::{Admitted, Versions};
 use crate::mcp::{METHODS, Pass, Service, skills};
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
@@ -143,7 +143,7 @@ impl Gate {
             .filter(|_| self.options.auth.is_none())
             .map(|peer| peer.ip());
         self.limits.check_rate(&pass.principal, address, method)?;
-        let stream = matches!(method, "stream" | "subscriptions/listen")
+        let mut stream = matches!(method, "stream" | "subscriptions/listen")
             .then(|| crate::mcp::http::limits::take(&pass.streams, "open streams"))
             .transpose()?;
         let seat = (method == "initialize").then(|| self.limits.take_seat(&pass.principal)).transpose()?;
@@ -156,14 +156,11 @@ impl Gate {
                 .into_iter()
                 .for_each(|named| *named = HeaderValue::from_static(skills::OWN_LIST));
         }
-        if method == "subscriptions/listen" {
+        if let Some(permit) = stream.take_if(|_| method == "subscriptions/listen") {
             let (service, pass, requested) =
                 (self.service.clone(), pass.clone(), serde_json::from_value(params.notifications).unwrap_or_default());
-            parts.extensions.insert(
-                tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested))
-                    .await
-                    .unwrap_or_default(),
-            );
+            let look = tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested));
+            parts.extensions.insert(Admitted { versions: look.await.unwrap_or_default(), permit: permit.into() });
         }
         let signer = self
             .options
@@ -186,8 +183,8 @@ impl Gate {
             // Python clients log rmcp's 202 as a failure.
             *response.status_mut() = StatusCode::NO_CONTENT;
         }
-        // A listener takes its own permit; an event stream holds this one until it ends.
-        if let Some(permit) = stream.filter(|_| method == "stream") {
+        // An event stream holds its permit until it ends.
+        if let Some(permit) = stream {
             let stopping = self.service.stopping.clone();
             let until = async move { (stopping.cancelled().await, permit) };
             response = response.map(|body| Body::from_stream(body.into_data_stream().take_until(until)));

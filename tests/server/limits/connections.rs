@@ -28,15 +28,31 @@ fn http_bodies_and_streams() {
 }
 
 #[test]
+fn a_listener_past_the_limit_is_refused_and_not_acknowledged_on_stdio() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.stdio(MODERN, &[]);
+    (0..32).for_each(|_| crate::notices::listen(&mut client, &["guide://_status".into()]));
+    assert_has(client.request("subscriptions/listen", json!({"notifications": {}})), &["too many subscriptions"]);
+    assert_eq!(client.heard, Vec::<Value>::new());
+}
+
+#[test]
 fn streams_and_handshakes_of_one_http_caller() {
     let sandbox = Sandbox::new();
     let server = sandbox.http(&[]);
+    let (start, uris) = (std::sync::Barrier::new(300), json!({"resourceSubscriptions": ["guide://_status"]}));
     let listen = || {
         let mut client = server.client(MODERN);
-        crate::notices::listen(&mut client, &["guide://_status".into()]);
-        client
+        let message = client.message("subscriptions/listen", json!({"notifications": uris}));
+        start.wait();
+        client.send(&message);
+        (client.next(), client)
     };
-    let _listeners = Vec::from_iter(std::iter::repeat_with(listen).take(256));
+    let listeners = std::thread::scope(|scope| {
+        Vec::from_iter(Vec::from_iter((0..300).map(|_| scope.spawn(listen))).into_iter().map(|it| it.join().unwrap()))
+    });
+    let count = |words: &str| listeners.iter().filter(|(first, _)| first.to_string().contains(words)).count();
+    assert_eq!([count("acknowledged"), count("too many open streams")], [256, 44]);
     assert_eq!(server.client(MODERN).post("subscriptions/listen", json!({"notifications": {}})).status, 429);
 
     let mut client = Client::http(&server.url);
