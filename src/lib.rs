@@ -1,6 +1,7 @@
 //! An MCP server that gives coding agents the right guidelines for the project they are in.
 //!
-//! Imports point one way: `cli → mcp → guide → runtime, content → store → machine, root`.
+//! Imports point one way:
+//! `cli → mcp → guide → hosts, runtime, content → rules, store → text → os → machine, root`.
 //! Without the `server` feature only the last two remain, built as `no_std`: the compiler then
 //! shows that the rules have no clock, disk or thread.
 //!

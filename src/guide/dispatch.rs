@@ -19,7 +19,7 @@ use super::tools::{self, Tools};
 use crate::content::actions::commands::Acted;
 use crate::machine::access::Role;
 use crate::root::sha256_u64;
-use crate::runtime::{Interactions, Ledger, Request};
+use crate::runtime::{Ledger, Request};
 use crate::store::config::Config;
 
 #[derive(Clone)]

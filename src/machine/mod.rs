@@ -18,6 +18,7 @@ pub mod schedule;
 pub mod story;
 pub mod switch;
 pub mod tasks;
+mod time;
 
 pub use process::{Process, transition};
 pub use protocol::*;

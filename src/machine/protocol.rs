@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::tasks::{Delays, Enabled, Reply, Task, Topic};
 use crate::root::Form;
 
-/// A time or a duration, on a clock that starts with the process and never runs backwards.
-pub type Millis = u64;
+pub use super::time::Millis;
 
 macro_rules! handle {
     ($(#[$doc:meta] $name:ident)*) => {$(

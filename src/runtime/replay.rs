@@ -41,6 +41,9 @@ pub fn replay(mut input: impl BufRead, mut on_step: impl FnMut(usize, &Event, &[
         {
             break;
         }
+        if !bytes.ends_with(b"\n") && bytes.len() as u64 == MAX_LINE_BYTES {
+            return Err(fault(&format!("it has more than {MAX_LINE_BYTES} bytes, so it is not a journal line")));
+        }
         let text = String::from_utf8_lossy(&bytes);
         let Some((hash, entry)) = journal::split(&text) else {
             if let Some((first, ..)) = torn {

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
-use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
 
 use crate::support::*;
 
@@ -43,28 +44,32 @@ fn eight_processes_write_to_one_project_at_once() {
     );
 }
 
+/// What a killed server leaves behind shows how far its save had come.
+///
 /// [CONF-4]
 #[test]
-fn kill_9_at_any_moment_of_a_save_loses_no_acknowledged_write() {
+fn kill_9_in_the_middle_of_a_save_loses_no_acknowledged_write() {
     let (sandbox, mut acknowledged) = (Sandbox::new(), Vec::new());
-    for round in 0..60 {
+    let exists = |ending: &str| sandbox.home.join(format!("config/config.yaml.{ending}")).exists();
+    let mut kill_when_there_is = |ending: &str| {
         let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
-        client.flag(&format!("sure{round}"), true);
-        acknowledged.push(format!("sure{round}"));
-        let saves = Vec::from_iter((0..5).map(|number| {
-            client.tool_message("set_project_flag", json!({"feature_name": format!("r{round}-{number}")}))
-        }));
-        saves.iter().for_each(|save| client.send(save));
-        std::thread::sleep(Duration::from_micros(round * 150));
-        client.process.as_mut().unwrap().kill().unwrap();
-        while let Some(answer) = client.try_next().filter(|answer| answer["result"]["isError"] == false) {
-            acknowledged.push(
-                saves.iter().find(|save| save["id"] == answer["id"]).unwrap()["params"]["arguments"]["feature_name"]
-                    .as_str()
-                    .unwrap()
-                    .into(),
-            );
+        loop {
+            // A whole save first, which must get past what the last kill left.
+            acknowledged.push(format!("sure{}", acknowledged.len()));
+            client.flag(acknowledged.last().unwrap(), true);
+            let save =
+                client.tool_message("set_project_flag", json!({"feature_name": "cut", "value": acknowledged.last()}));
+            client.send(&save);
+            if (0..5_000).any(|_| exists(ending)) {
+                drop(client);
+                return exists(ending).then_some(());
+            }
+            client.answer_to(&save["id"]);
         }
+    };
+    // With the lock held, and with the new file half written.
+    for ending in ["lock", "saving"].repeat(5) {
+        eventually(|| kill_when_there_is(ending));
     }
     let stored = flags(&sandbox);
     acknowledged.iter().for_each(|name| assert_eq!(stored[name], true, "{name}"));
@@ -127,23 +132,41 @@ fn a_read_only_folder_still_serves_and_says_what_it_cannot_save() {
 
 /// [HOST-4]
 #[test]
-fn a_flood_is_answered_in_full_and_a_client_that_stops_reading_is_no_longer_read() {
+fn a_flood_is_answered_in_full() {
     let sandbox = Sandbox::new();
     let mut server = sandbox.command(&[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut script) = (server.stdin.take().unwrap(), Client::http(""));
-    let flood = std::thread::spawn(move || {
+    std::thread::spawn(move || {
         (0..20_000).for_each(|_| {
             input.write_all(format!("{}\n", script.tool_message("list_projects", json!({}))).as_bytes()).unwrap()
         })
     });
-    std::thread::sleep(Duration::from_secs(2));
-    assert!(!flood.is_finished(), "the server went on reading what it could not answer");
     let mut client = Client::over(std::io::sink(), server.stdout.take().unwrap());
     assert_eq!(
         std::iter::from_fn(|| client.try_next()).filter(|answer| answer["result"]["isError"] == false).count(),
         20_000
     );
     assert!(server.wait().unwrap().success());
+}
+
+/// The clock is paused, so the timeout fires only once the server has nothing left to do.
+///
+/// [HOST-4]
+#[tokio::test(start_paused = true)]
+async fn a_client_that_stops_reading_is_no_longer_read() {
+    let (sandbox, mut script) = (Sandbox::new(), Client::http(""));
+    let ((mut input, theirs), (output, _unread)) = (tokio::io::duplex(1024), tokio::io::duplex(1024));
+    let service = Embedded::default().into_service(&sandbox);
+    tokio::spawn(mcp_guide::mcp::stdio::serve(service, Box::new(theirs), Box::new(output)));
+    let mut taken = 0;
+    while taken < 1_000 {
+        let line = format!("{}\n", script.tool_message("list_projects", json!({})));
+        let Ok(written) = tokio::time::timeout(PATIENCE, input.write_all(line.as_bytes())).await else { break };
+        written.unwrap();
+        taken += 1;
+    }
+    // 64 requests in flight, and what the buffers hold.
+    assert!((64..128).contains(&taken), "{taken}");
 }
 
 /// [HOST-5] [DOC-3]

@@ -1,7 +1,6 @@
 //! The protocol on HTTP, with the places where rmcp alone would get it wrong.
 
 use std::io::{Read, Write};
-use std::time::{Duration, Instant};
 
 use crate::support::*;
 
@@ -49,36 +48,25 @@ fn it_listens_beyond_loopback_only_when_told_to() {
     assert_has(refused.err, &["--allow-anonymous"]);
 }
 
-/// Nagle's algorithm would hold the second write of each reply until a delayed acknowledgement,
-/// which takes 40 ms. This looks for that stall; it is no measure of speed.
-#[test]
-fn a_reply_in_two_writes_is_not_held_back() {
-    let sandbox = Sandbox::new();
-    let server = sandbox.http(&[]);
-    let mut client = server.client(HANDSHAKE);
-    // The first exchanges of a connection are acknowledged at once.
-    (0..30).for_each(|_| drop(client.post("ping", json!({}))));
-    let mut is_prompt = || {
-        let start = Instant::now();
-        client.post("ping", json!({}));
-        start.elapsed() < Duration::from_millis(35)
-    };
-    eventually(|| (0..5).all(|_| is_prompt()).then_some(()));
-}
-
 /// [LIFE-6]
 #[test]
 fn a_handshake_connection_lasts_as_long_as_the_idle_limit_says() {
     let sandbox = Sandbox::new();
     let server = sandbox.http(&["--idle-timeout", "0.1"]);
-    let mut client = server.client(HANDSHAKE).bound("/srv/shop");
-    let mut slow = std::net::TcpStream::connect(server.url.split('/').nth(2).unwrap()).unwrap();
-    slow.write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\n{").unwrap();
-    let mut status = [0; 12];
-    slow.read_exact(&mut status).unwrap();
-    assert_eq!(&status, b"HTTP/1.1 408", "a slow client is cut off");
-    std::thread::sleep(Duration::from_secs(2));
-    assert_eq!(client.post("ping", json!({})).status, 404, "rmcp's own limit is five minutes");
+    let clients = [(); 6].map(|()| server.client(HANDSHAKE).bound("/srv/shop"));
+    let wait_for_a_slow_client_to_be_cut_off = || {
+        let mut slow = std::net::TcpStream::connect(server.url.split('/').nth(2).unwrap()).unwrap();
+        slow.write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\n{").unwrap();
+        let mut status = [0; 12];
+        slow.read_exact(&mut status).unwrap();
+        assert_eq!(&status, b"HTTP/1.1 408");
+    };
+    // Asking keeps a connection alive, so each is asked once, later than the one before.
+    let has_ended = |mut client: Client| {
+        wait_for_a_slow_client_to_be_cut_off();
+        client.post("ping", json!({})).status == 404
+    };
+    assert!(clients.into_iter().any(has_ended), "rmcp's own limit is five minutes");
 }
 
 #[test]
@@ -100,19 +88,32 @@ fn https_serves_with_one_file_or_two() {
 }
 
 #[test]
-fn sigterm_fails_readiness_finishes_work_and_ends_streams() {
+fn sigterm_fails_readiness_while_requests_are_still_served() {
     let sandbox = Sandbox::new();
-    let mut server = sandbox.http(&["--drain-delay", "2"]);
+    let server = sandbox.http(&["--drain-delay", "3600"]);
+    let mut worker = server.client(MODERN).bound("/srv/shop");
+    assert_eq!([server.get("/healthz").status, server.get("/readyz").status], [200, 200]);
+    let counted = "mcp_guide_requests_total{method=\"tools/call\",outcome=\"ok\"} 1";
+    eventually(|| server.get("/metrics").body.contains(counted).then_some(()));
+    server.terminate();
+    eventually(|| (server.get("/readyz").status == 503).then_some(()));
+    assert_eq!(worker.project(), "shop");
+}
+
+#[test]
+fn sigterm_finishes_work_and_ends_streams() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.http(&[]);
     let (mut worker, mut listener, mut streamer) =
         (server.client(MODERN).bound("/srv/shop"), server.client(MODERN), server.client(HANDSHAKE));
     crate::notices::listen(&mut listener, &["guide://_status".into()]);
     streamer.open_stream();
-    assert_eq!([server.get("/healthz").status, server.get("/readyz").status], [200, 200]);
-    assert_has(server.get("/metrics").body, &["mcp_guide_requests_total{method=\"tools/call\",outcome=\"ok\"} 1"]);
     let lock = sandbox.write("config/config.yaml.lock", format!("elsewhere:{}", std::process::id()));
+    // A save writes its name here before it waits for the lock.
+    sandbox.write("config/config.yaml.guard", "");
     let save = std::thread::spawn(move || worker.flag("late", true));
+    eventually(|| (!sandbox.read("config/config.yaml.guard").is_empty()).then_some(()));
     server.terminate();
-    eventually(|| (server.get("/readyz").status == 503).then_some(()));
     while listener.try_next().is_some() || streamer.try_next().is_some() {}
     std::fs::remove_file(lock).unwrap();
     save.join().unwrap();

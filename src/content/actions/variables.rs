@@ -6,7 +6,7 @@ use super::{commands, skills, workflow};
 use crate::content::source::expression;
 use crate::content::template::{Host, print};
 use crate::content::uri::SCHEME;
-use crate::content::view::scene::{NAMES, Reader, Scene};
+use crate::content::view::scene::{NAMES, Scene};
 use crate::machine::tasks::Task;
 use crate::store::flags::Flags;
 use crate::store::project::Project;

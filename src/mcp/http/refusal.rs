@@ -2,7 +2,6 @@
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use futures_util::StreamExt;
 
 /// A refusal, with its name in the audit log.
 pub struct TurnedAway(pub &'static str, pub Box<Response>);

@@ -146,3 +146,15 @@ async fn route(State(gate): State<Arc<Gate>>, request: Request) -> Response {
     }
     response
 }
+
+/// Nagle's algorithm would hold the second write of each reply until a delayed acknowledgement.
+#[cfg(test)]
+#[tokio::test]
+async fn an_accepted_connection_sends_each_write_at_once() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let _client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+    let (stream, _) = listener.accept().await.unwrap();
+    assert!(!stream.nodelay().unwrap());
+    let (accepted, ()) = Doorman(Handle::new()).accept(stream, ()).await.unwrap();
+    assert!(accepted.get_ref().nodelay().unwrap());
+}

@@ -26,8 +26,12 @@ fn files_too_large_for_a_command() {
     sparse("repo/.mcp.json", (256 << 20) + 1);
     let install = sandbox.command(&["install", "claude-code"]).current_dir(sandbox.path("repo")).output().unwrap();
     assert_has(String::from_utf8_lossy(&install.stderr), &["268435456"]);
-    sparse("journal", (64 << 20) + 1);
-    assert!(!sandbox.run(&["replay", "journal"]).ok);
+    for (size, is_over) in [(64 << 20, false), ((64 << 20) + 1, true)] {
+        sandbox.write("journal", "x".repeat(size - 1) + "\n");
+        let complaint = sandbox.run(&["replay", "journal"]).err;
+        assert_has(&complaint, &["line 1", "not a journal line"]);
+        assert_eq!(complaint.contains("67108864"), is_over, "{complaint}");
+    }
 }
 
 #[test]

@@ -68,6 +68,11 @@ impl Embedded {
         (controls, Client::over(ours.try_clone().unwrap(), ours))
     }
 
+    pub fn into_service(self, sandbox: &Sandbox) -> Arc<mcp_guide::mcp::Service> {
+        let cli = Cli::parse_from(["mcp-guide", "-c", &sandbox.path("config")]);
+        service(&cli, Transport::Stdio, Arc::new(self)).unwrap().0
+    }
+
     pub fn pass(&self, seconds: u64) {
         self.clock.fetch_add(seconds * 1000, SeqCst);
     }
