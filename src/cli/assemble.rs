@@ -16,6 +16,9 @@ use crate::runtime::{Interactions, Local, Machinery};
 use crate::store::config_file::ConfigFile;
 use crate::store::sqlite::Sqlite;
 
+/// In the config folder.
+pub const CACHE_FOLDER: &str = "cache";
+
 pub fn rules(cli: &Cli, transport: Transport) -> Rules {
     let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
     Rules {
@@ -49,6 +52,7 @@ pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
 
 pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
     Tenant::new(Arc::new(ConfigFile::new(folder)), Arc::new(Sqlite::new(folder)), docroots)
+        .caching_in(&folder.join(CACHE_FOLDER), true)
 }
 
 /// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,

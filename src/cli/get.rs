@@ -22,7 +22,7 @@ pub fn run(cli: &Cli, expression: &str, project: &Path) -> Exit {
     if envelope.disposition.is_none() && envelope.value.as_str().is_some_and(|text| text.starts_with(guide::NO_MATCH)) {
         return Err(format!("no document matches `{expression}`"));
     }
-    envelope.message.iter().for_each(|message| eprintln!("{message}"));
+    envelope.message.iter().for_each(super::output::tell);
     let text = envelope.value.as_str().unwrap_or_default();
     crate::cli::output::print(format_args!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }))
 }

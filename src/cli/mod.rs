@@ -15,7 +15,6 @@ mod store;
 mod terminal;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
@@ -33,7 +32,7 @@ pub fn main() -> ExitCode {
         .mut_args(|arg| if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg });
     let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     run(&cli).unwrap_or_else(|reason| {
-        let _ = writeln!(io::stderr(), "mcp-guide: {reason}");
+        output::tell(format_args!("mcp-guide: {reason}"));
         ExitCode::FAILURE
     })
 }

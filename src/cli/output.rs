@@ -1,15 +1,30 @@
 //! What a command prints, and how it ends.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+
+use clap::builder::styling::Style;
+
+use crate::text::wording::inert;
 
 /// What went wrong and how to mend it, for a person.
 pub type Exit = Result<ExitCode, String>;
 
+/// Nothing in the text can steer a terminal, since much of it comes from a stranger's files.
+pub fn print(text: impl Display) -> Exit {
+    print_styled(Style::new(), text)
+}
+
 /// Colour reaches only a terminal, and a reader that has left, such as `head`, is no error.
-pub fn print(text: impl std::fmt::Display) -> Exit {
-    match write!(anstream::stdout().lock(), "{text}") {
+pub fn print_styled(style: Style, text: impl Display) -> Exit {
+    match write!(anstream::stdout().lock(), "{style}{}{style:#}", inert(&text.to_string())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the output can't be written: {error}")),
         _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// A line on standard error.
+pub fn tell(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", inert(&text.to_string()));
 }

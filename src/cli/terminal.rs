@@ -39,10 +39,14 @@ impl Terminal {
             cli,
             Local::new(assemble::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
         );
-        let tenant = Arc::new(assemble::tenant_in(&cli.config_folder()?, cli.docroots()?));
+        let folder = cli.config_folder()?;
+        let tenant = assemble::tenant_in(&folder, cli.docroots()?);
+        let tenant = Arc::new(tenant.caching_in(&folder.join(assemble::CACHE_FOLDER), false));
         let stored = tenant.config.load().ok().and_then(|config| config.docroot().map(String::from));
         if let Some(stored) = stored.filter(|stored| cli.docroot.is_some() && *stored != tenant.docroots.shared) {
-            eprintln!("mcp-guide: --docroot is ignored, because config.yaml names the docroot {stored}");
+            super::output::tell(format_args!(
+                "mcp-guide: --docroot is ignored, because config.yaml names the docroot {stored}"
+            ));
         }
         Ok(Self {
             guide,
@@ -75,7 +79,7 @@ impl Terminal {
 /// The folder given; or else the git repository around the working folder; or else that folder.
 pub fn project_root(given: Option<&Path>) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    given.or_else(|| here.ancestors().find(|folder| folder.join(".git").exists())).unwrap_or(&here).into()
+    given.or_else(|| crate::rules::checkout_of(&here)).unwrap_or(&here).into()
 }
 
 /// The folder as an agent started in it would name it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::context::arguments::Arguments;
+use super::context::arguments::{self, Arguments};
 use super::context::caller::Caller;
 use super::context::server::Guide;
 use super::context::turn::Turn;
@@ -38,7 +38,15 @@ impl Guide {
 
     /// The configuration, if with it the call will not have to wait for a lock or a machine.
     pub fn without_waiting(&self, call: &Call, caller: &Caller) -> Option<Arc<Config>> {
-        let is_quick = !matches!(call, Call::Tool(tool, _) if !tool.is_quick);
+        // A skill or a rule file may be anywhere in the repository.
+        let may_walk = |word: Option<&str>| word.is_some_and(|word| word.contains(['$', '@', '%']));
+        let is_quick = match call {
+            Call::Tool(tool, given) => {
+                tool.is_quick && !may_walk(arguments::given(given, "uri").and_then(Value::as_str))
+            }
+            Call::Prompt(given) => !may_walk(given.get("arg1").and_then(Value::as_str)),
+            Call::Resource(uri) => !may_walk(Some(uri)),
+        };
         (is_quick && self.interactions.is_in_memory()).then(|| caller.tenant.config.cached())?
     }
 

@@ -13,6 +13,7 @@ pub use context::tenant::{Docroots, Tenant};
 pub use context::view::View;
 pub use dispatch::Call;
 pub use reading::completion::Completing;
+pub(crate) use reading::explain::Judged;
 pub use reading::paging::MIN_PAGE_BYTES;
 pub use reading::read::{NO_MATCH, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 pub use reply::envelope::{Envelope, Outcome};

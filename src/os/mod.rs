@@ -1,23 +1,24 @@
 //! Files, accounts and processes. Calls that differ between systems are in `unix` and `windows`.
 
+mod events;
+mod evidence;
+mod stamp;
+mod sync;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod watch;
 
-use std::fs::{self, Metadata};
+use std::fs::{self};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
+pub(crate) use evidence::{Evidence, Watcher};
+pub use stamp::Stamp;
+pub use sync::lock;
 pub use system::{create_private, default_config_home, is_running, stop_requested};
 pub use watch::Watch;
-
-/// A panic is caught at the request boundary, and must not take later requests with it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// 64 hex digits that hold 244 random bits.
 pub fn secret() -> String {
@@ -34,33 +35,6 @@ pub fn unix_seconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
 }
 
-/// What one `stat` says about a version of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
-    file: (u64, u64),
-    len: u64,
-    changed: SystemTime,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        Self { file: system::file_id(metadata), len: metadata.len(), changed: system::changed(metadata) }
-    }
-
-    /// `None` if there is no such file.
-    pub fn read(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|metadata| Self::of(&metadata))
-    }
-
-    /// Whether any later edit is sure to change the stamp. File times move in ticks, so what was
-    /// read within a tick of the last edit must not be trusted from a cache.
-    pub fn is_settled(&self) -> bool {
-        let whole_seconds = self.changed.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if whole_seconds { 2_000 } else { 20 });
-        self.changed.elapsed().map_or_else(|ahead| ahead.duration() > tick, |age| age > tick)
-    }
-}
-
 /// A text file as editors save it: UTF-8, or UTF-16 behind its BOM. [DOC-4]
 pub fn decode(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
@@ -71,6 +45,15 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or device is refused, never waited on.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    decode(&read_bytes(path, limit)?)
+}
+
+/// As `read_text`, for a file in which a stray byte must not cost the rest.
+pub(crate) fn read_lossy(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path, limit)?).0.into_owned())
+}
+
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = system::open_without_waiting(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
@@ -82,7 +65,7 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     }
     let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or_default());
     file.take(limit).read_to_end(&mut bytes)?;
-    decode(&bytes)
+    Ok(bytes)
 }
 
 /// Replaces a file's content in one step, and returns once that is on disk. A symlink stays one,
@@ -107,6 +90,19 @@ pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
         let _ = fs::remove_file(&draft);
     }
     written.and_then(|()| system::sync_folder(&folder))
+}
+
+/// Makes a folder, and those above it, for the user alone.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    system::private_folders().recursive(true).create(path)
+}
+
+/// Replaces a private file that can be made again, in one step, without waiting for the disk.
+pub(crate) fn replace_cache(path: &Path, content: &[u8]) -> io::Result<()> {
+    create_private_folder(&path.with_file_name(""))?;
+    let draft = path.with_added_extension(format!("{:x}", random_number()));
+    let written = create_private(&draft)?.write_all(content).and_then(|()| fs::rename(&draft, path));
+    written.inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
 /// Expands `~`, `~user`, `$VAR` and `${VAR}` with this process's accounts and environment.

@@ -1,6 +1,6 @@
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -15,6 +15,16 @@ pub fn file_id(metadata: &Metadata) -> (u64, u64) {
 pub fn changed(metadata: &Metadata) -> SystemTime {
     let seconds = metadata.ctime().try_into().unwrap_or_default();
     UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or_default())
+}
+
+pub fn has_other_names(metadata: &Metadata) -> bool {
+    metadata.is_file() && metadata.nlink() > 1
+}
+
+pub fn private_folders() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
 }
 
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {

@@ -1,4 +1,4 @@
-use std::fs::{File, Metadata};
+use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -10,6 +10,16 @@ pub fn file_id(_: &Metadata) -> (u64, u64) {
 
 pub fn changed(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or(UNIX_EPOCH)
+}
+
+/// It matters only where changes are reported.
+pub fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
+/// A folder inherits the access list of the one above it.
+pub fn private_folders() -> DirBuilder {
+    DirBuilder::new()
 }
 
 pub fn open_without_waiting(path: &Path) -> io::Result<File> {

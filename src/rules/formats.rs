@@ -4,9 +4,12 @@ use serde_json::{Map, Value};
 
 use super::globs;
 use super::rule::Trigger;
+use crate::text::paths::{below, down_to, parent};
 use crate::text::scalar::{boolean, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub use super::imports::imports;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// No front matter.
     Plain,
@@ -55,6 +58,56 @@ pub static FORMATS: [Format; 18] = [
     format("skill", ".github/skills", &["/skill.md"], Dialect::Skill),
 ];
 
+/// `FORMATS` is public, and its length is part of its type.
+static MORE_FORMATS: [Format; 5] = [
+    format("AGENTS.md", AGENTS_OVERRIDE, &[], Dialect::Plain),
+    format("Claude", "CLAUDE.local.md", &[], Dialect::Importing),
+    format("Cline", ".cline/rules", &[".md", ".txt"], Dialect::Paths),
+    format("skill", ".cursor/skills", &["/skill.md"], Dialect::Skill),
+    format("skill", ".gemini/skills", &["/skill.md"], Dialect::Skill),
+];
+
+pub(crate) const AGENTS_OVERRIDE: &str = "AGENTS.override.md";
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().chain(&MORE_FORMATS)
+}
+
+/// Whether a folder with an entry of this name may hold rules, or a misspelling of some.
+pub(crate) fn is_marker(name: &str) -> bool {
+    all().any(|format| format.place.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case(name)))
+}
+
+/// The packages for which this is a rule file, or a folder of them, in its usual place.
+pub(crate) fn packages_of(path: &str, is_folder: bool) -> impl Iterator<Item = &str> {
+    down_to(parent(path)).filter(move |package| {
+        let inside = below(path, package).unwrap_or(path);
+        all().any(|format| match below(inside, format.place) {
+            Some(rest) if format.endings.is_empty() => rest.is_empty() && !is_folder,
+            Some(rest) => is_folder || format.takes(rest),
+            None => is_folder && below(format.place, inside).is_some(),
+        })
+    })
+}
+
+impl Format {
+    /// Whether a file at this path from the format's folder is one of its rules.
+    pub(crate) fn takes(&self, path: &str) -> bool {
+        let lower = format!("/{}", path.to_lowercase());
+        self.enters(parent(path)) && self.endings.iter().any(|ending| lower.ends_with(ending))
+    }
+
+    /// Whether this folder, from the format's own, may hold its rules.
+    pub(crate) fn enters(&self, folder: &str) -> bool {
+        match self.place {
+            // What lies deeper in a skill is its own material.
+            _ if self.dialect == Dialect::Skill => !folder.contains('/'),
+            ".clinerules" => !matches!(folder.split('/').next(), Some("workflows" | "hooks" | "skills")),
+            _ => true,
+        }
+    }
+}
+
 impl Dialect {
     /// The key that holds the globs, in lower case.
     pub fn globs_key(self) -> &'static str {
@@ -67,12 +120,23 @@ impl Dialect {
     }
 
     pub fn trigger(self, keys: &Map<String, Value>, folder: &str) -> Result<Trigger, String> {
+        self.trigger_noting(keys, folder, &mut Vec::new())
+    }
+
+    /// A glob that can't be used goes to `faults`, as long as another one can.
+    pub(crate) fn trigger_noting(
+        self,
+        keys: &Map<String, Value>,
+        folder: &str,
+        faults: &mut Vec<String>,
+    ) -> Result<Trigger, String> {
         let get = |key: &str| keys.get(key).unwrap_or(&Value::Null);
         let word = |key: &str| text(get(key)).unwrap_or_default().trim().to_lowercase();
-        let by_globs = |otherwise: Result<Trigger, String>| match globs::of(get(self.globs_key()), folder)? {
-            globs if globs.is_empty() => otherwise,
-            globs => Ok(Trigger::Globs(globs)),
-        };
+        let mut by_globs =
+            |otherwise: Result<Trigger, String>| match globs::sound(get(self.globs_key()), folder, faults)? {
+                globs if globs.is_empty() => otherwise,
+                globs => Ok(Trigger::Globs(globs)),
+            };
         match self {
             Self::Plain | Self::Importing => Ok(Trigger::Folder),
             Self::Skill => Ok(Trigger::OnRequest),
@@ -96,20 +160,4 @@ impl Dialect {
             },
         }
     }
-}
-
-/// The `@path` words outside code.
-pub fn imports(body: &str) -> Vec<&str> {
-    let mut in_fence = false;
-    let prose = body.lines().filter(|line| {
-        let is_fence = line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
-        in_fence ^= is_fence;
-        !in_fence && !is_fence
-    });
-    let words = prose.flat_map(|line| line.split('`').step_by(2)).flat_map(str::split_whitespace);
-    words
-        .filter_map(|word| word.strip_prefix('@'))
-        .map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']))
-        .filter(|path| !path.is_empty())
-        .collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::front::{is_key_line, parse_front_matter, split};
+use crate::text::front::{is_key_line, split, strictly};
 
 pub use crate::text::front::loosely;
 
@@ -15,13 +15,18 @@ pub struct Read<'a> {
 
 /// `text` has plain newlines.
 pub fn read(text: &str) -> Result<Read<'_>, String> {
+    Ok(read_and_judge(text)?.0)
+}
+
+/// Also tells whether any host reads it so: there is none, or it is one valid block at the very top.
+pub(crate) fn read_and_judge(text: &str) -> Result<(Read<'_>, bool), String> {
     let below_comment =
         text.trim_start().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).map_or(text, |(_, rest)| rest);
     let Some(first) = split(below_comment) else {
         let mut lines = below_comment.trim_start().lines();
         return match lines.next().is_some_and(|line| line.trim() == "---") && lines.next().is_some_and(is_key_line) {
             true => Err("its front matter is not closed; end it with a line of ---".into()),
-            false => Ok(Read { keys: Map::new(), body: text }),
+            false => Ok((Read { keys: Map::new(), body: text }, true)),
         };
     };
     let is_front = |front: &str| {
@@ -31,9 +36,11 @@ pub fn read(text: &str) -> Result<Read<'_>, String> {
             .map_or(front.trim().is_empty(), is_key_line)
     };
     if !is_front(first.front) {
-        return Ok(Read { keys: Map::new(), body: text });
+        return Ok((Read { keys: Map::new(), body: text }, true));
     }
     // With two blocks the first decides.
     let body = split(first.body).filter(|second| is_front(second.front)).map_or(first.body, |second| second.body);
-    Ok(Read { keys: parse_front_matter(first.front).map_or_else(|_| loosely(first.front), |(keys, _)| keys), body })
+    let strict = strictly(first.front);
+    let is_regular = strict.is_some() && text.starts_with("---") && body.len() == first.body.len();
+    Ok((Read { keys: strict.unwrap_or_else(|| loosely(first.front)), body }, is_regular))
 }

@@ -1,24 +1,80 @@
 //! Globs as the authors of rule files mean them.
 
-use globset::{Glob, GlobBuilder};
 use serde_json::Value;
 
-use crate::text::paths::{MAX_PATTERN_BYTES, join};
-use crate::text::scalar::texts;
-
+use super::matcher::check;
+pub use super::matcher::{Matcher, compile};
 pub use crate::text::list::{split, unquote};
+use crate::text::paths::join;
+use crate::text::scalar::texts;
 
 pub const MAX_GLOBS: usize = 256;
 
 /// The globs of a front matter value, seen from the root. `folder` is where they start.
 pub fn of(value: &Value, folder: &str) -> Result<Vec<String>, String> {
+    let mut faults = Vec::new();
+    let globs = sound(value, folder, &mut faults)?;
+    faults.into_iter().next().map_or(Ok(globs), Err)
+}
+
+/// As `of`, but one that can't be used goes to `faults`, as long as another one can.
+pub(crate) fn sound(value: &Value, folder: &str, faults: &mut Vec<String>) -> Result<Vec<String>, String> {
     let written = texts(value).ok_or("its globs must be text or a list of text, as in [\"src/**/*.rs\"]")?;
-    let globs: Vec<String> = written.iter().flat_map(|text| split(text)).map(|glob| from_root(glob, folder)).collect();
+    let each = written.iter().flat_map(|text| split(text)).flat_map(apart).take(MAX_GLOBS + 1);
+    let mut globs = Vec::from_iter(each.map(|glob| from_root(&respelt(glob), folder)));
     if globs.len() > MAX_GLOBS {
         return Err(format!("it has more than {MAX_GLOBS} globs; split the file"));
     }
-    globs.iter().try_for_each(|glob| compile(glob).map(drop))?;
+    let mut found = Vec::new();
+    globs.retain(|glob| check(glob).map_err(|fault| found.push(fault)).is_ok());
+    if !found.is_empty() && globs.iter().all(|glob| glob.starts_with('!')) {
+        return Err(found.remove(0));
+    }
+    faults.extend(found);
     Ok(globs)
+}
+
+/// Authors also list globs with `|`, with `;`, and with spaces.
+fn apart(text: &str) -> impl Iterator<Item = &str> {
+    let is_spaced_list = text.split_whitespace().all(|word| word.contains('*'));
+    let mut depth = 0_usize;
+    let is_separator = move |c: char| {
+        match c {
+            '{' | '(' => depth += 1,
+            '}' | ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && (matches!(c, '|' | ';') || (is_spaced_list && c.is_whitespace()))
+    };
+    text.split(is_separator).map(|glob| unquote(glob).trim_end_matches('\\')).filter(|glob| !glob.is_empty())
+}
+
+/// Windows' separators, `(a|b)` and `{a, b}`, as a glob spells them.
+fn respelt(glob: &str) -> String {
+    let pieces = || glob.split('\\').skip(1);
+    let is_escape = |after: &str| !after.starts_with(|c: char| c.is_alphanumeric() || c == '*' || c == '\\');
+    let mut glob = match glob.contains('/') {
+        false if !pieces().all(is_escape) => glob.replace('\\', "/"),
+        _ => pieces().fold(glob.split('\\').next().unwrap_or_default().to_owned(), |start, piece| {
+            start + if piece.starts_with(char::is_alphanumeric) || piece.starts_with("**") { "/" } else { "\\" } + piece
+        }),
+    };
+    let choice = |glob: &str| {
+        let bar = glob.find('|')?;
+        let (open, close) = (glob[..bar].rfind('(')?, bar + glob[bar..].find(')')?);
+        let start = Some(&glob[..open]).filter(|start| !start.ends_with(['!', '+', '?']))?;
+        Some(format!(
+            "{}{{{}}}{}",
+            start.trim_end_matches('@'),
+            glob[open + 1..close].replace('|', ","),
+            &glob[close + 1..]
+        ))
+    };
+    // Bounded, since a glob that is too long has yet to be refused.
+    for _ in 0..8 {
+        glob = choice(&glob).unwrap_or(glob);
+    }
+    if glob.contains('{') { glob.replace(", ", ",") } else { glob }
 }
 
 fn from_root(glob: &str, folder: &str) -> String {
@@ -32,45 +88,6 @@ fn from_root(glob: &str, folder: &str) -> String {
     };
     let glob = glob.trim_start_matches("./").trim_start_matches('/').split('/').map(part).collect::<Vec<_>>().join("/");
     format!("{negation}{}", join(&globset::escape(folder), &format!("{anywhere}{glob}{below}")))
-}
-
-/// A leading `!` is the caller's to mind: such a glob excludes.
-pub fn compile(glob: &str) -> Result<Glob, String> {
-    if glob.len() > MAX_PATTERN_BYTES {
-        return Err(format!("a glob has at most {MAX_PATTERN_BYTES} bytes"));
-    }
-    let mut builder = GlobBuilder::new(glob.strip_prefix('!').unwrap_or(glob));
-    builder.literal_separator(true).backslash_escape(true).empty_alternates(true);
-    builder.build().map_err(|error| format!("the glob `{glob}` is malformed: {}", error.kind()))
-}
-
-/// Many owners' globs, matched in one pass.
-#[derive(Debug, Default)]
-pub struct Matcher {
-    set: globset::GlobSet,
-    globs: Vec<(usize, String)>,
-}
-
-impl Matcher {
-    pub fn new<'a>(owners: impl Iterator<Item = (usize, &'a Vec<String>)>) -> Result<Self, String> {
-        let globs: Vec<(usize, String)> =
-            owners.flat_map(|(owner, globs)| globs.iter().map(move |glob| (owner, glob.clone()))).collect();
-        let compiled = globs.iter().map(|(_, glob)| compile(glob)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self { set: globset::GlobSet::new(compiled).map_err(|error| error.to_string())?, globs })
-    }
-
-    /// Each owner that the path matches, with its matching globs.
-    pub fn matches(&self, path: &str) -> Vec<(usize, &str)> {
-        let hits = self
-            .set
-            .matches(path)
-            .into_iter()
-            .filter_map(|at| self.globs.get(at))
-            .map(|(owner, glob)| (*owner, glob.as_str()));
-        let (excluded, mut included): (Vec<_>, Vec<_>) = hits.partition(|(_, glob)| glob.starts_with('!'));
-        included.retain(|(owner, _)| excluded.iter().all(|(other, _)| other != owner));
-        included
-    }
 }
 
 /// How narrowly a glob selects: its fixed folders, then its fixed characters.

@@ -1,32 +1,60 @@
-//! The `.gitignore` files from the root down to one folder.
+//! One `.gitignore`.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::os;
+pub(super) const MAX_BYTES: u64 = 1 << 20;
+/// Compiling a whole file takes longer than a hook may, so the first few paths are each held against
+/// only the lines that could match them.
+const QUESTIONS_BEFORE_COMPILING: usize = 16;
+const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
-const MAX_BYTES: u64 = 1 << 20;
+#[derive(Debug)]
+pub(super) struct IgnoreFile {
+    /// The error says why it can't be used.
+    pub text: Result<String, String>,
+    questions: AtomicUsize,
+    whole: OnceLock<Option<Gitignore>>,
+}
 
-#[derive(Clone, Debug, Default)]
-pub struct Ignores(Vec<Arc<Gitignore>>);
-
-impl Ignores {
-    /// These, and the folder's own. The crate's own walker would wait for ever on a FIFO.
-    pub fn inside(&self, folder: &Path) -> Self {
-        let own = os::read_text(&folder.join(".gitignore"), MAX_BYTES).ok().and_then(|text| {
-            let mut builder = GitignoreBuilder::new(folder);
-            // As git does, go on past a malformed line.
-            text.lines().for_each(|line| drop(builder.add_line(None, line)));
-            builder.build().ok()
-        });
-        Self(self.0.iter().cloned().chain(own.map(Arc::new)).collect())
+impl IgnoreFile {
+    pub fn new(text: Result<String, String>) -> Self {
+        Self { text, questions: AtomicUsize::new(0), whole: OnceLock::new() }
     }
 
-    /// The nearest file with an opinion decides.
-    pub fn cover(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.0.iter().rev().map(|ignore| ignore.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    /// Whether it ignores a path from its own folder, if it says. One that can't be used ignores
+    /// everything, so that it never widens what is read.
+    pub fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
+        let Ok(text) = &self.text else { return Some(true) };
+        let judge = |rules: &Option<Gitignore>| match rules.as_ref().map(|rules| rules.matched(path, is_folder)) {
+            Some(verdict) => (!verdict.is_none()).then(|| verdict.is_ignore()),
+            None => Some(true),
+        };
+        if self.questions.fetch_add(1, Relaxed) < QUESTIONS_BEFORE_COMPILING {
+            judge(&compile(text.lines().filter(|line| could_match(line, path))))
+        } else {
+            judge(self.whole.get_or_init(|| compile(text.lines())))
+        }
     }
+}
+
+/// A match holds whatever the line has before its first class or escape, and after its last.
+fn could_match(line: &str, path: &str) -> bool {
+    let (line, path) = (line.trim_end().trim_start_matches('!').to_lowercase(), path.to_lowercase());
+    let start = line.split(['[', '\\']).next().unwrap_or_default();
+    let end = line.rsplit([']', '\\']).next().unwrap_or_default();
+    [start, end].iter().flat_map(|part| part.split(['*', '?', '/'])).all(|fixed| path.contains(fixed))
+}
+
+fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(".");
+    builder.case_insensitive(IGNORES_CASE).ok()?;
+    for line in lines {
+        // To git a brace is a character, and a malformed line matches nothing.
+        let line = line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}");
+        let _ = builder.add_line(None, &line);
+    }
+    builder.build().ok()
 }

@@ -1,18 +1,21 @@
 //! The engine: paths in, sections out. It knows no Session and no template.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::globs::specificity;
-use super::repository::Scope;
+use super::matcher::Matcher;
+use super::repository::Target;
 use super::rule::{Rule, Trigger};
+use super::scope::{Details, Scope};
 use crate::root::sha256_u64;
+use crate::text::paths::{below, depth, join};
 
 /// Rules that are not the repository's files, such as a docroot's documents. Each has a position.
 pub(crate) trait Candidates {
-    /// Those that a path selects, each with the glob that does.
-    fn matches(&self, path: &str) -> Vec<(usize, &str)>;
+    /// Owners are the positions.
+    fn matcher(&self) -> &Matcher;
 
     /// Orders candidates that are equally specific.
     fn sort_key(&self, at: usize) -> &str;
@@ -23,22 +26,52 @@ pub(crate) trait Candidates {
     fn text(&self, at: usize) -> Option<Cow<'_, str>>;
 }
 
+/// A `Target`, borrowed.
+#[derive(Clone, Copy)]
+pub(crate) struct Aim<'a> {
+    pub path: &'a str,
+    pub is_folder: bool,
+    pub scopes: &'a [Arc<Scope>],
+}
+
+impl Target {
+    pub fn aim(&self) -> Aim<'_> {
+        Aim { path: &self.path, is_folder: self.is_folder, scopes: &self.scopes }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Pick<'a> {
-    File(&'a Rule),
+    File(&'a Rule, &'a Details),
     Candidate(usize),
+}
+
+impl Pick<'_> {
+    pub fn origin(self, candidates: &dyn Candidates) -> String {
+        match self {
+            Self::File(rule, _) => rule.path.clone(),
+            Self::Candidate(at) => candidates.origin(at),
+        }
+    }
 }
 
 pub(crate) struct Chosen<'a> {
     pub pick: Pick<'a>,
     pub reason: String,
     /// Fixed folders, then whether a glob chose it, then that glob's fixed characters.
-    rank: (usize, bool, usize),
+    rank: (isize, bool, usize),
+    /// A person's own file follows the team's.
+    is_personal: bool,
 }
 
 impl<'a> Chosen<'a> {
-    pub fn by_name(rule: &'a Rule) -> Self {
-        Self { pick: Pick::File(rule), reason: "asked for by name".into(), rank: Default::default() }
+    pub fn by_name((rule, details): (&'a Rule, &'a Details)) -> Self {
+        Self {
+            pick: Pick::File(rule, details),
+            reason: "asked for by name".into(),
+            rank: Default::default(),
+            is_personal: false,
+        }
     }
 }
 
@@ -55,36 +88,93 @@ pub(crate) struct Section<'a> {
 }
 
 /// What applies to any of the paths, each once, the most specific last. [RULE-4]
-pub(crate) fn choose<'a>(candidates: &dyn Candidates, paths: &'a [(String, Vec<Arc<Scope>>)]) -> Vec<Chosen<'a>> {
+pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<Item = Aim<'a>>) -> Vec<Chosen<'a>> {
     let mut found: BTreeMap<(bool, &str), Chosen<'a>> = BTreeMap::new();
     let mut add = |pick: Pick<'a>, rank, reason: &dyn Fn() -> String| {
-        let key = match pick {
-            Pick::Candidate(at) => (false, candidates.sort_key(at)),
-            Pick::File(rule) => (true, rule.path.as_str()),
+        let (key, is_personal) = match pick {
+            Pick::Candidate(at) => ((false, candidates.sort_key(at)), false),
+            Pick::File(rule, details) => ((true, rule.path.as_str()), details.format.place == "CLAUDE.local.md"),
         };
         if found.get(&key).is_none_or(|known| known.rank < rank) {
-            found.insert(key, Chosen { pick, reason: reason(), rank });
+            found.insert(key, Chosen { pick, reason: reason(), rank, is_personal });
         }
     };
-    for (path, scopes) in paths {
-        let others = candidates.matches(path).into_iter().map(|(at, glob)| (Pick::Candidate(at), glob));
-        let files = scopes.iter().flat_map(|scope| {
-            scope.matcher.matches(path).into_iter().map(|(at, glob)| (Pick::File(&scope.rules[at]), glob))
-        });
-        for (pick, glob) in others.chain(files) {
+    for aim @ Aim { path, scopes, .. } in aims {
+        for (at, glob) in matches(candidates.matcher(), aim, "") {
             let (folders, characters) = specificity(glob);
-            add(pick, (folders, true, characters), &|| format!("{path} matches {glob}"));
+            add(Pick::Candidate(at), (folders as isize, true, characters), &|| format!("{path} matches {glob}"));
         }
-        for rule in scopes.iter().flat_map(|scope| &scope.rules).filter(|rule| rule.trigger == Trigger::Folder) {
-            let reason = || {
-                if rule.folder.is_empty() { "always applies".into() } else { format!("{path} is in {}/", rule.folder) }
-            };
-            add(Pick::File(rule), (rule.folder.split_terminator('/').count(), false, 0), &reason);
+        for scope in scopes {
+            let above = depth(&scope.lead) as isize;
+            for (at, glob) in matches(&scope.matcher, aim, &scope.lead) {
+                let (folders, characters) = specificity(glob);
+                let pick = Pick::File(&scope.rules[at], &scope.details[at]);
+                add(pick, (folders as isize - above, true, characters), &|| {
+                    format!("{} matches {glob}", join(&scope.lead, path))
+                });
+            }
+            for (rule, details) in scope.each().filter(|(rule, _)| rule.trigger == Trigger::Folder) {
+                let (rank, reason) = match above > 0 || rule.folder.is_empty() {
+                    true => (-above, "always applies".into()),
+                    false => (depth(&rule.folder) as isize, format!("{path} is in {}/", rule.folder)),
+                };
+                add(Pick::File(rule, details), (rank, false, 0), &|| reason.clone());
+            }
         }
     }
     let mut found: Vec<Chosen<'a>> = found.into_values().collect();
-    found.sort_by_key(|chosen| chosen.rank);
+    found.sort_by_key(|chosen| (chosen.rank, chosen.is_personal));
     found
+}
+
+fn matches<'a>(matcher: &'a Matcher, aim: Aim<'_>, lead: &str) -> Vec<(usize, &'a str)> {
+    let path = join(lead, aim.path);
+    let mut found = matcher.matches(&path);
+    if aim.is_folder {
+        found.extend(matcher.matches_folder(&path));
+    }
+    found
+}
+
+/// The origins of the rules that a folder among the targets may hold files for.
+pub(crate) fn undecided(candidates: &dyn Candidates, targets: &[Target], chosen: &[Chosen<'_>]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for Target { path, scopes, .. } in targets.iter().filter(|target| target.is_folder) {
+        found.extend(candidates.matcher().may_match_in(path).map(|at| candidates.origin(at)));
+        for scope in scopes {
+            found.extend(scope.matcher.may_match_in(&join(&scope.lead, path)).map(|at| scope.rules[at].path.clone()));
+        }
+    }
+    &found - &chosen.iter().map(|chosen| chosen.pick.origin(candidates)).collect()
+}
+
+/// What a model may ask for by name. Of the copies that a generator made, only the first.
+pub(crate) fn on_request<'a>(scopes: &[&'a Arc<Scope>]) -> impl Iterator<Item = &'a Rule> {
+    let mut seen = HashSet::new();
+    let rules = scopes.iter().flat_map(|scope| scope.visible()).map(|(rule, _)| rule);
+    rules.filter(move |rule| rule.trigger == Trigger::OnRequest && seen.insert((&rule.name, rule.texts[0].digest)))
+}
+
+/// Why a rule that was not chosen for a path is not.
+pub(crate) fn why_not(scope: &Scope, at: usize, path: &str) -> String {
+    let (rule, details) = (&scope.rules[at], &scope.details[at]);
+    let is_near = !scope.lead.is_empty() || below(path, &rule.folder).is_some();
+    match &rule.trigger {
+        Trigger::Off => details.off_because.into(),
+        Trigger::Globs(globs) => why_unmatched(&scope.matcher, at, globs, &join(&scope.lead, path)),
+        Trigger::OnRequest if details.is_hidden => {
+            "its `disable-model-invocation` keeps it for people to ask for".into()
+        }
+        Trigger::OnRequest if is_near => format!("it is offered on request, as `{}`", rule.name),
+        Trigger::OnRequest | Trigger::Folder => format!("it is for {}/", rule.folder),
+    }
+}
+
+pub(crate) fn why_unmatched(matcher: &Matcher, owner: usize, globs: &[String], path: &str) -> String {
+    matcher.exclusion(owner, path).map_or_else(
+        || format!("its globs don't select this path: {}", globs.join(", ")),
+        |glob| format!("{glob} excludes this path"),
+    )
 }
 
 /// One section a text. A text that several files hold, link to or import is given once.
@@ -100,7 +190,7 @@ pub(crate) fn sections<'a>(candidates: &'a dyn Candidates, chosen: &[Chosen<'a>]
                 text,
                 is_import: false,
             })),
-            Pick::File(rule) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
+            Pick::File(rule, _) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
                 origin: text.path.clone(),
                 kind: if at == 0 { rule.format.into() } else { format!("imported by {}", rule.path) },
                 reason: reason.clone(),

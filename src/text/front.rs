@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 
 use super::list::{self, unquote};
-use super::yaml::{self, Layout, YamlError};
+use super::yaml::{self, Layout, Parsed, YamlError};
 
 pub const MAX_FRONT_MATTER_BYTES: usize = 1 << 20;
 
@@ -39,10 +39,19 @@ pub fn split(text: &str) -> Option<Split<'_>> {
 
 /// The keys, in lower case, and where they stand.
 pub fn parse_front_matter(front: &str) -> Result<(Map<String, Value>, Layout), YamlError> {
+    keys(front, yaml::parse)
+}
+
+/// The keys of front matter that is valid YAML, at a cost that is linear in its length.
+pub(crate) fn strictly(front: &str) -> Option<Map<String, Value>> {
+    Some(keys(front, yaml::parse_cheaply).ok()?.0)
+}
+
+fn keys(front: &str, parse: fn(&str) -> Result<Parsed, YamlError>) -> Result<(Map<String, Value>, Layout), YamlError> {
     if front.len() > MAX_FRONT_MATTER_BYTES {
         return Err(YamlError { line: 1, reason: format!("it has more than {MAX_FRONT_MATTER_BYTES} bytes") });
     }
-    let parsed = yaml::parse(front)?;
+    let parsed = parse(front)?;
     match parsed.value {
         Value::Object(map) => Ok((lower_keys(map), parsed.layout)),
         Value::Null => Ok(Default::default()),
@@ -66,9 +75,7 @@ pub fn loosely(front: &str) -> Map<String, Value> {
             _ => blocks.push(line.into()),
         }
     }
-    let read = |block: &String| {
-        parse_front_matter(block).map_or_else(|_| by_line(block).into_iter().collect(), |(keys, _)| keys)
-    };
+    let read = |block: &String| strictly(block).unwrap_or_else(|| by_line(block).into_iter().collect());
     blocks.iter().flat_map(read).collect()
 }
 

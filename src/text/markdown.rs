@@ -1,5 +1,9 @@
 //! What Markdown means.
 
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag};
+
 pub fn is_markdown(text: &str) -> bool {
     let is_marked = |line: &&str| {
         let line = line.trim_start();
@@ -13,4 +17,34 @@ pub fn is_markdown(text: &str) -> bool {
     };
     let marked = text.lines().filter(is_marked).count();
     marked > 1 || marked * 10 > text.lines().count()
+}
+
+/// The parts of a text that are neither code nor an HTML comment, by CommonMark.
+pub(crate) fn prose(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    let mut leave_out = |range: Range<usize>| {
+        found.extend((start < range.start).then_some(start..range.start));
+        start = start.max(range.end);
+    };
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => leave_out(range),
+            Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => {
+                comments(&text[range.clone()]).for_each(|it| leave_out(range.start + it.start..range.start + it.end));
+            }
+            _ => {}
+        }
+    }
+    leave_out(text.len()..text.len());
+    found
+}
+
+/// Where the HTML comments are. One that is not closed runs to the end.
+pub(crate) fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].find("<!--")?;
+        end = text[start..].find("-->").map_or(text.len(), |at| start + at + "-->".len());
+        Some(start..end)
+    })
 }

@@ -42,3 +42,24 @@ pub fn is_below(path: &str, folder: &str) -> bool {
 pub fn with_slash(dir: &str) -> String {
     if dir.ends_with('/') { dir.into() } else { format!("{dir}/") }
 }
+
+/// The folder that holds it; empty for one at the top.
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The top, which is empty, each folder on the way, and the path itself.
+pub(crate) fn down_to(path: &str) -> impl Iterator<Item = &str> {
+    let ends = path.match_indices('/').map(|(at, _)| at).chain((!path.is_empty()).then_some(path.len()));
+    [0].into_iter().chain(ends).map(|end| &path[..end])
+}
+
+/// The rest of a path that is in `folder` or is that folder. Every path is in the top.
+pub(crate) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub(crate) fn depth(path: &str) -> usize {
+    path.split_terminator('/').count()
+}

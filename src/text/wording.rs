@@ -16,3 +16,35 @@ pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// Spells out what a terminal would obey: control characters, and marks that reverse text. Tabs and
+/// line ends stay. The spelling is also JSON's.
+pub(crate) fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let is_layout = matches!(c, '\n' | '\t') || text[at..].starts_with("\r\n");
+        match c {
+            _ if is_layout => shown.push(c),
+            _ if c.is_control() || changes_direction(c) => shown += &format!("\\u{:04x}", u32::from(c)),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// As `inert`, for a name or a reason that must not start a line of its own.
+pub(crate) fn one_line(text: &str) -> String {
+    inert(text).replace('\r', "\\r").replace('\n', "\\n")
+}
+
+pub(crate) fn changes_direction(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// "a, b and 3 more".
+pub(crate) fn some_of(names: &[String], most: usize) -> String {
+    match names.split_at_checked(most).filter(|(_, rest)| !rest.is_empty()) {
+        Some((shown, rest)) => format!("{} and {} more", shown.join(", "), rest.len()),
+        None => names.join(", "),
+    }
+}

@@ -21,6 +21,7 @@ mod released;
 mod replicas;
 mod rmcp_client;
 mod rules;
+mod search;
 mod sessions;
 mod stdio;
 mod tasks;

@@ -7,11 +7,13 @@ mod rules;
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use super::options::Cli;
 use super::output::{Exit, print};
 use super::terminal::{Terminal, root_of};
 use crate::os;
+use crate::rules::Misnamed;
 use crate::rules::Repository;
 use crate::store::config::{Config, MAX_CONFIG_BYTES};
 use crate::text::wording::count;
@@ -44,12 +46,16 @@ pub fn run(cli: &Cli, dir: &Path, json: bool) -> Exit {
             Ok(())
         })?,
     }
-    rules::check(Repository::open(&root).ok_or("the folder can't be read")?, globs, &mut report);
+    rules::check(
+        Repository::around(&root, Arc::default(), Misnamed::Name).ok_or("the folder can't be read")?,
+        globs,
+        &mut report,
+    );
     let errors = report.0.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     if json {
         print(format_args!("{:#}\n", serde_json::json!(report.0)))?;
     } else {
-        report.0.iter().try_for_each(|diagnostic| print(diagnostic).map(drop))?;
+        report.0.iter().try_for_each(|diagnostic| diagnostic.print().map(drop))?;
         print(format_args!("{}, {}\n", count(errors, "error"), count(report.0.len() - errors, "warning")))?;
     }
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -1,12 +1,13 @@
 //! Findings, and how they are printed.
 
-use std::fmt;
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
+use crate::cli::output::{Exit, print, print_styled};
 use crate::text::problem::{Problem, ProblemKind};
+use crate::text::wording::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,12 +56,14 @@ impl Report {
     }
 }
 
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Diagnostic {
+    pub fn print(&self) -> Exit {
         let (word, style): (_, Style) = match self.severity {
             Severity::Error => ("error", AnsiColor::Red.on_default().bold()),
             Severity::Warning => ("warning", AnsiColor::Yellow.on_default().bold()),
         };
-        writeln!(f, "{}:{}: {style}{word}{style:#}: {}\n  fix: {}", self.file, self.line, self.message, self.fix)
+        print(format_args!("{}:{}: ", one_line(&self.file), self.line))?;
+        print_styled(style, word)?;
+        print(format_args!(": {}\n  fix: {}\n", one_line(&self.message), one_line(&self.fix)))
     }
 }

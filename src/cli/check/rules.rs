@@ -1,6 +1,5 @@
 //! The repository's rule files.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::report::Report;
@@ -24,7 +23,11 @@ pub fn check(mut repository: Repository, mut owners: Vec<Globs>, report: &mut Re
                 problem,
             );
         }
-        for rule in &scope.rules {
+        for (_, problem) in &scope.unserved {
+            report.problem(Warning, &repository.root().join(&problem.path), problem);
+        }
+        // The globs of a folder above the root are about more than the root.
+        for rule in scope.rules.iter().filter(|_| scope.lead.is_empty()) {
             let file = repository.root().join(&rule.path);
             match &rule.trigger {
                 Trigger::Globs(globs) => owners.push(Globs { file, line: rule.line, globs: globs.clone() }),
@@ -41,28 +44,13 @@ pub fn check(mut repository: Repository, mut owners: Vec<Globs>, report: &mut Re
             }
         }
     }
-    // Each glob stands alone here, so that an exclusion does not hide that it matches.
-    let single = |owner: &Globs| {
-        Vec::from_iter(
-            owner
-                .globs
-                .iter()
-                .filter(|glob| !glob.starts_with('!'))
-                .map(|glob| (owner.file.clone(), owner.line, vec![glob.clone()])),
-        )
-    };
-    let each: Vec<_> = owners.iter().flat_map(single).collect();
-    let Ok(matcher) = Matcher::new(each.iter().map(|(.., glob)| glob).enumerate()) else { return };
-    let used: HashSet<usize> = repository
-        .files()
-        .flat_map(|path| Vec::from_iter(matcher.matches(&path).into_iter().map(|(at, _)| at)))
-        .collect();
-    for (_, (file, line, glob)) in each.iter().enumerate().filter(|(at, _)| !used.contains(at)) {
+    let matcher = Matcher::of_sound(owners.iter().map(|owner| &owner.globs).enumerate());
+    for (at, glob) in matcher.unmatched(repository.files()) {
         report.add(
             Warning,
-            file,
-            *line,
-            format!("the glob `{}` matches no file of the repository", glob.concat()),
+            &owners[at].file,
+            owners[at].line,
+            format!("the glob `{glob}` matches no file of the repository"),
             "correct it, unless those files are still to come",
         );
     }

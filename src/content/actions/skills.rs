@@ -37,6 +37,10 @@ impl Skill {
         format!("{SCHEME}${}", self.name)
     }
 
+    pub(crate) fn listed(&self) -> Listed {
+        Listed { name: self.name.clone(), description: self.description.clone(), usage: self.usage.clone() }
+    }
+
     fn read(scene: &Scene<'_>, entry: Entry) -> Result<Self, Problem> {
         let document = scene.library.read(&entry)?;
         let [name, description, usage] =
@@ -140,9 +144,27 @@ pub fn find(scene: &Scene<'_>, name: &str) -> Result<Skill, ContentError> {
 
 /// The catalogue as Markdown. With `verbose` or `table` it is meant for the user.
 pub fn catalogue(scene: &Scene<'_>, verbose: bool, table: bool) -> Content {
-    let skills = all(scene);
+    catalogue_of(&Vec::from_iter(all(scene).iter().map(Skill::listed)), verbose, table)
+}
+
+pub(crate) struct Listed {
+    pub name: String,
+    pub description: String,
+    pub usage: String,
+}
+
+impl Listed {
+    fn uri(&self) -> String {
+        format!(
+            "{SCHEME}${}",
+            self.name.replace('%', "%25").replace(' ', "%20").replace('/', "%2F").replace('?', "%3F")
+        )
+    }
+}
+
+pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> Content {
     let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
-    let row = |skill: &Skill| match table {
+    let row = |skill: &Listed| match table {
         true => {
             format!("| {} | {} | {} | {} |\n", skill.name, cell(&skill.description), cell(&skill.usage), skill.uri())
         }

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::document::{Document, Origin, with_plain_extensions};
-use crate::os::{self, Stamp};
+use crate::os::{self, Evidence, Stamp};
 use crate::text::problem::{Problem, ProblemKind};
 
 pub use crate::text::paths::{join, normalise};
@@ -98,13 +98,42 @@ pub struct Library {
     layers: Vec<PathBuf>,
     allowed: Vec<PathBuf>,
     use_builtin: bool,
-    cache: Mutex<ParsedFiles>,
-    builtin: OnceLock<HashMap<&'static str, Arc<[Entry]>>>,
+    cache: Arc<Mutex<ParsedFiles>>,
+    builtin: Arc<OnceLock<HashMap<&'static str, Arc<[Entry]>>>>,
+    /// What has been looked at, if that is being recorded.
+    evidence: Option<Mutex<Evidence>>,
 }
 
 impl Library {
     pub fn new(layers: Vec<PathBuf>, allowed: Vec<PathBuf>, use_builtin: bool) -> Self {
-        Self { layers, allowed, use_builtin, cache: Mutex::default(), builtin: OnceLock::new() }
+        Self { layers, allowed, use_builtin, cache: Arc::default(), builtin: Arc::default(), evidence: None }
+    }
+
+    /// Makes something from the library, and tells from which files and folders.
+    pub(crate) fn recording<T>(&self, make: impl FnOnce(&Self) -> T) -> (T, Evidence) {
+        let recorder = Self {
+            layers: self.layers.clone(),
+            allowed: self.allowed.clone(),
+            cache: self.cache.clone(),
+            builtin: self.builtin.clone(),
+            evidence: Some(Mutex::default()),
+            ..*self
+        };
+        let made = make(&recorder);
+        (made, recorder.evidence.map(|evidence| std::mem::take(&mut *os::lock(&evidence))).unwrap_or_default())
+    }
+
+    /// Every look at the disk goes through here.
+    fn metadata(&self, path: &Path) -> io::Result<fs::Metadata> {
+        match &self.evidence {
+            Some(evidence) => os::lock(evidence).note_followed(path),
+            None => fs::metadata(path),
+        }
+    }
+
+    /// `None` for what is not on disk, or can't be looked at.
+    pub(crate) fn stamp(&self, entry: &Entry) -> Option<Stamp> {
+        Some(Stamp::of(&self.metadata(entry.disk_path()?).ok()?))
     }
 
     pub fn layers(&self) -> &[PathBuf] {
@@ -113,7 +142,7 @@ impl Library {
 
     /// A docroot that the Python program installed is complete in itself. [DOC-2]
     pub fn serves_builtin(&self) -> bool {
-        self.use_builtin && !self.layers.iter().any(|layer| layer.join(".version").exists())
+        self.use_builtin && !self.layers.iter().any(|layer| self.metadata(&layer.join(".version")).is_ok())
     }
 
     /// The entries of a folder whose names start with `prefix`, sorted by name. A folder that does
@@ -129,7 +158,7 @@ impl Library {
             for entry in listing[first..].iter().take_while(|entry| entry.name().starts_with(family)) {
                 let mut entry = entry.clone();
                 if let Location::Link(path) = &entry.source {
-                    entry.is_folder = path.is_dir();
+                    entry.is_folder = self.metadata(path).is_ok_and(|metadata| metadata.is_dir());
                 }
                 if !found[..above].iter().any(|upper| upper.shadows(&entry)) {
                     found.push(entry);
@@ -187,7 +216,7 @@ impl Library {
             Location::Disk(path) | Location::Link(path) => path,
         };
         let unreadable = |error: io::Error| Problem::io(&entry.path, &error);
-        let metadata = fs::metadata(path).map_err(unreadable)?;
+        let metadata = self.metadata(path).map_err(unreadable)?;
         let stamp = Stamp::of(&metadata);
         if let Some((_, document)) = os::lock(&self.cache).files.get(path).filter(|(known, _)| *known == stamp) {
             return Ok(document.clone());
@@ -222,7 +251,7 @@ impl Library {
 
     fn list(&self, layer: &Path, folder: &str) -> Result<Arc<[Entry]>, Problem> {
         let path = layer.join(folder);
-        let metadata = match fs::metadata(&path) {
+        let metadata = match self.metadata(&path) {
             Ok(metadata) if metadata.is_dir() => metadata,
             Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Err(Problem::io(folder, &error));

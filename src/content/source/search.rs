@@ -1,16 +1,27 @@
-//! Ranked full-text search, on an SQLite FTS5 table in memory.
+//! Ranked search over one project's share of a corpus.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
-use rusqlite::{Connection, params};
 use serde::Serialize;
+
+use super::corpus::{Corpus, Row};
+use super::terms::{is_cjk, normalised, pairs, parts, runs, snippet};
+use crate::os;
 
 pub const MAX_QUERY_WORDS: usize = 64;
 /// The rest of a longer word is not looked for.
 const MAX_WORD_BYTES: usize = 256;
+/// Once words are cut into their parts and pairs.
+const MAX_TERMS: usize = 256;
 const MAX_KEPT_ANSWERS: usize = 32;
-const SNIPPET_WORDS: i64 = 32;
+/// Shorter words start, and are near to, too many others.
+const MIN_PREFIX_CHARS: usize = 4;
+const MIN_NEAR_MISS_CHARS: usize = 5;
+const MAX_NEAR_MISSES: usize = 8;
+/// What a part, a prefix or a near miss counts, beside the word itself.
+const INEXACT: f64 = 0.6;
 
 pub struct Source<'a> {
     pub uri: String,
@@ -26,12 +37,14 @@ pub struct Hit {
 }
 
 pub struct Index {
-    connection: Connection,
-    /// By URI: the row, and a checksum of what it holds.
-    rows: HashMap<String, (i64, (usize, u32))>,
+    corpus: Arc<Mutex<Corpus>>,
+    /// By row: its URI, and its place among equally good hits.
+    rows: HashMap<i64, (String, usize, Arc<Row>)>,
     /// By query and limit, until a row changes.
     answers: HashMap<(String, usize), (Vec<Hit>, bool)>,
 }
+
+type Scores = HashMap<i64, f64>;
 
 /// A query's words. Everything else in it is dropped, so no text is ever query syntax. [DOC-5]
 pub fn words(query: &str) -> impl Iterator<Item = &str> {
@@ -41,48 +54,57 @@ pub fn words(query: &str) -> impl Iterator<Item = &str> {
         .map(|word| &word[..word.floor_char_boundary(MAX_WORD_BYTES)])
 }
 
+/// What is looked for, and how much each counts.
+fn terms(query: &str) -> Vec<(String, f64)> {
+    let (mut terms, mut seen) = (Vec::new(), HashSet::new());
+    for run in runs(&normalised(query)) {
+        if run.starts_with(is_cjk) {
+            let is_searched = |pair: &&str| pair.len() == run.len() || pair.chars().count() == 2;
+            terms.extend(pairs(run).filter(is_searched).map(|pair| (pair.to_owned(), 1.0)));
+        } else {
+            terms.push((run.to_lowercase(), 1.0));
+            terms.extend(parts(run).map(|part| (part.to_lowercase(), INEXACT)));
+        }
+    }
+    terms.into_iter().filter(|(term, _)| seen.insert(term.clone())).take(MAX_TERMS).collect()
+}
+
+/// How many slips part a word from an indexed term. A term is a stem, and may lack the word's ending.
+fn slips(word: &str, term: &str) -> Option<usize> {
+    let (letters, stem) = (word.chars().count(), term.chars().count());
+    let allowed = if letters < 8 { 1 } else { 2 };
+    let whole =
+        (letters.abs_diff(stem) <= allowed).then(|| strsim::osa_distance(word, term)).filter(|it| *it <= allowed);
+    let start = |length| strsim::osa_distance(&String::from_iter(word.chars().take(length)), term);
+    let is_stem = stem >= MIN_NEAR_MISS_CHARS && (1..=6).contains(&letters.saturating_sub(stem));
+    let by_start = is_stem.then(|| (stem - 1..=stem + 1).map(start).min()).flatten().filter(|it| *it <= 1);
+    whole.into_iter().chain(by_start.map(|slips| slips + 1)).min()
+}
+
 impl Index {
     pub fn new() -> rusqlite::Result<Self> {
-        let connection = Connection::open_in_memory()?;
-        connection.execute_batch(
-            "CREATE VIRTUAL TABLE docs USING fts5(title, body, uri UNINDEXED, tokenize = 'porter unicode61')",
-        )?;
-        Ok(Self { connection, rows: HashMap::new(), answers: HashMap::new() })
+        Ok(Self::over(Arc::new(Mutex::new(Corpus::new()?))))
     }
 
-    /// Makes the index hold exactly these. Only what changed is indexed again.
+    pub(crate) fn over(corpus: Arc<Mutex<Corpus>>) -> Self {
+        Self { corpus, rows: HashMap::new(), answers: HashMap::new() }
+    }
+
+    /// Makes the index hold exactly these. Only what the corpus lacks is indexed.
     pub fn update<'a>(&mut self, sources: impl Iterator<Item = Source<'a>>) -> rusqlite::Result<()> {
-        let transaction = self.connection.transaction()?;
-        let mut rows = HashMap::new();
-        for Source { uri, title, text } in sources {
-            let checksum = (text.len(), crc32fast::hash(text.as_bytes()) ^ crc32fast::hash(title.as_bytes()));
-            let row = match self.rows.get(&uri) {
-                _ if rows.contains_key(&uri) => continue,
-                Some((row, known)) if *known == checksum => *row,
-                _ => transaction
-                    .prepare_cached("INSERT INTO docs VALUES (?1, ?2, ?3)")?
-                    .insert(params![title, text, uri])?,
-            };
-            rows.insert(uri, (row, checksum));
-        }
-        for (_, (row, _)) in self.rows.iter().filter(|(uri, old)| rows.get(*uri) != Some(old)) {
-            transaction.prepare_cached("DELETE FROM docs WHERE rowid = ?1")?.execute([row])?;
-        }
-        transaction.commit()?;
-        if self.rows != rows {
-            self.answers.clear();
-        }
-        self.rows = rows;
-        Ok(())
+        let mut uris = HashSet::new();
+        let sources = Vec::from_iter(sources.filter(|source| uris.insert(source.uri.clone())));
+        let mut corpus = os::lock(&self.corpus);
+        let rows = corpus.add(sources.iter().map(|source| (source.title.as_str(), &*source.text)))?;
+        let held = sources.into_iter().zip(rows).enumerate().map(|(at, (source, row))| (row.id, (source.uri, at, row)));
+        self.rows = held.collect();
+        self.answers.clear();
+        corpus.sweep()
     }
 
     /// The best hits for any of the words, best first, and whether there are more.
     pub fn search(&mut self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
-        let any = words(query).take(MAX_QUERY_WORDS).map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" OR ");
-        if any.is_empty() {
-            return Ok(Default::default());
-        }
-        let key = (any, limit);
+        let key = (Vec::from_iter(words(query).take(MAX_QUERY_WORDS)).join(" "), limit);
         if let Some(answer) = self.answers.get(&key) {
             return Ok(answer.clone());
         }
@@ -93,18 +115,50 @@ impl Index {
         Ok(self.answers.entry(key).or_insert(answer).clone())
     }
 
-    fn ask(&self, any: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
-        // Ranking first keeps snippets, which cost the most, to the rows that are shown.
-        let mut ranked = self.connection.prepare_cached(
-            "SELECT rowid FROM docs WHERE docs MATCH ?1 ORDER BY bm25(docs, 4.0, 1.0), rowid LIMIT ?2",
-        )?;
-        let mut shown = self.connection.prepare_cached(
-            "SELECT uri, title, snippet(docs, 1, '', '', '…', ?3) FROM docs WHERE docs MATCH ?1 AND rowid = ?2",
-        )?;
-        let rows =
-            ranked.query_map(params![any, limit as i64 + 1], |row| row.get(0))?.collect::<Result<Vec<i64>, _>>()?;
-        let hit = |row: &rusqlite::Row<'_>| Ok(Hit { uri: row.get(0)?, title: row.get(1)?, snippet: row.get(2)? });
-        let hits = rows.iter().take(limit).map(|row| shown.query_row(params![any, row, SNIPPET_WORDS], hit));
-        Ok((hits.collect::<Result<_, _>>()?, rows.len() > limit))
+    fn ask(&self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
+        let (mut total, mut found) = (Scores::new(), Vec::new());
+        for (term, weight) in terms(query) {
+            for (row, score) in self.scores(&term, &mut found)? {
+                *total.entry(row).or_default() += weight * score;
+            }
+        }
+        let mut ranked =
+            Vec::from_iter(total.into_iter().filter_map(|(row, score)| Some((score, self.rows.get(&row)?))));
+        ranked.sort_by(|(a, (_, a_place, _)), (b, (_, b_place, _))| b.total_cmp(a).then(a_place.cmp(b_place)));
+        let hit = |(_, (uri, _, row)): &(f64, &(String, usize, Arc<Row>))| Hit {
+            uri: uri.clone(),
+            title: row.title.clone(),
+            snippet: snippet(&row.text, &found),
+        };
+        Ok((ranked.iter().take(limit).map(hit).collect(), ranked.len() > limit))
+    }
+
+    /// One term's score in each of this project's rows. What matched goes to `found`.
+    fn scores(&self, term: &str, found: &mut Vec<String>) -> rusqlite::Result<Scores> {
+        let (corpus, mut scores, letters) = (os::lock(&self.corpus), Scores::new(), term.chars().count());
+        let mut look = |term: &str, is_prefix, weight: f64| {
+            for (row, score) in corpus.scores(term, is_prefix)?.into_iter().filter(|it| self.rows.contains_key(&it.0)) {
+                let best = scores.entry(row).or_default();
+                *best = best.max(weight * score);
+                found.extend(found.last().is_none_or(|last| last != term).then(|| term.into()));
+            }
+            Ok::<_, rusqlite::Error>(scores.is_empty())
+        };
+        let is_lone_character = letters == 1 && term.starts_with(is_cjk);
+        let mut is_missing = look(term, is_lone_character, 1.0)?;
+        // `note1` is not short for `note10`.
+        let is_word = term.chars().all(|c| c.is_alphabetic() && !is_cjk(c));
+        if is_word && (letters >= MIN_PREFIX_CHARS || (is_missing && letters > 1)) {
+            is_missing = look(term, true, INEXACT)?;
+        }
+        if let Some(first) = term.chars().next().filter(|_| is_missing && is_word && letters >= MIN_NEAR_MISS_CHARS) {
+            let mut near =
+                Vec::from_iter(corpus.terms_from(first)?.into_iter().filter_map(|it| Some((slips(term, &it)?, it))));
+            near.sort();
+            for (slips, other) in near.into_iter().take(MAX_NEAR_MISSES) {
+                look(&other, false, INEXACT.powi(slips as i32))?;
+            }
+        }
+        Ok(scores)
     }
 }

@@ -6,6 +6,7 @@ use crate::content::view::scene::Notes;
 use crate::guide::reply::failure::Failure;
 use crate::text::scalar::{boolean, text, texts};
 use crate::text::wording::suggest;
+use crate::text::yaml;
 
 pub const MAX_TEXT_BYTES: usize = 16 << 10;
 pub const MAX_LIST_ITEMS: usize = 1024;
@@ -114,7 +115,21 @@ impl Parameter {
             Kind::Number => number().map(Value::from).ok_or_else(|| "a number".into()),
             Kind::Texts => {
                 let fits = |items: &Vec<String>| items.len() <= MAX_LIST_ITEMS && items.iter().all(short);
-                texts(&nested())
+                // Models also write a list as Python does, or with no quotes.
+                let given = nested();
+                let is_list = |text: &&str| {
+                    text.starts_with("['")
+                        || text.starts_with("[\"")
+                        || (text.starts_with('[') && text.ends_with(']') && text.contains(", "))
+                };
+                let read = |text| {
+                    yaml::parse_cheaply(text).ok().filter(|it| it.value.is_array()).and_then(|it| texts(&it.value))
+                };
+                given
+                    .as_str()
+                    .map(str::trim)
+                    .filter(is_list)
+                    .map_or_else(|| texts(&given), read)
                     .filter(fits)
                     .map(Value::from)
                     .ok_or_else(|| format!("a list of at most {MAX_LIST_ITEMS} texts"))

@@ -1,13 +1,14 @@
 //! All that belongs to one tenant. A server without callers has a single one. [TEAM-2]
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::shelf::Shelves;
+use crate::content::source::fronts::Fronts;
 use crate::content::source::library::Library;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
-use crate::os;
+use crate::os::{self, Watcher};
 use crate::store::ConfigStore;
 use crate::store::config::Config;
 use crate::store::documents::DocumentStore;
@@ -36,6 +37,12 @@ pub struct Tenant {
 impl Tenant {
     pub fn new(config: Arc<dyn ConfigStore>, documents: Arc<dyn DocumentStore>, docroots: Docroots) -> Self {
         Self { config, documents, docroots, shelves: Shelves::default(), library: Mutex::default() }
+    }
+
+    /// With a folder for what can be made again. A process that soon ends takes no reports of changes.
+    pub(crate) fn caching_in(self, folder: &Path, is_lasting: bool) -> Self {
+        let watcher = if is_lasting { Watcher::listening } else { Watcher::default };
+        Self { shelves: Shelves::new(Fronts::kept_in(folder), watcher), ..self }
     }
 
     pub fn library(&self, config: &Config) -> Result<Arc<Library>, Failure> {

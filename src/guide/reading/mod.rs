@@ -1,8 +1,12 @@
 //! Reading documents, rules and exports.
 
+pub mod applying;
 pub mod completion;
+pub mod explain;
 pub mod exports;
 pub mod paging;
 pub mod read;
 pub mod rules;
+pub mod scoped;
 pub mod shelf;
+pub mod skills;

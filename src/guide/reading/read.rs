@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value};
 
+use super::skills;
 use super::{exports, paging, rules};
 use crate::content::actions::commands::{self, Acted, Invocation, Prepared};
-use crate::content::actions::{options, skills};
+use crate::content::actions::options;
+use crate::content::actions::skills::ENTRY_POINT;
 use crate::content::source::expression::with_pattern;
 use crate::content::uri::{self, RULE_FILES, Resource, SCHEME, Uri};
 use crate::content::view::select::{self, Content};
@@ -94,15 +96,12 @@ pub fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> Result<
     Ok(match (command, &uri.resource) {
         (Some(command), _) => command.run(&view.scene(), &view.caller.dialogue)?,
         (None, Resource::Skills | Resource::Command { .. }) => {
-            Acted::Done(skills::catalogue(&view.scene(), is_on("verbose"), is_on("table")))
+            Acted::Done(skills::catalogue(view, is_on("verbose"), is_on("table")))
         }
-        (None, Resource::Skill { name, member }) => {
-            let scene = view.scene();
-            let skill = skills::find(&scene, name)?;
-            view.notes
-                .add(format!("This is the skill file {name}/{}.", member.as_deref().unwrap_or(skills::ENTRY_POINT)));
-            skill.run(&scene, member.as_deref(), &uri.options, &view.caller.dialogue)?
-        }
+        (None, Resource::Skill { name, member }) => skills::run(view, name, member.as_deref(), |skill| {
+            view.notes.add(format!("This is the skill file {name}/{}.", member.as_deref().unwrap_or(ENTRY_POINT)));
+            Ok(skill.run(&view.scene(), member.as_deref(), &uri.options, &view.caller.dialogue)?)
+        })?,
         (None, Resource::Content { expression, pattern: Some(path) }) if expression == RULE_FILES => {
             Acted::Done(rules::fetch(view, path)?)
         }

@@ -1,42 +1,24 @@
 //! A project's rules, as the text of a result.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::content::source::instruction::Disposition;
 use crate::content::view::format::join_pieces;
 use crate::content::view::select::{Content, MAX_RESULT_BYTES};
-use crate::guide::context::shelf::{Catalogue, Shelved};
+use crate::guide::context::shelf::Shelf;
 use crate::guide::context::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::root::{Form, Root, classify};
-use crate::rules::select::{Candidates, Chosen, Pick, Section, choose, sections};
-use crate::rules::{Rule, Scope, Trigger};
-use crate::text::wording::suggest;
+use crate::rules::select::{Chosen, Section, choose, on_request, sections, undecided};
+use crate::rules::{Repository, Rule, Scope, Target, Trigger};
+use crate::text::paths::normalise;
+use crate::text::wording::{some_of, suggest};
 
-/// A rule file, or a document that has globs.
-#[derive(Clone, Copy)]
-pub enum Source<'a> {
-    File(&'a Rule),
-    Document(&'a Shelved),
-}
-
-pub struct Applying<'a> {
-    pub source: Source<'a>,
-    pub reason: String,
-    _private: (),
-}
-
-impl Source<'_> {
-    pub fn origin(self) -> String {
-        match self {
-            Self::File(rule) => rule.path.clone(),
-            Self::Document(shelved) => shelved.uri(),
-        }
-    }
-}
+/// In one note.
+const MAX_NAMED: usize = 20;
 
 /// A path as seen from the root, with `/`. [RULE-1]
 pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
@@ -53,87 +35,80 @@ pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
     Ok(root.relative(&joined).ok_or_else(|| refuse(&"it is outside"))?.replace('\\', "/"))
 }
 
-/// A catalogue's documents, as the engine takes them. Without a view they have no text.
-struct Documents<'a>(&'a Catalogue, Option<&'a View<'a>>);
-
-impl Candidates for Documents<'_> {
-    fn matches(&self, path: &str) -> Vec<(usize, &str)> {
-        self.0.matcher.matches(path)
-    }
-
-    fn sort_key(&self, at: usize) -> &str {
-        &self.0.documents[at].path
-    }
-
-    fn origin(&self, at: usize) -> String {
-        self.0.documents[at].uri()
-    }
-
-    fn text(&self, at: usize) -> Option<Cow<'_, str>> {
-        self.0.documents[at].text(self.1?, self.1?)
-    }
+/// As `inside`. Where the disk may be asked, the root may also be spelt through any link.
+fn inside_on_disk(root: &Root, repository: &Repository, path: &str) -> Result<String, Failure> {
+    inside(root, path).or_else(|failure| {
+        let whole = Root::parse(path).map_err(|_| failure.clone())?;
+        let mut starts = Vec::from_iter(Path::new(whole.as_str()).ancestors()).into_iter().rev();
+        // From the top down, so that none of the repository's own links is followed.
+        let mut real = starts.by_ref().map_while(|start| Some((start, std::fs::canonicalize(start).ok()?)));
+        let within = real.find_map(|(start, real)| {
+            Some(real.strip_prefix(repository.root()).ok()?.join(Path::new(whole.as_str()).strip_prefix(start).ok()?))
+        });
+        Ok(normalise(&within.ok_or(failure)?.to_string_lossy().replace('\\', "/")))
+    })
 }
 
-/// What applies to any of the paths, each once, the most specific last.
-pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope>>)]) -> Vec<Applying<'a>> {
-    let source = |pick| match pick {
-        Pick::File(rule) => Source::File(rule),
-        Pick::Candidate(at) => Source::Document(&catalogue.documents[at]),
-    };
-    let chosen = choose(&Documents(catalogue, None), paths).into_iter();
-    chosen.map(|chosen| Applying { source: source(chosen.pick), reason: chosen.reason, _private: () }).collect()
+/// The paths of a request, each with the scopes above it.
+pub(crate) fn targets(view: &View<'_>, shelf: &mut Shelf, paths: &[String]) -> Result<Vec<Target>, Failure> {
+    let (root, mut targets) = (&view.session()?.root, Vec::new());
+    for given in paths {
+        let mut found = match &mut shelf.repository {
+            Some(repository) => repository.targets(&inside_on_disk(root, repository, given)?),
+            None => vec![Target { path: inside(root, given)?, is_folder: false, scopes: Vec::new() }],
+        };
+        found.iter_mut().for_each(|it| it.is_folder |= !it.path.is_empty() && given.ends_with(['/', '\\']));
+        if given.contains(", ") || given.contains(" /") {
+            view.notes.add(format!("`{given}` was taken for one path; give several as a list."));
+        }
+        targets.extend(found);
+    }
+    Ok(targets)
+}
+
+/// Each scope once.
+pub(crate) fn distinct<'a>(scopes: impl IntoIterator<Item = &'a Arc<Scope>>) -> Vec<&'a Arc<Scope>> {
+    let mut seen = HashSet::new();
+    scopes.into_iter().filter(|scope| seen.insert(Arc::as_ptr(scope))).collect()
 }
 
 pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Content, Failure> {
-    let root = &view.session()?.root;
-    let mut paths = paths.iter().map(|path| inside(root, path)).collect::<Result<Vec<_>, _>>()?;
     let only_names = paths.is_empty() && !names.is_empty();
-    paths.extend(paths.is_empty().then(String::new));
-    let (catalogue, paths, everything) = view.with_shelf(|shelf| {
-        let mut above = |path: String| {
-            (shelf.repository.as_mut().map(|repository| repository.above(&path)).unwrap_or_default(), path)
-        };
-        let paths: Vec<_> = paths.into_iter().map(&mut above).map(|(scopes, path)| (path, scopes)).collect();
-        let is_near = |name: &String| {
-            paths.iter().flat_map(|(_, scopes)| scopes).flat_map(|scope| &scope.rules).any(|rule| is_named(rule, name))
-        };
-        let everything = shelf
-            .repository
-            .as_mut()
-            .filter(|_| !names.iter().all(is_near))
-            .map(|repository| repository.all())
-            .unwrap_or_default();
-        Ok((shelf.catalogue.clone(), paths, everything))
+    let (documents, targets, everything) = view.with_repository(|shelf| {
+        view.note_if_unread(shelf);
+        let targets = if paths.is_empty() { targets(view, shelf, &[".".into()]) } else { targets(view, shelf, paths) }?;
+        let near = || targets.iter().flat_map(|target| &target.scopes).flat_map(|scope| &scope.rules);
+        let are_near = names.iter().all(|name| near().any(|rule| is_named(rule, name)));
+        let everything = shelf.repository.as_mut().filter(|_| !are_near).map(Repository::all).unwrap_or_default();
+        Ok((view.documents_on(shelf)?, targets, everything))
     })?;
-    let mut seen = HashSet::new();
-    let mut distinct = |scope: &&Arc<Scope>| seen.insert(Arc::as_ptr(scope));
-    let near: Vec<&Arc<Scope>> = paths.iter().flat_map(|(_, scopes)| scopes).filter(&mut distinct).collect();
-    let far: Vec<&Arc<Scope>> = everything.iter().filter(&mut distinct).collect();
-    catalogue
-        .problems
-        .iter()
-        .chain(near.iter().flat_map(|scope| &scope.problems))
-        .for_each(|problem| view.notes.left_out(problem));
+    let near = distinct(targets.iter().flat_map(|target| &target.scopes));
+    let left_out = documents.scoped.problems.iter().chain(near.iter().flat_map(|scope| scope.left_out()));
+    left_out.for_each(|problem| view.notes.left_out(problem));
 
-    let documents = Documents(&catalogue, Some(view));
-    let mut chosen = if only_names { Vec::new() } else { choose(&documents, &paths) };
+    let mut chosen = choose(&documents, targets.iter().filter(|_| !only_names).map(Target::aim));
+    let undecided = Vec::from_iter(undecided(&documents, &targets, &chosen));
+    if !undecided.is_empty() {
+        view.notes.add(format!(
+            "These rules go by a file's name, so give the files of that folder to get them: {}.",
+            some_of(&undecided, MAX_NAMED)
+        ));
+    }
+    let all = distinct(near.iter().copied().chain(&everything));
     for name in names {
-        let known =
-            || near.iter().chain(&far).flat_map(|scope| &scope.rules).filter(|rule| rule.trigger != Trigger::Off);
+        let known = || all.iter().flat_map(|scope| scope.each()).filter(|(rule, _)| rule.trigger != Trigger::Off);
         let before = chosen.len();
-        chosen.extend(known().filter(|rule| is_named(rule, name)).map(Chosen::by_name));
+        chosen.extend(known().filter(|(rule, _)| is_named(rule, name)).map(Chosen::by_name));
         if chosen.len() == before {
-            return Err(Failure::not_found(format!(
-                "There is no rule or skill `{name}`.{}",
-                suggest(name, known().map(|rule| rule.name.as_str()))
-            )));
+            let visible = all.iter().flat_map(|scope| scope.visible()).map(|(rule, _)| rule.name.as_str());
+            return Err(Failure::not_found(format!("There is no rule or skill `{name}`.{}", suggest(name, visible))));
         }
     }
-    let offered = near.iter().flat_map(|scope| &scope.rules).filter(|rule| {
-        rule.trigger == Trigger::OnRequest && !only_names && !names.iter().any(|name| is_named(rule, name))
-    });
-    let offers: String =
-        offered.map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description)).collect();
+    let is_offered = |rule: &&Rule| !only_names && !names.iter().any(|name| is_named(rule, name));
+    let offers: String = on_request(&near)
+        .filter(is_offered)
+        .map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description))
+        .collect();
     let offers = (!offers.is_empty())
         .then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
     let pieces: Vec<String> = offers.into_iter().chain(printed(&sections(&documents, &chosen))?).collect();
@@ -161,8 +136,10 @@ fn printed(sections: &[Section<'_>]) -> Result<Vec<String>, Failure> {
 
 /// The text behind a search hit in a rule file. No other file of the repository can be read so.
 pub fn fetch(view: &View<'_>, path: &str) -> Result<Content, Failure> {
-    let scopes =
-        view.with_shelf(|shelf| Ok(shelf.repository.as_mut().map(|repository| repository.all()).unwrap_or_default()))?;
+    let scopes = view.with_repository(|shelf| {
+        view.note_if_unread(shelf);
+        Ok(shelf.repository.as_mut().map(Repository::all).unwrap_or_default())
+    })?;
     let text = scopes.iter().flat_map(|scope| &scope.rules).flat_map(|rule| &rule.texts).find(|text| text.path == path);
     let text = text.ok_or_else(|| Failure::not_found(format!("`{path}` is not one of the project's rule files.")))?;
     Ok(Content { text: text.body.clone(), disposition: Some(Disposition::AgentInstruction), ..Content::default() })

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::tool::{Tool, done, tool};
-use crate::content::actions::{options, skills};
+use crate::content::actions::options;
 use crate::content::source::document::without_template_suffix;
 use crate::content::source::matching::all_files;
 use crate::content::view::select::Content;
@@ -11,6 +11,7 @@ use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, req
 use crate::guide::context::turn::Turn;
 use crate::guide::reading::paging::{CURSOR, MAX_BYTES, page};
 use crate::guide::reading::read;
+use crate::guide::reading::skills;
 use crate::guide::reply::envelope::{Envelope, Outcome};
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
@@ -71,26 +72,30 @@ pub const TOOLS: &[Tool] = &[
         "The skills, and when to use each.",
         &[optional("verbose", Kind::Boolean, "For the user"), optional("table", Kind::Boolean, "")],
         |turn, arguments| {
-            Ok(Envelope::from(skills::catalogue(&turn.scene(), arguments.is_on("verbose"), arguments.is_on("table")))
-                .into())
+            Ok(Envelope::from(skills::catalogue(turn, arguments.is_on("verbose"), arguments.is_on("table"))).into())
         },
-    ),
+    )
+    .slow(),
     tool(
         "use_skill",
         Action::Essential,
         "Get a skill's steps.",
         &[required("skill", Kind::Text, ""), optional("args", Kind::Texts, "Options: \"word\" or \"key=value\"")],
         use_skill,
-    ),
+    )
+    .slow(),
 ];
 
 fn use_skill(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let scene = turn.scene();
-    let skill = skills::find(&scene, arguments.word("skill").trim().trim_start_matches('$'))?;
-    let mut words = options::parse(&arguments.texts("args").unwrap_or_default(), &skill.document.list("argrequired"))
-        .map_err(|reason| Failure::argument("args", reason.trim_end_matches('.')))?;
-    words.options.extend(words.positional.iter().map(|word| (word.replace('-', "_"), true.into())));
-    Ok(read::whole(skill.run(&scene, None, &words.options, &turn.caller.dialogue)?))
+    let name = arguments.word("skill").trim().trim_start_matches('$');
+    let acted = skills::run(turn, name, None, |skill| {
+        let mut words =
+            options::parse(&arguments.texts("args").unwrap_or_default(), &skill.document.list("argrequired"))
+                .map_err(|reason| Failure::argument("args", reason.trim_end_matches('.')))?;
+        words.options.extend(words.positional.iter().map(|word| (word.replace('-', "_"), true.into())));
+        Ok(skill.run(&turn.scene(), None, &words.options, &turn.caller.dialogue)?)
+    });
+    acted.map(read::whole)
 }
 
 fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {

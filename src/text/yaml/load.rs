@@ -64,6 +64,15 @@ pub struct Parsed {
 
 /// Reads one document. An empty one is null.
 pub fn parse(text: &str) -> Result<Parsed, YamlError> {
+    parse_within(text, MAX_ALIAS_WEIGHT)
+}
+
+/// For one of many texts from a stranger: its cost is linear in its length, whatever its aliases.
+pub(crate) fn parse_cheaply(text: &str) -> Result<Parsed, YamlError> {
+    parse_within(text, MAX_ALIAS_WEIGHT.min(64 * text.len()))
+}
+
+fn parse_within(text: &str, alias_budget: usize) -> Result<Parsed, YamlError> {
     let offsets = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
     let mut loader = Loader {
         parser: Parser::new_from_str(text),
@@ -72,6 +81,7 @@ pub fn parse(text: &str) -> Result<Parsed, YamlError> {
         anchors: HashMap::new(),
         aliases: Vec::new(),
         copied: 0,
+        alias_budget,
     };
     let mut document = None;
     loop {
@@ -104,6 +114,7 @@ struct Loader<'a> {
     anchors: HashMap<usize, Value>,
     aliases: Vec<(Range<usize>, Value)>,
     copied: usize,
+    alias_budget: usize,
 }
 
 impl<'a> Loader<'a> {
@@ -164,7 +175,7 @@ impl<'a> Loader<'a> {
     /// Counts a copy against the limits, so that an alias bomb stops early.
     fn charge(&mut self, value: &Value, span: Span, depth: usize) -> Result<(), YamlError> {
         self.copied += 32 + value.as_str().map_or(0, str::len);
-        if self.copied > MAX_ALIAS_WEIGHT || depth > MAX_DEPTH {
+        if self.copied > self.alias_budget || depth > MAX_DEPTH {
             return Err(error(span, "its aliases expand to too much data; write the values out"));
         }
         match value {

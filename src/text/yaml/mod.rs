@@ -6,4 +6,5 @@ mod load;
 
 pub use edit::edit;
 pub use emit::to_block;
+pub(crate) use load::parse_cheaply;
 pub use load::{Layout, MAX_DEPTH, Parsed, YamlError, parse};

@@ -1,6 +1,8 @@
 //! Each figure beside what it is compared with, from one run, on loopback. Linux only.
 
 mod fixture;
+mod growth;
+mod job;
 mod wire;
 
 use std::path::PathBuf;
@@ -8,16 +10,13 @@ use std::process::Command;
 
 use clap::Parser;
 use fixture::{Fixture, built};
+use job::{Job, READ, ROUNDS, compare, in_turns, show};
 use serde_json::{Value, json};
 use wire::{Client, Server, percentile, repeat, timed};
 
-const READ: &str = "one purpose";
-/// The sides take turns this many times, and the median counts.
-const ROUNDS: usize = 5;
-
 #[derive(Parser)]
 struct Options {
-    /// Just these parts: start, read, scale, rules, load, memory, store
+    /// Just these parts: start, read, scale, rules, pauses, growth, load, memory, store
     parts: Vec<String>,
     /// The Python mcp-guide, to compare saves with
     #[arg(long)]
@@ -31,11 +30,13 @@ type Part = fn(&Options);
 
 fn main() {
     let options = Options::parse();
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 9] = [
         ("start", start),
         ("read", read),
         ("scale", scale),
         ("rules", rules),
+        ("pauses", |_| growth::pauses()),
+        ("growth", |_| growth::growth()),
         ("load", load),
         ("memory", memory),
         ("store", store),
@@ -45,62 +46,6 @@ fn main() {
         .iter()
         .filter(|(name, _)| options.parts.is_empty() || options.parts.iter().any(|part| part == name))
         .for_each(|(_, run)| run(&options));
-}
-
-fn show(figure: &str, [ours, other]: [f64; 2]) {
-    println!("{figure:64} {ours:>10.1} {other:>10.1} {:>7.2}", ours / other);
-}
-
-fn in_turns(rounds: usize, mut measure: impl FnMut(usize) -> f64) -> [f64; 2] {
-    let taken = Vec::from_iter((0..rounds).map(|_| [measure(0), measure(1)]));
-    [0, 1].map(|side| percentile(taken.iter().map(|round| round[side]).collect(), 50))
-}
-
-/// A server, a client, and one request to repeat.
-struct Job {
-    server: Server,
-    client: Client,
-    request: String,
-    expected: &'static str,
-}
-
-impl Job {
-    fn new(
-        (server, client): (Server, Client),
-        root: Option<&str>,
-        tool: &str,
-        arguments: Value,
-        expected: &'static str,
-    ) -> Self {
-        let client = if let Some(root) = root { client.bound(root) } else { client };
-        Self { request: client.tool(tool, arguments), server, client, expected }
-    }
-
-    fn reading(link: (Server, Client), fixture: &Fixture, expression: &str) -> Self {
-        Self::new(link, Some(&fixture.root), "get_content", json!({"expression": expression}), READ)
-    }
-
-    fn echo(link: (Server, Client)) -> Self {
-        Self::new(link, None, "echo", json!({}), READ)
-    }
-
-    fn once(&mut self) {
-        self.client.exchange(&self.request, self.expected);
-    }
-
-    fn cpu(&mut self) -> f64 {
-        let before = self.server.cpu_us();
-        let steps = repeat(1.0, || self.once()).len();
-        (self.server.cpu_us() - before) / steps as f64
-    }
-
-    fn latency(&mut self) -> f64 {
-        percentile(repeat(0.3, || self.once()), 50)
-    }
-}
-
-fn compare(figure: &str, mut jobs: [Job; 2], measure: fn(&mut Job) -> f64) {
-    show(figure, in_turns(ROUNDS, |side| measure(&mut jobs[side])));
 }
 
 fn floor() -> Command {
@@ -227,7 +172,6 @@ fn rules(_: &Options) {
     };
     let plain = || job(0, "get_content", json!({"expression": "one"}), READ);
     let get_rules = |side| job(side, "get_rules", json!({"paths": ["p5/src/new.rs"]}), "Package 6");
-    compare("get_rules: 100,000 files, 500 rules, us / get_content", [get_rules(0), plain()], Job::latency);
     let first = |side| {
         let mut job = get_rules(side);
         timed(|| job.once())
@@ -243,7 +187,6 @@ fn rules(_: &Options) {
             "guide://",
         )
     };
-    compare("repeated search over 3,000 documents, us / get_content", [search("functions"), plain()], Job::latency);
     for (which, query) in [("one", "note1234"), ("100", "topic7"), ("all", "functions")] {
         let (mut jobs, mut turn) = ([search(query), plain()], 0);
         let mut new_search = |job: &mut Job| {

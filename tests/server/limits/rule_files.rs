@@ -27,6 +27,20 @@ fn sizes_and_counts() {
         (2..size).for_each(|number| drop(sandbox.write(&format!("repo/.claude/rules/{number}.png"), "")));
         served(".claude/rules/last.md", "x".into())
     });
+    assert_has(served(".claude/rules/a.md", "Spared".into()), &["Spared", "last.md"]);
+    at_and_over(4096, "4096 references", |size| served("CLAUDE.md", "@nobody ".repeat(size)));
+}
+
+#[test]
+fn the_depth_of_a_package() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.stdio(MODERN, &[]).bound(&sandbox.folder("repo"));
+    at_and_over(64, "64 folders deep", |depth| {
+        sandbox.write(&format!("repo/{}AGENTS.md", "d/".repeat(depth)), format!("At {depth}."));
+        let envelope = client.call("get_rules", json!({"paths": ["d/".repeat(depth) + "a"]}));
+        assert_has(&envelope, &["At 64."]);
+        envelope
+    });
 }
 
 #[test]
@@ -34,9 +48,11 @@ fn a_gitignore_a_worktree_s_link_and_a_result() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.stdio(MODERN, &[]).bound(&sandbox.folder("repo"));
     sandbox.write("repo/vendor/AGENTS.md", "Quokka");
-    at_and_over(1 << 20, "Quokka", |size| {
+    at_and_over(1 << 20, "1048576", |size| {
         sandbox.write("repo/.gitignore", padded("vendor\n#", size));
-        text_as_message(client.call("get_rules", json!({"paths": ["vendor/a"]})))
+        let envelope = client.call("get_rules", json!({"paths": ["vendor/a"]}));
+        assert_lacks(&envelope, &["Quokka"]);
+        envelope
     });
     sandbox.write("repo/.git/worktrees/w/commondir", "../..");
     for (size, is_worktree) in [(8192, true), (8193, false)] {

@@ -1,6 +1,14 @@
 //! Rule files, and search.
 
+mod guards;
+mod readings;
+
 use crate::support::*;
+
+fn link(sandbox: &Sandbox, target: &str, name: &str) {
+    std::fs::create_dir_all(sandbox.home.join(name).parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(target, sandbox.path(name)).unwrap();
+}
 
 /// A file, its text up to the marker, a path that it applies to, and one that it does not.
 const SAMPLES: [(&str, &str, &str, Option<&str>); 17] = [
@@ -103,8 +111,8 @@ fn each_text_comes_once_with_the_most_specific_last_and_the_rest_on_request() {
 fn nothing_ignored_or_outside_the_root_is_read() {
     let (sandbox, mut client) = repository();
     sandbox.write("outside/AGENTS.md", "hush");
-    sandbox.write("repo/.gitignore", "vendor/\n.env\n*.local.mdc\n");
-    for file in ["vendor/lib/AGENTS.md", ".env", ".git/config", ".cursor/rules/my.local.mdc", "src/main.rs"] {
+    sandbox.write("repo/.gitignore", "vendor/\n.env\n");
+    for file in ["vendor/lib/AGENTS.md", ".env", ".git/config", "src/main.rs"] {
         sandbox.write(&format!("repo/{file}"), "---\nalwaysApply: true\n---\nhush");
     }
     sandbox.write("repo/CLAUDE.md", "@.env @.git/config @../outside/AGENTS.md @~/outside/AGENTS.md");

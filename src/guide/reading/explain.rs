@@ -1,0 +1,57 @@
+//! Which rules apply to a path, and why the others don't.
+
+use std::collections::HashSet;
+
+use super::rules::{distinct, targets};
+use crate::guide::context::view::View;
+use crate::guide::reply::failure::Failure;
+use crate::rules::select::{Candidates, Pick, choose, why_not, why_unmatched};
+use crate::rules::{Repository, Target};
+use crate::text::problem::Problem;
+
+pub(crate) struct Explanation {
+    /// From the root.
+    pub path: String,
+    /// The most specific last.
+    pub applying: Vec<Judged>,
+    pub others: Vec<Judged>,
+    pub left_out: Vec<Problem>,
+}
+
+pub(crate) struct Judged {
+    pub origin: String,
+    pub bytes: usize,
+    pub reason: String,
+}
+
+impl View<'_> {
+    pub(crate) fn explain(&self, path: &str) -> Result<Explanation, Failure> {
+        let (documents, targets, everything) = self.with_repository(|shelf| {
+            let everything = shelf.repository.as_mut().map(Repository::all).unwrap_or_default();
+            Ok((self.documents_on(shelf)?, targets(self, shelf, &[path.into()])?, everything))
+        })?;
+        let path = targets.first().map(|target| target.path.clone()).unwrap_or_default();
+        let judged = |pick: Pick<'_>, reason| {
+            let bytes = match pick {
+                Pick::File(rule, _) => rule.texts.iter().map(|text| text.body.len()).sum(),
+                Pick::Candidate(at) => documents.text(at).map_or(0, |text| text.len()),
+            };
+            Judged { origin: pick.origin(&documents), bytes, reason }
+        };
+        let chosen = choose(&documents, targets.iter().map(Target::aim));
+        let applying = Vec::from_iter(chosen.iter().map(|chosen| judged(chosen.pick, chosen.reason.clone())));
+        let scopes = distinct(everything.iter().chain(targets.iter().flat_map(|target| &target.scopes)));
+        let scoped = documents.scoped.documents.iter().enumerate();
+        let scoped =
+            scoped.map(|(at, it)| (Pick::Candidate(at), why_unmatched(documents.matcher(), at, &it.globs, &path)));
+        let files = scopes.iter().flat_map(|scope| {
+            scope.each().enumerate().map(|(at, (rule, details))| (Pick::File(rule, details), why_not(scope, at, &path)))
+        });
+        let mut named = HashSet::<String>::from_iter(applying.iter().map(|rule| rule.origin.clone()));
+        let others = scoped.chain(files).filter(|(pick, _)| named.insert(pick.origin(&documents)));
+        let others = others.map(|(pick, reason)| judged(pick, reason)).collect();
+        let problems = documents.scoped.problems.iter().chain(scopes.iter().flat_map(|scope| scope.left_out()));
+        let left_out = problems.filter(|problem| named.insert(problem.to_string())).cloned().collect();
+        Ok(Explanation { path, applying, others, left_out })
+    }
+}

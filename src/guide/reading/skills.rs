@@ -1,0 +1,56 @@
+//! The docroot's skills and the repository's, as one list. Of two with one name, the docroot's counts.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::content::actions::commands::Acted;
+use crate::content::actions::skills::{self, ENTRY_POINT, Listed, Skill};
+use crate::content::error::ContentError;
+use crate::content::source::instruction::Disposition;
+use crate::content::view::select::Content;
+use crate::guide::context::view::View;
+use crate::guide::reply::failure::Failure;
+use crate::rules::{Repository, Scope};
+use crate::text::paths::{climbs, is_absolute, join, parent};
+
+/// Without a Session there is no repository.
+fn scopes(view: &View<'_>) -> Vec<Arc<Scope>> {
+    view.with_repository(|shelf| Ok(shelf.repository.as_mut().map(Repository::all))).ok().flatten().unwrap_or_default()
+}
+
+pub fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Content {
+    let (mut listed, scopes) = (Vec::from_iter(skills::all(&view.scene()).iter().map(Skill::listed)), scopes(view));
+    let mut names = HashSet::<String>::from_iter(listed.iter().map(|skill| skill.name.clone()));
+    let found = scopes.iter().flat_map(|scope| scope.skills());
+    for (rule, _) in found.filter(|(rule, details)| !details.is_hidden && names.insert(rule.name.clone())) {
+        let usage = format!("When that fits the task. It is the repository's own, in {}.", rule.path);
+        listed.push(Listed { name: rule.name.clone(), description: rule.description.clone(), usage });
+    }
+    skills::catalogue_of(&listed, verbose, table)
+}
+
+/// `run` is for a skill of the docroot. A repository's is plain text, and takes no options.
+pub fn run(
+    view: &View<'_>,
+    name: &str,
+    member: Option<&str>,
+    run: impl FnOnce(&Skill) -> Result<Acted, Failure>,
+) -> Result<Acted, Failure> {
+    let missing = match skills::find(&view.scene(), name) {
+        Err(missing @ ContentError::NotFound(_)) => missing,
+        found => return run(&found?),
+    };
+    let scopes = scopes(view);
+    let (rule, _) =
+        scopes.iter().flat_map(|scope| scope.skills()).find(|(rule, _)| rule.name == name).ok_or(missing)?;
+    let folder = parent(&rule.path);
+    if let Some(member) = member.filter(|member| *member != ENTRY_POINT) {
+        let place = if climbs(member) || is_absolute(member) { folder.into() } else { join(folder, member) };
+        return Err(Failure::not_found(format!(
+            "The other files of `{name}` are in the repository; read {place} there."
+        )));
+    }
+    view.notes.add(format!("This is the repository's {}. Paths in it start at {folder}/.", rule.path));
+    let text = rule.texts[0].body.clone();
+    Ok(Acted::Done(Content { text, disposition: Some(Disposition::AgentInstruction), ..Content::default() }))
+}

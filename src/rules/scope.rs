@@ -1,0 +1,66 @@
+//! The rules of one folder.
+
+use super::formats::{Dialect, Format};
+use super::matcher::Matcher;
+use super::rule::{Rule, Trigger};
+use crate::os::Evidence;
+use crate::text::problem::Problem;
+
+/// The rules of one folder: the root, a package in it, or a folder above it.
+#[derive(Debug, Default)]
+pub struct Scope {
+    pub rules: Vec<Rule>,
+    /// Files that are broken, and imports and links that are left out.
+    pub problems: Vec<Problem>,
+    /// Owners are positions in `rules`.
+    pub matcher: Matcher,
+    /// One for each of `rules`.
+    pub(crate) details: Vec<Details>,
+    /// Files that look like rules, and are not served.
+    pub(crate) unserved: Vec<(Unserved, Problem)>,
+    /// From a folder above the root down to the root. That folder's globs start at the folder.
+    pub(crate) lead: String,
+    pub(crate) evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unserved {
+    /// A wrong letter case or ending.
+    Misnamed,
+    /// It lies in an ignored folder.
+    Stranger,
+    /// An ignore file that can't be used, or a limit, kept part of the repository from being read.
+    Unseen,
+}
+
+/// What else is known of a rule.
+#[derive(Debug)]
+pub(crate) struct Details {
+    pub format: &'static Format,
+    /// Its file, from the top and without links.
+    pub real: String,
+    /// Why its trigger is `Off`.
+    pub off_because: &'static str,
+    /// Only a person may ask for it, so it is neither offered nor found by search.
+    pub is_hidden: bool,
+}
+
+impl Scope {
+    pub(crate) fn each(&self) -> impl Iterator<Item = (&Rule, &Details)> {
+        self.rules.iter().zip(&self.details)
+    }
+
+    /// Those that a model may be told of.
+    pub(crate) fn visible(&self) -> impl Iterator<Item = (&Rule, &Details)> {
+        self.each().filter(|(rule, details)| rule.trigger != Trigger::Off && !details.is_hidden)
+    }
+
+    pub(crate) fn skills(&self) -> impl Iterator<Item = (&Rule, &Details)> {
+        self.each().filter(|(_, details)| details.format.dialect == Dialect::Skill)
+    }
+
+    /// All that a result must name. [HOST-5]
+    pub(crate) fn left_out(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().chain(self.unserved.iter().map(|(_, problem)| problem))
+    }
+}
