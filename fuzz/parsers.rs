@@ -5,6 +5,7 @@ use mcp_guide::content::expression;
 use mcp_guide::content::rules::{front, globs};
 use mcp_guide::content::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
 use mcp_guide::content::uri::{self, Resource};
+use mcp_guide::hook_input::{MAX_FILES, files_in_hook_input, patched_files, touched};
 use mcp_guide::root::Identity;
 use mcp_guide::store::project::Project;
 use serde_json::{Value, json};
@@ -90,4 +91,31 @@ pub fn template(text: &str) {
     assert!(output.as_ref().is_none_or(|output| output.len() <= MAX_OUTPUT_BYTES));
     assert!(text.contains("{{") || output.as_deref() == Some(text));
     assert_eq!(rendered("{{{said}}}", json!({"said": text, "a": "x"})).as_deref(), Some(text));
+}
+
+/// Any text is taken as a whole input, and as each part of a tool's call. What it names is absolute.
+pub fn hook_input(text: &str) {
+    let folder = std::env::temp_dir();
+    let calls = ["Write", "Bash", "apply_patch"].map(|tool| {
+        let arguments = serde_json::from_str(text).unwrap_or(json!({"file_path": text, "command": text}));
+        json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": folder, "tool_name": tool, "tool_input": arguments})
+    });
+    for input in calls.iter().map(Value::to_string).chain([text.into()]) {
+        assert!(files_in_hook_input(input.as_bytes()).iter().all(|path| path.is_absolute() || cfg!(windows)));
+    }
+}
+
+/// CRLF changes nothing, and no line of a file's content names a file.
+pub fn patch(text: &str) {
+    assert_eq!(patched_files(text), patched_files(&text.replace('\n', "\r\n")));
+    let content = String::from_iter(text.lines().map(|line| format!("+{line}\n")));
+    assert_eq!(patched_files(&format!("*** Begin Patch\n*** Add File: a\n{content}*** End Patch")), ["a"]);
+}
+
+/// The files are bounded, and a quoted text is never a command.
+pub fn shell(text: &str) {
+    let found = touched(text);
+    assert!(found.reads.len() <= MAX_FILES && found.writes.len() <= MAX_FILES);
+    let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")));
+    assert_eq!((quoted.reads, quoted.writes), (Vec::new(), vec!["out".into()]));
 }

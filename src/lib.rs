@@ -36,3 +36,11 @@ pub mod runtime;
 pub mod store;
 #[cfg(feature = "server")]
 mod text;
+
+/// The parsers of a hook's input, for the fuzzer.
+#[cfg(feature = "server")]
+pub mod hook_input {
+    pub use crate::hosts::files_in_hook_input;
+    pub use crate::text::patch::patched_files;
+    pub use crate::text::shell::{MAX_FILES, Touched, touched};
+}

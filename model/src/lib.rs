@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod files;
+pub mod hooks;
 pub mod machines;
 pub mod paths;
 pub mod system;

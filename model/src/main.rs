@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::Parser;
 use mcp_guide_model::system::{Bounds, Coverage, Scenario, System, scenarios};
 use mcp_guide_model::table::Table;
-use mcp_guide_model::{file, generated, machines};
+use mcp_guide_model::{file, generated, hooks, machines};
 use stateright::Model;
 
 /// The model checks of mcp-guide.
@@ -56,6 +56,9 @@ fn check(bounds: Bounds, only: Option<&str>, save: Option<PathBuf>) -> Result<()
     let coverage = Arc::new(Coverage::default());
     for (name, check, _) in machines::ALL.iter().filter(|_| only.is_none()) {
         println!("{name:12} {:>11} states", check(Table::load(name))?);
+    }
+    for scenario in hooks::SCENARIOS.iter().filter(|_| only.is_none()) {
+        println!("{:12} {:>11} states", scenario.name, hooks::check(*scenario, hooks::Core::SHIPPED)?);
     }
     for scenario in only.map_or(Ok(scenarios::all(bounds)), |name| find(name, bounds).map(|scenario| vec![scenario]))? {
         let (system, start) = (System::new(scenario, coverage.clone()), Instant::now());

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub const NAMES: [&str; 9] =
-    ["lifecycle", "switch", "probe", "delivery", "schedule", "tasks", "interaction", "access", "replica"];
+pub const NAMES: [&str; 10] =
+    ["lifecycle", "switch", "probe", "delivery", "schedule", "tasks", "interaction", "access", "replica", "briefing"];
 const HEADER: &str = "| state | event | guard | next | effects | requirement |";
 const DIAGRAM: [&str; 2] = ["<!-- diagram -->\n", "<!-- end of diagram -->"];
 

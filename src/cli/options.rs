@@ -1,9 +1,10 @@
 //! Every option and variable, and where the server's own files are.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::guide::{Docroots, MIN_PAGE_BYTES};
 use crate::hosts::AgentHost;
@@ -83,6 +84,25 @@ pub struct Cli {
     pub http: Http,
 }
 
+// The whole command line. `Cli` is public and can't grow, so later options stand beside it.
+#[derive(Debug, Parser)]
+#[command(name = "mcp-guide")]
+pub struct CommandLine {
+    #[command(flatten)]
+    pub released: Cli,
+    /// Suit results to the host that calls: plain text, its page size, and no rule that it loaded itself
+    #[arg(long, env = "MG_FIT_HOST", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
+    pub fit_host: bool,
+}
+
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, clap::Error> {
+    // Hosts and compose files pass an unset variable as an empty one.
+    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command = CommandLine::command()
+        .mut_args(|arg| if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg });
+    CommandLine::from_arg_matches(&command.try_get_matches_from(words)?)
+}
+
 #[derive(Debug, Args)]
 pub struct Http {
     /// The PEM certificate for https; it may hold the key too
@@ -143,8 +163,20 @@ pub enum CliCommand {
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
     },
-    /// Register the server with a host
+    /// Register the server, and with --hooks its hooks, with a host
     Install(Install),
+    /// Take out of a host's files what `install` wrote
+    Uninstall(HostPlace),
+    /// Say for each host whether the server starts and the hooks run
+    Doctor {
+        /// The project's root [default: the git repository around the working folder]
+        #[arg(long, value_name = "DIR")]
+        project: Option<PathBuf>,
+    },
+    /// Show which rules an agent had been sent when it changed a file
+    Receipts(ReceiptsCommand),
+    /// Answer one event of a host; `install --hooks` sets this up
+    Hook(HookCommand),
     /// Copy a built-in file into the docroot, to edit it there
     Eject {
         /// Such as guide/general or lang/rust.md
@@ -195,16 +227,20 @@ pub fn path_of(option: &str, text: &str) -> Result<PathBuf, String> {
     os::own_path(text).map_err(|reason| format!("{option}: {reason}"))
 }
 
+pub fn config_folder(given: Option<&str>) -> Result<PathBuf, String> {
+    if let Some(folder) = given.filter(|folder| !folder.is_empty()) {
+        return path_of("--configdir", folder);
+    }
+    let home = std::env::var_os("XDG_CONFIG_HOME")
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from)
+        .or_else(os::default_config_home);
+    Ok(home.ok_or("there is no home folder; name a config folder with --configdir")?.join("mcp-guide"))
+}
+
 impl Cli {
     pub fn config_folder(&self) -> Result<PathBuf, String> {
-        if let Some(folder) = self.configdir.as_deref().filter(|folder| !folder.is_empty()) {
-            return path_of("--configdir", folder);
-        }
-        let home = std::env::var_os("XDG_CONFIG_HOME")
-            .filter(|home| !home.is_empty())
-            .map(PathBuf::from)
-            .or_else(os::default_config_home);
-        Ok(home.ok_or("there is no home folder; name a config folder with --configdir")?.join("mcp-guide"))
+        config_folder(self.configdir.as_deref())
     }
 
     /// For a server whose only tenant is the config folder.
@@ -220,19 +256,54 @@ impl Cli {
     }
 }
 
-#[derive(Debug, clap::Args)]
-pub struct Install {
+#[derive(Debug, Args)]
+pub struct HostPlace {
     pub host: AgentHost,
-    /// Write your own file, not the project's
+    /// Your own files, not the project's
     #[arg(long)]
     pub user: bool,
     /// Show what would be written, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Also add two lines to AGENTS.md that tell the agent to call this server
-    #[arg(long)]
-    pub pointer: bool,
     /// The project's root
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub project: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub struct Install {
+    #[command(flatten)]
+    pub place: HostPlace,
+    /// Also add the hooks that send a file's rules before it is written
+    #[arg(long)]
+    pub hooks: bool,
+    /// Also add two lines to AGENTS.md that tell the agent to call this server
+    #[arg(long)]
+    pub pointer: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct HookCommand {
+    /// claude-code, codex, gemini, opencode, copilot, cursor or vscode
+    pub host: String,
+    /// For a host whose input does not name its event
+    pub event: Option<String>,
+    /// This hook is in your own file; if the project has one too, only one of them answers
+    #[arg(long)]
+    pub user: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ReceiptsCommand {
+    /// A file or folder [default: the whole repository around the working folder]
+    pub path: Option<PathBuf>,
+    /// Such as 2h, 3d, 2026-12-01 or 2026-12-01T09:00Z
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Each rule's count and bytes, those that never fired included
+    #[arg(long)]
+    pub summary: bool,
+    /// Print a JSON list
+    #[arg(long)]
+    pub json: bool,
 }

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::http::Uri;
 use tokio::runtime::Builder;
@@ -14,6 +14,7 @@ use super::assemble::{guide, rules, service, tenant_in};
 use super::logging;
 use super::options::{Cli, path_of};
 use super::output::Exit;
+use crate::guide::Fit;
 use crate::guide::{Docroots, Tenant};
 use crate::machine::Transport;
 use crate::machine::replica::Terms;
@@ -33,16 +34,17 @@ const MAX_BLOCKING_THREADS: usize = 64;
 const LAST_WORK: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
-pub fn run(cli: &Cli) -> Exit {
+pub fn run(cli: &Cli, fit_host: bool) -> Exit {
     let endpoint =
         (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
     logging::start(cli)?;
+    let fit = fit_host.then(|| Fit { started: SystemTime::now(), folder: os::canonical(".").ok() });
     let mut builder = if endpoint.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime =
         builder.enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build().map_err(|error| error.to_string())?;
     let served = match endpoint {
-        Some(endpoint) => runtime.block_on(over_http(cli, endpoint)),
-        None => runtime.block_on(over_stdio(cli)),
+        Some(endpoint) => runtime.block_on(over_http(cli, endpoint, fit)),
+        None => runtime.block_on(over_stdio(cli, fit)),
     };
     runtime.shutdown_timeout(LAST_WORK);
     served.map(|()| ExitCode::SUCCESS)
@@ -63,11 +65,12 @@ fn stop_or(broken: CancellationToken) -> Result<impl Future<Output = ()>, String
     Ok(async move { broken.run_until_cancelled(stop).await.unwrap_or_default() })
 }
 
-async fn over_stdio(cli: &Cli) -> Result<(), String> {
+async fn over_stdio(cli: &Cli, fit: Option<Fit>) -> Result<(), String> {
     if cli.http.auth.is_some() || cli.http.store.is_some() {
         return Err("--auth and --store are for HTTP; give a transport such as http://localhost:8080".into());
     }
     let (service, broken) = service(cli, Transport::Stdio, Arc::new(SystemMachinery::default()))?;
+    service.fit_to_hosts(fit);
     let stop = stop_or(broken.clone())?;
     if std::io::stdin().is_terminal() {
         eprintln!(
@@ -110,7 +113,7 @@ impl Endpoint {
     }
 }
 
-async fn over_http(cli: &Cli, endpoint: Endpoint) -> Result<(), String> {
+async fn over_http(cli: &Cli, endpoint: Endpoint, fit: Option<Fit>) -> Result<(), String> {
     let given = &cli.http;
     if !endpoint.address.ip().is_loopback() && given.auth.is_none() && !given.allow_anonymous {
         return Err(format!(
@@ -187,6 +190,7 @@ async fn over_http(cli: &Cli, endpoint: Endpoint) -> Result<(), String> {
         idle_timeout: Duration::from_millis(cli.idle_timeout),
         drain_delay: Duration::from_millis(given.drain_delay.unwrap_or(if given.store.is_some() { 3_000 } else { 0 })),
     };
+    service.fit_to_hosts(fit);
     let stop = stop_or(broken.clone())?;
     let listener = TcpListener::bind(endpoint.address)
         .map_err(|error| format!("can't listen on {}: {error}", endpoint.address))?;

@@ -79,7 +79,7 @@ impl Terminal {
 /// The folder given; or else the git repository around the working folder; or else that folder.
 pub fn project_root(given: Option<&Path>) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    given.or_else(|| crate::rules::checkout_of(&here)).unwrap_or(&here).into()
+    given.or_else(|| crate::rules::checkout::checkout_of(&here)).unwrap_or(&here).into()
 }
 
 /// The folder as an agent started in it would name it.

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::context::arguments::{self, Arguments};
 use super::context::caller::Caller;
+use super::context::fit::Fit;
 use super::context::server::Guide;
 use super::context::turn::Turn;
 use super::context::view::View;
@@ -52,6 +53,17 @@ impl Guide {
 
     /// By the time this returns, the request holds no lease, so the client's next one can't race it.
     pub fn handle(&self, call: &Call, caller: &Caller, config: Option<Arc<Config>>, courier: &dyn Courier) -> Outcome {
+        self.handle_fitted(call, caller, config, None, courier)
+    }
+
+    pub(crate) fn handle_fitted(
+        &self,
+        call: &Call,
+        caller: &Caller,
+        config: Option<Arc<Config>>,
+        fit: Option<&Fit>,
+        courier: &dyn Courier,
+    ) -> Outcome {
         self.visit(caller, |ledger| {
             let mut request = Request::new(ledger, &caller.visitor);
             let (session_id, needs_project) = match call {
@@ -61,8 +73,8 @@ impl Guide {
             };
             // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
             let binds_pwd = request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project)?;
-            let mut turn =
-                Turn::new(View::new(self, &Tools, caller, ledger, request.session().cloned(), config), request);
+            let view = View { fit, ..View::new(self, &Tools, caller, ledger, request.session().cloned(), config) };
+            let mut turn = Turn::new(view, request);
             let mut outcome = turn
                 .run(call, binds_pwd, session_id.as_deref())
                 .unwrap_or_else(|failure| Envelope::from(failure).into());
@@ -111,7 +123,7 @@ impl Turn<'_> {
         }
         match call {
             Call::Tool(tool, given) => {
-                if tool.needs_project {
+                if tool.needs_project && !tool.may_find_project {
                     self.project()?;
                 }
                 let arguments = Arguments::read(tool.parameters, given, &self.notes)?;

@@ -1,5 +1,6 @@
 //! What each tool, prompt and resource does. It is synchronous, and knows nothing of rmcp.
 
+pub(crate) mod briefing;
 mod context;
 mod dispatch;
 mod reading;
@@ -8,6 +9,7 @@ mod tasks;
 pub mod tools;
 
 pub use context::caller::Caller;
+pub(crate) use context::fit::Fit;
 pub use context::server::{Guide, Settings};
 pub use context::tenant::{Docroots, Tenant};
 pub use context::view::View;

@@ -6,6 +6,7 @@
 //! fields are public so that the checkers can read them, and plant bugs in them.
 
 pub mod access;
+pub mod briefing;
 pub mod delivery;
 pub mod interaction;
 pub mod invariants;

@@ -25,6 +25,20 @@ pub fn to_text(envelope: &Value) -> String {
     sonic_rs::to_string(envelope).unwrap_or_default()
 }
 
+/// A result as a model reads it best: the value with its own newlines, and a line for each other field.
+pub fn to_plain_text(envelope: &Value) -> String {
+    let field = |(key, value): (&String, &Value)| {
+        let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim_end().into());
+        match key.as_str() {
+            // The message says how to go on, and the error is its own data.
+            "success" | "next_cursor" | "error_data" => None,
+            "value" => Some(text + "\n"),
+            _ => Some(format!("{key}: {text}")),
+        }
+    };
+    Vec::from_iter(envelope.as_object().into_iter().flatten().filter_map(field)).join("\n")
+}
+
 /// rmcp never answers for a handler that panics.
 fn crashed<E>(_: E) -> ErrorData {
     ErrorData::internal_error("The server failed on this request; others still work.", None)
@@ -85,7 +99,7 @@ async fn once(handler: &Handler, call: &Call, caller: &Caller, context: &Context
     // A plain read costs less than the hand-over to another thread would.
     if let Some(config) = service.guide.without_waiting(call, caller).filter(|_| !caller.visitor.extension) {
         return catch_unwind(AssertUnwindSafe(|| {
-            service.guide.handle(call, caller, Some(config), &Wire { cancelled, notices: None })
+            service.guide.handle_fitted(call, caller, Some(config), service.fit(), &Wire { cancelled, notices: None })
         }))
         .map_err(crashed);
     }
@@ -103,7 +117,7 @@ async fn on_another_thread(
     let (notices, mut to_send) = mpsc::channel(1);
     let (service, call, caller) = (Arc::clone(service), call.clone(), caller.clone());
     let work = tokio::task::spawn_blocking(move || {
-        service.guide.handle(&call, &caller, None, &Wire { cancelled, notices: Some(notices) })
+        service.guide.handle_fitted(&call, &caller, None, service.fit(), &Wire { cancelled, notices: Some(notices) })
     });
     // Sent from the request's own task, so that it goes on the request's own stream. [SEND-5]
     while let Some((notice, report)) = to_send.recv().await {

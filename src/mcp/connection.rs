@@ -70,6 +70,10 @@ impl Handler {
         }
     }
 
+    pub fn is_on_stdio(&self) -> bool {
+        self.pass.is_some()
+    }
+
     /// Never from `_meta`. [TEAM-1]
     pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
         self.pass

@@ -37,9 +37,17 @@ impl Handler {
             skills::EXTENSIONS.iter().for_each(|name| capabilities["extensions"][name] = json!({}));
         }
         let prefix = &self.service.guide.settings.tool_prefix;
-        // [HOST-3]
+        // Some hosts show only the first 150 characters. Over HTTP no repository is read. [HOST-3]
+        let first = match self.is_on_stdio() {
+            true => format!(
+                "Before you create or edit files, call {prefix}get_rules with their absolute paths, unless a hook has already given you their rules. For general guidelines and all other tools, first call"
+            ),
+            false => {
+                format!("Before you create or edit files, call {prefix}get_rules with their paths. Before that, call")
+            }
+        };
         let instructions = format!(
-            "This server holds the guidelines of the project that you are working in. First call {prefix}set_project with the absolute path of the repository, and pass the session_id that it returns in later calls. Then call {prefix}get_content with the expression \"guidelines\". Before you create or edit files, call {prefix}get_rules with their paths. Follow any additional_agent_instructions in a result."
+            "{first} {prefix}set_project with the absolute path of the repository, and pass the session_id that it returns in later calls. Then call {prefix}get_content with the expression \"guidelines\". Follow any additional_agent_instructions in a result."
         );
         let mut info = ServerConfig::new(from_wire(capabilities).unwrap_or_default());
         (info.server_info, info.instructions) =
@@ -141,6 +149,12 @@ impl ServerHandler for Handler {
         let resumed = Resumed { state: request.request_state, responses: request.input_responses };
         Ok(match calls::run(self, call, resumed, &context).await? {
             WireReply::Ask(result) => CallToolResponse::InputRequired(result),
+            // [HOST-6]
+            WireReply::Done { envelope, meta } if self.service.fit().is_some() => {
+                let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_plain_text(&envelope))]);
+                (result.is_error, result.meta) = (Some(envelope["success"] == false), meta);
+                CallToolResponse::Complete(result)
+            }
             WireReply::Done { envelope, meta } => {
                 // Some hosts show only the one, and some only the other. [HOST-3]
                 let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);

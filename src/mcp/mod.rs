@@ -16,7 +16,7 @@ use rmcp::model::{RequestStateCodec, ServerConfig};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::guide::{Guide, Tenant};
+use crate::guide::{Fit, Guide, Tenant};
 use crate::machine::access::{Principal, Role};
 use crate::store::postgres::Database;
 
@@ -35,6 +35,7 @@ pub struct Service {
     pub stopping: CancellationToken,
     offers_skills: OnceLock<bool>,
     description: OnceLock<ServerConfig>,
+    fit: OnceLock<Option<Fit>>,
 }
 
 impl Service {
@@ -51,7 +52,17 @@ impl Service {
             stopping: CancellationToken::new(),
             offers_skills: OnceLock::new(),
             description: OnceLock::new(),
+            fit: OnceLock::new(),
         })
+    }
+
+    /// Before the first request.
+    pub(crate) fn fit_to_hosts(&self, fit: Option<Fit>) {
+        self.fit.get_or_init(|| fit);
+    }
+
+    fn fit(&self) -> Option<&Fit> {
+        self.fit.get()?.as_ref()
     }
 
     /// The global flag `mcp-skills`, as it was at the start. On stdio it is read when a client

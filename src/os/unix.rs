@@ -21,6 +21,12 @@ pub fn has_other_names(metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.nlink() > 1
 }
 
+pub fn private_files() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
 pub fn private_folders() -> DirBuilder {
     let mut builder = DirBuilder::new();
     builder.mode(0o700);
@@ -33,7 +39,7 @@ pub fn open_without_waiting(path: &Path) -> io::Result<File> {
 
 /// A new file that only its owner can read.
 pub fn create_private(path: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)
+    private_files().write(true).create_new(true).open(path)
 }
 
 pub fn sync_folder(folder: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -15,6 +15,11 @@ pub fn changed(metadata: &Metadata) -> SystemTime {
 /// It matters only where changes are reported.
 pub fn has_other_names(_: &Metadata) -> bool {
     false
+}
+
+/// A file inherits its folder's access list.
+pub fn private_files() -> OpenOptions {
+    OpenOptions::new()
 }
 
 /// A folder inherits the access list of the one above it.

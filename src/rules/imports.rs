@@ -10,6 +10,8 @@ pub(crate) struct Reference<'a> {
     pub at: usize,
     /// Nothing but list marks shares its line, so it is surely meant as a file.
     pub is_alone: bool,
+    /// Only white space touches it.
+    pub is_plain: bool,
 }
 
 impl Reference<'_> {
@@ -67,7 +69,9 @@ fn find<'a>(body: &'a str, mark: &str, read: impl Fn(Option<char>, &'a str) -> O
             let is_mark = |c: &char| " \t-*_+>\"]".contains(*c);
             let is_alone = body[..at].chars().rev().find(|c| !is_mark(c)).is_none_or(|c| c == '\n')
                 && body[body.ceil_char_boundary(taken_to)..].chars().find(|c| !is_mark(c)).is_none_or(|c| c == '\n');
-            found.push(Reference { written, at, is_alone });
+            let is_plain = body[..at].chars().next_back().is_none_or(char::is_whitespace)
+                && rest().split(char::is_whitespace).next() == Some(written);
+            found.push(Reference { written, at, is_alone, is_plain });
         }
     }
     found

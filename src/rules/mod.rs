@@ -1,6 +1,7 @@
 //! The rule files that teams keep in their repositories for other tools. They are only ever read,
 //! and their text is never a template. [RULE-1]
 
+pub mod checkout;
 mod finder;
 pub mod formats;
 pub mod front;
@@ -18,6 +19,7 @@ mod walk;
 
 pub(crate) use finder::Misnamed;
 pub use repository::Repository;
-pub(crate) use repository::{Target, checkout_of};
+pub(crate) use repository::Target;
 pub use rule::{Rule, Text, Trigger};
+pub(crate) use scope::Details;
 pub use scope::Scope;

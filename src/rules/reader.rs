@@ -34,7 +34,7 @@ pub(super) fn read_rule(
     let whole = visit.read(place, MAX_RULE_BYTES).map_err(|error| Problem::io(&shown, &error))?;
     let line = line_of(&whole, format.dialect.globs_key());
     let wrong = |reason: String| Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, &shown, reason) };
-    let (front::Read { keys, body }, _) = match format.dialect {
+    let (front::Read { keys, body }, is_regular) = match format.dialect {
         Dialect::Plain | Dialect::Importing => (front::Read { body: &whole, ..Default::default() }, true),
         _ => front::read_and_judge(&whole).map_err(wrong)?,
     };
@@ -63,11 +63,14 @@ pub(super) fn read_rule(
         format: format.name,
         line,
     };
-    Importer { visit, rule: &mut rule, read: HashSet::from([place.real.clone()]), problems }
+    let has_plain_imports = Importer { visit, rule: &mut rule, read: HashSet::from([place.real.clone()]), problems }
         .follow(format, folder, path);
     let details = Details {
         format,
-        real: place.real.clone(),
+        package: folder.into(),
+        is_regular,
+        plain_globs: plain_globs(format, get(format.dialect.globs_key()), &rule.trigger),
+        has_plain_imports,
         off_because: if is_excluded {
             "its `excludeAgent` keeps it from coding agents"
         } else {
@@ -76,6 +79,20 @@ pub(super) fn read_rule(
         is_hidden: field("disable-model-invocation").and_then(|word| boolean(&word)) == Some(true),
     };
     Ok((rule, details))
+}
+
+fn plain_globs(format: &Format, written: &Value, trigger: &Trigger) -> Vec<String> {
+    let Trigger::Globs(ours) = trigger else { return Vec::new() };
+    let written = texts(written).unwrap_or_default();
+    // Only Copilot's format is documented to take several in one text.
+    let is_written = |glob: &str| {
+        written
+            .iter()
+            .any(|it| it == glob || (format.dialect == Dialect::Copilot && it.split(',').any(|it| it.trim() == glob)))
+    };
+    let is_plain =
+        |glob: &&String| is_written(glob) && !glob.contains('[') && ours.iter().all(|other| !other.starts_with('!'));
+    ours.iter().filter(is_plain).cloned().collect()
 }
 
 /// The first line that starts with a key, in any case.
@@ -100,16 +117,16 @@ struct Importer<'a, 'b> {
 }
 
 impl Importer<'_, '_> {
-    /// Adds what the rule imports, and what that imports.
-    fn follow(&mut self, format: &Format, package: &str, path: &str) {
-        let (mut paths, mut next) = (vec![path.to_owned()], 0);
-        while let Some(from) = paths.get(next).cloned() {
+    /// Adds what the rule imports, and what that imports. Tells whether all of that was plain.
+    fn follow(&mut self, format: &Format, package: &str, path: &str) -> bool {
+        let (mut paths, mut next, mut is_plain) = (vec![(path.to_owned(), 0)], 0, true);
+        while let Some((from, depth)) = paths.get(next).cloned() {
             let Text { body, path: shown, .. } = match format.dialect {
                 Dialect::Importing | Dialect::Kiro => self.rule.texts[next].clone(),
-                _ => return,
+                _ => break,
             };
             let (references, start) = match format.dialect {
-                Dialect::Kiro if next > 0 => return,
+                Dialect::Kiro if next > 0 => break,
                 Dialect::Kiro => (kiro_files(&body), package),
                 _ => (at_words(&body), parent(&from)),
             };
@@ -121,7 +138,11 @@ impl Importer<'_, '_> {
                     _ => self.import(reference, start, format.dialect == Dialect::Kiro),
                 };
                 match imported {
-                    Ok(path) => paths.extend(path),
+                    Ok(None) => {}
+                    Ok(Some(path)) => {
+                        is_plain &= reference.is_plain && depth < 4 && path.ends_with(".md");
+                        paths.push((path, depth + 1));
+                    }
                     Err(reason) => {
                         let mark = if format.dialect == Dialect::Kiro { "" } else { "@" };
                         let reason = format!("its import {mark}{} {reason}", reference.written);
@@ -131,6 +152,7 @@ impl Importer<'_, '_> {
             }
             next += 1;
         }
+        is_plain
     }
 
     /// Gives the path of what it added. An `@word` that names no file is prose.

@@ -5,12 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::checkout::checkout_of;
 use super::finder::{Misnamed, read_scope};
 use super::formats::{is_marker, packages_of};
 use super::scope::{Scope, Unserved};
 use super::tree::{MAX_DEPTH, Place, Tree, Visit};
 use super::walk::walk;
-use crate::os::Watcher;
+use crate::os::{self, Watcher};
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
 const MAX_CACHED_SCOPES: usize = 16_384;
@@ -38,12 +39,8 @@ pub(crate) struct Target {
     /// From the root.
     pub path: String,
     pub is_folder: bool,
+    pub exists: bool,
     pub scopes: Vec<Arc<Scope>>,
-}
-
-/// The nearest folder, from this one up, that is the top of a git checkout.
-pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok())
 }
 
 impl Repository {
@@ -67,9 +64,7 @@ impl Repository {
     }
 
     fn resolve(root: &str) -> Option<PathBuf> {
-        Some(Path::new(root))
-            .filter(|root| root.is_absolute() && root.is_dir())
-            .and_then(|it| fs::canonicalize(it).ok())
+        Some(Path::new(root)).filter(|root| root.is_absolute() && root.is_dir()).and_then(|it| os::canonical(it).ok())
     }
 
     fn of(tree: Tree, watcher: Arc<Watcher>, misnamed: Misnamed) -> Self {
@@ -138,10 +133,11 @@ impl Repository {
         let existing = down_to(&given).take(MAX_DEPTH).map_while(|part| Some((part, visit.resolve(part).ok()?))).last();
         let (part, Place { real, is_folder }) =
             existing.unwrap_or(("", Place { real: String::new(), is_folder: true }));
-        let is_folder = is_folder && part == given && !path.is_empty();
+        let exists = part == given;
+        let is_folder = is_folder && exists && !path.is_empty();
         let resolved = normalise(&join(&real, below(&given, part).unwrap_or_default()));
         let other = below(&resolved, &tree.base).filter(|_| resolved != given);
-        let target = |path: &str| Target { path: path.into(), is_folder, scopes: self.above(path) };
+        let target = |path: &str| Target { path: path.into(), is_folder, exists, scopes: self.above(path) };
         [path].into_iter().chain(other).map(target).collect()
     }
 

@@ -37,8 +37,14 @@ pub(crate) enum Unserved {
 #[derive(Debug)]
 pub(crate) struct Details {
     pub format: &'static Format,
-    /// Its file, from the top and without links.
-    pub real: String,
+    /// The folder that it belongs to, from the top.
+    pub package: String,
+    /// Any host reads its front matter as we do.
+    pub is_regular: bool,
+    /// The globs that we take exactly as they are written; none if some glob excludes.
+    pub plain_globs: Vec<String>,
+    /// Its imports are Markdown, set apart by spaces, and at most four deep.
+    pub has_plain_imports: bool,
     /// Why its trigger is `Off`.
     pub off_because: &'static str,
     /// Only a person may ask for it, so it is neither offered nor found by search.

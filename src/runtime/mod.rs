@@ -1,8 +1,10 @@
 //! The interpreter: feeds events to the core and runs its effects. It decides nothing.
 
+pub(crate) mod briefing;
 pub mod journal;
 mod local;
 mod probe_file;
+pub(crate) mod receipts;
 pub mod replay;
 pub mod replicated;
 mod request;

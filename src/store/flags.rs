@@ -28,6 +28,7 @@ enum FlagKind {
     Consent,
     Handoff,
     Record,
+    Expression,
 }
 
 pub struct Flag {
@@ -135,13 +136,35 @@ pub const KNOWN: [Flag; 17] = [
     flag("mcp-skills", Some(Scope::Global), FlagKind::Switch, "false", "Advertises the skills extensions."),
 ];
 
+/// `KNOWN` is public, and its length is part of its type.
+const FOR_HOOKS: [Flag; 2] = [
+    flag(
+        "start-content",
+        None,
+        FlagKind::Expression,
+        "unset",
+        "Content that hooks give when a context starts, such as guidelines.",
+    ),
+    flag(
+        "hook-hold",
+        None,
+        FlagKind::Switch,
+        "true",
+        "Hooks hold a write, and a run's end, until its rules have been read.",
+    ),
+];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Flag> {
+    KNOWN.iter().chain(&FOR_HOOKS)
+}
+
 pub fn known(name: &str) -> Option<&'static Flag> {
-    KNOWN.iter().find(|flag| flag.name == name)
+    all().find(|flag| flag.name == name)
 }
 
 /// The known flag that `name` is probably a slip for.
 pub fn near_miss(name: &str) -> Option<&'static str> {
-    let names = KNOWN.iter().map(|flag| flag.name).collect();
+    let names = all().map(|flag| flag.name).collect();
     let closest = difflib::get_close_matches(&name.to_lowercase().replace('_', "-"), names, 1, 0.8);
     closest.first().copied().filter(|closest| *closest != name)
 }
@@ -191,6 +214,9 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
             "a folder without `..`, outside system folders".into(),
         ),
         (Some(FlagKind::Text), _) => (value.as_str().is_some_and(|text| !text.trim().is_empty()), "a file name".into()),
+        (Some(FlagKind::Expression), _) => {
+            (value.is_string() || value == false, "an expression, such as guidelines, or false".into())
+        }
         (Some(FlagKind::Phases), _) => {
             let fits = |phases: &Vec<Value>| {
                 phases.iter().all(|phase| PHASES.iter().any(|known| phase == known))

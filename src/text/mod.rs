@@ -3,8 +3,10 @@
 pub mod front;
 pub mod list;
 pub mod markdown;
+pub mod patch;
 pub mod paths;
 pub mod problem;
 pub mod scalar;
+pub mod shell;
 pub mod wording;
 pub mod yaml;

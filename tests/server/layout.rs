@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 9] = [
     &["root"],
 ];
 const CONTENT: [&[&str]; 5] = [&["actions"], &["view"], &["source"], &["template"], &["error", "uri"]];
-const GUIDE: [&[&str]; 6] = [&["dispatch"], &["tools"], &["reading"], &["tasks"], &["context"], &["reply"]];
+const GUIDE: [&[&str]; 6] = [&["dispatch"], &["tools", "briefing"], &["reading"], &["tasks"], &["context"], &["reply"]];
 
 /// From the crate's root, without `crate`.
 type Module = Vec<String>;

@@ -34,6 +34,13 @@ proptest! {
     fn templates(text in made_of(&["{{", "}}", "{", "}", "#", "/", "^", ">", "!", "=", "a", "said", "list", ".", "\n", " ", "é", "{{#list}}", "{{/list}}", "{{#truncate}}", "{{/truncate}}", "2"])) {
         parsers::template(&text);
     }
+
+    #[test]
+    fn hook_inputs(text in made_of(&["cat ", "a", " ", ">", "<<", "E\n", "'", "\"", "\\", "$(", ")", "|", "&&", "cd ", "sh -c ", "é", "#", "\n", "*** Add File: ", "{", "2"])) {
+        parsers::hook_input(&text);
+        parsers::patch(&text);
+        parsers::shell(&text);
+    }
 }
 
 fn any_value() -> impl Strategy<Value = Value> {

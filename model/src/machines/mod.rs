@@ -1,6 +1,7 @@
 //! Each machine alone, under every event in every state that it can reach, held against its table.
 
 mod access;
+mod briefing;
 mod delivery;
 mod lifecycle;
 mod probe;
@@ -13,7 +14,7 @@ use crate::table::Table;
 pub type Check = fn(Table) -> Result<usize, String>;
 
 /// Each table's name, its check, and the number of states or cases.
-pub const ALL: [(&str, Check, usize); 7] = [
+pub const ALL: [(&str, Check, usize); 8] = [
     ("lifecycle", lifecycle::check, 19),
     ("switch", switch::check, 3),
     ("probe", probe::check, 16),
@@ -21,4 +22,5 @@ pub const ALL: [(&str, Check, usize); 7] = [
     ("schedule", schedule::check, 294),
     ("tasks", schedule::check_tasks, 21),
     ("access", access::check, 56),
+    ("briefing", briefing::check, 0),
 ];

@@ -1,6 +1,7 @@
 //! The model checks. `MODEL_BOUNDS=small` runs them at the smallest bounds, for mutation testing.
 
 mod examples;
+mod hooks;
 mod models;
 mod paths;
 mod planted;

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod caller;
 pub mod enabled;
+pub mod fit;
 pub mod new_project;
 pub mod server;
 pub mod shelf;

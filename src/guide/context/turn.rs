@@ -1,6 +1,7 @@
 //! A request at work: a view, and the right to bind, switch and save.
 
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -10,6 +11,8 @@ use super::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
+use crate::root::{Identity, Root};
+use crate::rules::checkout::checkout_of;
 use crate::runtime::{Request, Session, Target};
 use crate::store::config::Config;
 use crate::store::project::Project;
@@ -42,6 +45,16 @@ impl<'a> Turn<'a> {
         let view = &mut self.view;
         self.request.bind(path, |session| view.prepare(session))?;
         self.follow_request()
+    }
+
+    /// Looks at the repository of these paths, without binding it or storing anything. [RULE-5]
+    pub fn visit(&mut self, paths: &[String]) -> Result<(), Failure> {
+        let is_absolute = |path: &String| Path::new(path).is_absolute();
+        let first = paths.first().filter(|_| paths.iter().all(is_absolute) && self.ledger.may_read_root());
+        let top = |first: Root| Root::parse(checkout_of(first.as_str().as_ref())?.to_str()?).ok();
+        let root = first.and_then(|first| Root::parse(first).ok()).and_then(top).ok_or_else(Failure::no_project)?;
+        self.view.visited = Some(Session::new(String::new(), root.clone(), Identity::of(&root)).into());
+        self.view.select_project()
     }
 
     /// [BIND-6]

@@ -6,11 +6,14 @@ use serde_json::Value;
 
 use super::caller::Caller;
 use super::enabled::enabled;
+use super::fit::Fit;
 use super::new_project;
 use super::server::Guide;
 use crate::content::source::library::Library;
 use crate::content::view::scene::{Computed, Notes, Reader, Scene};
 use crate::guide::reply::failure::Failure;
+use crate::hosts::AgentHost;
+use crate::hosts::facts::Facts;
 use crate::machine::Era;
 use crate::machine::access::{Action, Role};
 use crate::machine::tasks::{Enabled, Task};
@@ -33,6 +36,9 @@ pub struct View<'a> {
     pub caller: &'a Caller,
     pub(crate) ledger: &'a dyn Ledger,
     pub session: Option<Arc<Session>>,
+    /// In place of a Session, for a root that is only looked at. It has no id, and the core never sees it.
+    pub(crate) visited: Option<Arc<Session>>,
+    pub(crate) fit: Option<&'a Fit>,
     pub config: Arc<Config>,
     pub library: Arc<Library>,
     pub(crate) project: Option<Arc<Project>>,
@@ -65,6 +71,8 @@ impl<'a> View<'a> {
             caller,
             ledger,
             session,
+            visited: None,
+            fit: None,
             config,
             library,
             project: None,
@@ -79,7 +87,8 @@ impl<'a> View<'a> {
 
     /// Finds the Session's entry. Where none is stored, it has what a new project would. [CONF-1]
     pub(crate) fn select_project(&mut self) -> Result<(), Failure> {
-        let Some(session) = &self.session else { return Ok(()) };
+        let Ok(session) = self.site().cloned() else { return Ok(()) };
+        let session = &session;
         self.project = Some(match new_project::stored(&self.config, session) {
             Ok(project) => project,
             Err(ignored) => {
@@ -101,6 +110,16 @@ impl<'a> View<'a> {
 
     pub fn session(&self) -> Result<&Arc<Session>, Failure> {
         self.session.as_ref().ok_or_else(Failure::no_project)
+    }
+
+    /// The Session, or else the root that is being looked at.
+    pub(crate) fn site(&self) -> Result<&Arc<Session>, Failure> {
+        self.session.as_ref().or(self.visited.as_ref()).ok_or_else(Failure::no_project)
+    }
+
+    /// The host that results are to suit.
+    pub(crate) fn host(&self) -> Option<&'static Facts> {
+        self.fit.and_then(|_| AgentHost::of_client(&self.caller.visitor.client_name)).map(AgentHost::facts)
     }
 
     pub fn may(&self, action: Action) -> bool {
@@ -139,7 +158,7 @@ impl Reader for View<'_> {
     }
 
     fn root(&self) -> Option<&str> {
-        Some(self.session.as_ref()?.root.as_str())
+        Some(self.site().ok()?.root.as_str())
     }
 
     fn prompt_name(&self) -> &str {

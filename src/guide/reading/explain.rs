@@ -6,7 +6,7 @@ use super::rules::{distinct, targets};
 use crate::guide::context::view::View;
 use crate::guide::reply::failure::Failure;
 use crate::rules::select::{Candidates, Pick, choose, why_not, why_unmatched};
-use crate::rules::{Repository, Target};
+use crate::rules::{Repository, Target, Trigger};
 use crate::text::problem::Problem;
 
 pub(crate) struct Explanation {
@@ -25,6 +25,18 @@ pub(crate) struct Judged {
 }
 
 impl View<'_> {
+    /// The origins of the rules that apply without being asked for.
+    pub(crate) fn automatic_rules(&self) -> Result<Vec<String>, Failure> {
+        self.with_repository(|shelf| {
+            let (documents, scopes) = (self.documents_on(shelf)?, shelf.repository.as_mut().map(Repository::all));
+            let rules = scopes.iter().flatten().flat_map(|scope| &scope.rules);
+            let files = rules
+                .filter(|rule| matches!(rule.trigger, Trigger::Folder | Trigger::Globs(_)))
+                .map(|rule| rule.path.clone());
+            Ok((0..documents.scoped.documents.len()).map(|at| documents.origin(at)).chain(files).collect())
+        })
+    }
+
     pub(crate) fn explain(&self, path: &str) -> Result<Explanation, Failure> {
         let (documents, targets, everything) = self.with_repository(|shelf| {
             let everything = shelf.repository.as_mut().map(Repository::all).unwrap_or_default();

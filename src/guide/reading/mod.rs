@@ -4,6 +4,7 @@ pub mod applying;
 pub mod completion;
 pub mod explain;
 pub mod exports;
+pub mod have;
 pub mod paging;
 pub mod read;
 pub mod rules;

@@ -26,7 +26,11 @@ pub fn page(view: &View<'_>, mut content: Content, arguments: &Arguments) -> Res
         .get("max_bytes")
         .and_then(|size| size.as_u64())
         .map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-    let Some(size) = asked.or(cursor.map(|(_, size, _)| size)).or(view.guide.settings.page_bytes) else {
+    let Some(size) = asked
+        .or(cursor.map(|(_, size, _)| size))
+        .or(view.guide.settings.page_bytes)
+        .or(view.host().and_then(|host| host.page_bytes))
+    else {
         return Ok(content.into());
     };
     if size < MIN_PAGE_BYTES {
@@ -43,7 +47,8 @@ pub fn page(view: &View<'_>, mut content: Content, arguments: &Arguments) -> Res
         Some((offset, ..)) if offset >= total || !content.text.is_char_boundary(offset) => return Err(unknown()),
         _ => cursor.map_or(0, |(offset, ..)| offset),
     };
-    let end = end_of_page(&content.text, &content.breaks, start, size);
+    // Each page costs a turn, so a fitted one is filled. [HOST-6]
+    let end = end_of_page(&content.text, if view.fit.is_some() { &[] } else { &content.breaks }, start, size);
     content.text = content.text[start..end].into();
     let next_cursor = (end < total).then(|| format!("{end}-{size}-{digest:x}"));
     if let Some(next) = &next_cursor {

@@ -1,9 +1,10 @@
 //! A project's rules, as the text of a result.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::have::Have;
 use crate::content::source::instruction::Disposition;
 use crate::content::view::format::join_pieces;
 use crate::content::view::select::{Content, MAX_RESULT_BYTES};
@@ -11,14 +12,19 @@ use crate::guide::context::shelf::Shelf;
 use crate::guide::context::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
-use crate::root::{Form, Root, classify};
+use crate::hosts::loaded;
+use crate::os;
+use crate::root::{Form, Root, classify, sha256_u64};
+use crate::rules::checkout::{checkout_of, relative_to};
 use crate::rules::select::{Chosen, Section, choose, on_request, sections, undecided};
 use crate::rules::{Repository, Rule, Scope, Target, Trigger};
-use crate::text::paths::normalise;
 use crate::text::wording::{some_of, suggest};
 
 /// In one note.
 const MAX_NAMED: usize = 20;
+const MAX_HELD_NAMED: usize = 50;
+const MAX_FITTED_OFFERS: usize = 15;
+const MAX_FITTED_DESCRIPTION_CHARS: usize = 160;
 
 /// A path as seen from the root, with `/`. [RULE-1]
 pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
@@ -37,25 +43,17 @@ pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
 
 /// As `inside`. Where the disk may be asked, the root may also be spelt through any link.
 fn inside_on_disk(root: &Root, repository: &Repository, path: &str) -> Result<String, Failure> {
-    inside(root, path).or_else(|failure| {
-        let whole = Root::parse(path).map_err(|_| failure.clone())?;
-        let mut starts = Vec::from_iter(Path::new(whole.as_str()).ancestors()).into_iter().rev();
-        // From the top down, so that none of the repository's own links is followed.
-        let mut real = starts.by_ref().map_while(|start| Some((start, std::fs::canonicalize(start).ok()?)));
-        let within = real.find_map(|(start, real)| {
-            Some(real.strip_prefix(repository.root()).ok()?.join(Path::new(whole.as_str()).strip_prefix(start).ok()?))
-        });
-        Ok(normalise(&within.ok_or(failure)?.to_string_lossy().replace('\\', "/")))
-    })
+    let on_disk = || relative_to(repository.root(), Root::parse(path).ok()?.as_str().as_ref());
+    inside(root, path).or_else(|failure| on_disk().ok_or(failure))
 }
 
 /// The paths of a request, each with the scopes above it.
 pub(crate) fn targets(view: &View<'_>, shelf: &mut Shelf, paths: &[String]) -> Result<Vec<Target>, Failure> {
-    let (root, mut targets) = (&view.session()?.root, Vec::new());
+    let (root, mut targets) = (&view.site()?.root, Vec::new());
     for given in paths {
         let mut found = match &mut shelf.repository {
             Some(repository) => repository.targets(&inside_on_disk(root, repository, given)?),
-            None => vec![Target { path: inside(root, given)?, is_folder: false, scopes: Vec::new() }],
+            None => vec![Target { path: inside(root, given)?, is_folder: false, exists: false, scopes: Vec::new() }],
         };
         found.iter_mut().for_each(|it| it.is_folder |= !it.path.is_empty() && given.ends_with(['/', '\\']));
         if given.contains(", ") || given.contains(" /") {
@@ -72,15 +70,22 @@ pub(crate) fn distinct<'a>(scopes: impl IntoIterator<Item = &'a Arc<Scope>>) -> 
     scopes.into_iter().filter(|scope| seen.insert(Arc::as_ptr(scope))).collect()
 }
 
-pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Content, Failure> {
+/// Also gives the token that covers what it holds.
+pub(crate) fn rules(
+    view: &View<'_>,
+    paths: &[String],
+    names: &[String],
+    have: &Have,
+) -> Result<(Content, String), Failure> {
     let only_names = paths.is_empty() && !names.is_empty();
-    let (documents, targets, everything) = view.with_repository(|shelf| {
+    let (documents, targets, everything, started) = view.with_repository(|shelf| {
         view.note_if_unread(shelf);
         let targets = if paths.is_empty() { targets(view, shelf, &[".".into()]) } else { targets(view, shelf, paths) }?;
         let near = || targets.iter().flat_map(|target| &target.scopes).flat_map(|scope| &scope.rules);
         let are_near = names.iter().all(|name| near().any(|rule| is_named(rule, name)));
         let everything = shelf.repository.as_mut().filter(|_| !are_near).map(Repository::all).unwrap_or_default();
-        Ok((view.documents_on(shelf)?, targets, everything))
+        let started = shelf.repository.as_ref().and_then(|repository| host_start(view, repository));
+        Ok((view.documents_on(shelf)?, targets, everything, started))
     })?;
     let near = distinct(targets.iter().flat_map(|target| &target.scopes));
     let left_out = documents.scoped.problems.iter().chain(near.iter().flat_map(|scope| scope.left_out()));
@@ -94,6 +99,7 @@ pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Cont
             some_of(&undecided, MAX_NAMED)
         ));
     }
+    let loaded = started.map(|started| loaded_by_host(view, &started, &chosen, &targets)).unwrap_or_default();
     let all = distinct(near.iter().copied().chain(&everything));
     for name in names {
         let known = || all.iter().flat_map(|scope| scope.each()).filter(|(rule, _)| rule.trigger != Trigger::Off);
@@ -105,19 +111,58 @@ pub fn rules(view: &View<'_>, paths: &[String], names: &[String]) -> Result<Cont
         }
     }
     let is_offered = |rule: &&Rule| !only_names && !names.iter().any(|name| is_named(rule, name));
-    let offers: String = on_request(&near)
-        .filter(is_offered)
-        .map(|rule| format!("- {} ({}): {}\n", rule.name, rule.path, rule.description))
-        .collect();
-    let offers = (!offers.is_empty())
-        .then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{offers}"));
-    let pieces: Vec<String> = offers.into_iter().chain(printed(&sections(&documents, &chosen))?).collect();
+    let offers = offers(view, &Vec::from_iter(on_request(&near).filter(is_offered)));
+    let offers = offers.map(|text| (sha256_u64(text.as_bytes()), text));
+    let all = sections(&documents, &chosen);
+    let sent = all.iter().map(|section| section.digest).filter(|digest| !loaded.contains(digest));
+    let token = have.with(offers.iter().map(|(digest, _)| *digest).chain(sent));
+    let (held, new): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| have.covers(it.digest) || loaded.contains(&it.digest));
+    let held = Vec::from_iter(held.into_iter().map(|section| section.origin));
+    let held = (!held.is_empty())
+        .then(|| format!("These apply too, and you have them already: {}.\n", some_of(&held, MAX_HELD_NAMED)));
+    let offers = offers.filter(|(digest, _)| !have.covers(*digest)).map(|(_, text)| text);
+    let (first, last) = if view.fit.is_some() { (None, offers) } else { (offers, None) };
+    let pieces = Vec::from_iter(first.into_iter().chain(held).chain(printed(&new)?).chain(last));
     let (text, breaks) = if pieces.is_empty() {
         ("No rule applies to these paths.".into(), Vec::new())
     } else {
         join_pieces(&pieces, "\n")
     };
-    Ok(Content { text, breaks, disposition: Some(Disposition::AgentInstruction), ..Content::default() })
+    Ok((Content { text, breaks, disposition: Some(Disposition::AgentInstruction), ..Content::default() }, token))
+}
+
+/// The list of on-request rules. A fitted one is bounded. [HOST-6]
+fn offers(view: &View<'_>, rules: &[&Rule]) -> Option<String> {
+    let line = |rule: &&Rule| match view.fit {
+        Some(_) => format!("- {:.64}: {:.MAX_FITTED_DESCRIPTION_CHARS$}\n", rule.name, rule.description),
+        None => format!("- {} ({}): {}\n", rule.name, rule.path, rule.description),
+    };
+    let (shown, rest) =
+        rules.split_at(if view.fit.is_some() { rules.len().min(MAX_FITTED_OFFERS) } else { rules.len() });
+    let more = (!rest.is_empty()).then(|| format!("And {} more; search_content finds them.\n", rest.len()));
+    let lines = String::from_iter(shown.iter().map(line).chain(more));
+    (!lines.is_empty()).then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{lines}"))
+}
+
+/// The repository's root, and the folder from its top in which the host was started, if it was there.
+fn host_start(view: &View<'_>, repository: &Repository) -> Option<(PathBuf, String)> {
+    let (top, folder) = (&repository.tree.top, view.fit?.folder.as_ref()?);
+    let is_same_checkout = checkout_of(folder).unwrap_or(folder) == top;
+    Some((repository.root().into(), relative_to(top, folder).filter(|_| is_same_checkout)?))
+}
+
+/// The texts that the host put in the model's first request, and that have not changed since. [HOST-6]
+fn loaded_by_host(
+    view: &View<'_>,
+    (root, started_in): &(PathBuf, String),
+    chosen: &[Chosen<'_>],
+    targets: &[Target],
+) -> HashSet<u64> {
+    let (Some(host), Some(fit)) = (view.host(), view.fit) else { return HashSet::new() };
+    let scopes = Vec::from_iter(targets.iter().flat_map(|target| &target.scopes).cloned());
+    let is_older = |path: &str| root.join(path).metadata().is_ok_and(|metadata| os::changed(&metadata) < fit.started);
+    loaded(chosen, &scopes, started_in, |rule| (host.loads_at_start)(rule) && is_older(&rule.text.path))
 }
 
 fn is_named(rule: &Rule, name: &str) -> bool {

@@ -80,7 +80,7 @@ impl View<'_> {
 
     /// Lends the shelf with only its repository up to date.
     pub(crate) fn with_repository<T>(&self, work: impl FnOnce(&mut Shelf) -> Result<T, Failure>) -> Result<T, Failure> {
-        let (session, shelves) = (self.session()?, &self.caller.tenant.shelves);
+        let (session, shelves) = (self.site()?, &self.caller.tenant.shelves);
         let (root, shelf) = (session.root.as_str(), shelves.of(&session.identity));
         let shelf = &mut *os::lock(&shelf);
         let open = || Repository::around(root, shelves.repository_watcher.clone(), Misnamed::Name);

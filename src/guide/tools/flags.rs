@@ -10,7 +10,7 @@ use crate::guide::reply::envelope::Outcome;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
-use crate::store::flags::{self, Flag, Flags, KNOWN, Scope};
+use crate::store::flags::{self, Flag, Flags, Scope};
 
 const SET: &[Parameter] = &[
     required("feature_name", Kind::Text, "Such as workflow or content-format"),
@@ -89,7 +89,7 @@ fn list(view: &View<'_>, flags: &Flags, arguments: &Arguments) -> Result<Outcome
         return done(flags.get(name).clone());
     }
     let glob = crate::guide::tools::tool::caseless_glob(name, "feature_name")?;
-    KNOWN.iter().filter(|flag| glob.is_match(flag.name)).for_each(explain);
+    flags::all().filter(|flag| glob.is_match(flag.name)).for_each(explain);
     done(Value::from_iter(
         flags.0.iter().filter(|(name, _)| glob.is_match(name)).map(|(name, value)| (name, value.clone())),
     ))

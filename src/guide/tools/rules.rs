@@ -6,6 +6,7 @@ use super::tool::{Tool, done, tool};
 use crate::content::source::search::{MAX_QUERY_WORDS, words};
 use crate::guide::context::arguments::{Arguments, Kind, optional, required};
 use crate::guide::context::turn::Turn;
+use crate::guide::reading::have::Have;
 use crate::guide::reading::paging::{CURSOR, MAX_BYTES, page};
 use crate::guide::reading::rules::rules;
 use crate::guide::reply::envelope::Outcome;
@@ -13,7 +14,7 @@ use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 
 pub use crate::guide::reading::applying::{Applying, Source, applying};
-pub use crate::guide::reading::rules::inside;
+pub use crate::guide::reading::rules::{fetch, inside};
 
 const DEFAULT_HITS: u64 = 10;
 const MAX_HITS: u64 = 100;
@@ -22,15 +23,19 @@ pub const TOOLS: &[Tool] = &[
     tool(
         "get_rules",
         Action::Essential,
-        "Call before you create or edit files: the rules for those paths, from AGENTS.md, Cursor, Copilot and similar files. The most specific comes last.",
-        &[optional("paths", Kind::Texts, "From the project's root; they need not exist"), optional("names", Kind::Texts, "On-request rules and skills to fetch"), MAX_BYTES, CURSOR],
-        |turn, arguments| {
-            let content = rules(turn, &arguments.texts("paths").unwrap_or_default(), &arguments.texts("names").unwrap_or_default())?;
-            Ok(page(turn, content, arguments)?.into())
-        },
+        "Call before you create or edit files: the rules for those paths, from AGENTS.md, Cursor, Copilot and similar files. The most specific comes last. Absolute paths need no set_project.",
+        &[
+            optional("paths", Kind::Texts, "Absolute, or from the project's root; they need not exist"),
+            optional("names", Kind::Texts, "On-request rules and skills to fetch"),
+            optional("have", Kind::Text, "The last result's `have`, or \"none\"; rules that you hold are then only named"),
+            MAX_BYTES,
+            CURSOR,
+        ],
+        get_rules,
     )
+    .finding_project()
     .slow(),
-    tool(
+tool(
         "search_content",
         Action::Essential,
         "Search the project's documents and rule files. Read a hit's uri with read_resource.",
@@ -39,6 +44,21 @@ pub const TOOLS: &[Tool] = &[
     )
     .slow(),
 ];
+
+fn get_rules(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let [paths, names] = ["paths", "names"].map(|name| arguments.texts(name).unwrap_or_default());
+    if turn.session.is_none() {
+        turn.visit(&paths)?;
+    }
+    let (content, token) = rules(turn, &paths, &names, &Have::parse(arguments.word("have")))?;
+    let envelope = page(turn, content, arguments)?;
+    let is_wanted = turn.fit.is_some() || turn.session.is_none() || arguments.get("have").is_some();
+    // Only the last page has given all that the token covers.
+    if is_wanted && envelope.next_cursor.is_none() {
+        turn.notes.add(format!("In your next get_rules, pass have=\"{token}\"."));
+    }
+    Ok(envelope.into())
+}
 
 fn search(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (query, limit) =

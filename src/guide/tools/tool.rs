@@ -20,6 +20,8 @@ pub struct Tool {
     pub is_listed: bool,
     /// It changes nothing, and never waits for a lock or works through a whole project.
     pub is_quick: bool,
+    /// Without a project it looks for one itself, and else gives the usual failure.
+    pub(crate) may_find_project: bool,
     is_read_only: bool,
     is_destructive: bool,
     pub(crate) parameters: &'static [Parameter],
@@ -41,6 +43,7 @@ pub(super) const fn tool(
         needs_project: true,
         is_listed: true,
         is_quick: reads,
+        may_find_project: false,
         is_read_only: reads,
         is_destructive: false,
         parameters,
@@ -55,6 +58,10 @@ pub(super) fn done(value: impl Into<Value>) -> Result<Outcome, Failure> {
 impl Tool {
     pub(super) const fn without_project(self) -> Self {
         Self { needs_project: false, ..self }
+    }
+
+    pub(super) const fn finding_project(self) -> Self {
+        Self { may_find_project: true, ..self }
     }
 
     pub(super) const fn unlisted(self) -> Self {

@@ -2,6 +2,7 @@
 
 mod fixture;
 mod growth;
+mod hooks;
 mod job;
 mod wire;
 
@@ -16,7 +17,7 @@ use wire::{Client, Server, percentile, repeat, timed};
 
 #[derive(Parser)]
 struct Options {
-    /// Just these parts: start, read, scale, rules, pauses, growth, load, memory, store
+    /// Just these parts: start, read, scale, rules, pauses, growth, hooks, load, memory, store
     parts: Vec<String>,
     /// The Python mcp-guide, to compare saves with
     #[arg(long)]
@@ -30,13 +31,14 @@ type Part = fn(&Options);
 
 fn main() {
     let options = Options::parse();
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 10] = [
         ("start", start),
         ("read", read),
         ("scale", scale),
         ("rules", rules),
         ("pauses", |_| growth::pauses()),
         ("growth", |_| growth::growth()),
+        ("hooks", |_| hooks::hooks()),
         ("load", load),
         ("memory", memory),
         ("store", store),

@@ -25,7 +25,7 @@ fn an_ignore_file_that_cannot_be_used_never_widens_what_is_read() {
         assert_has(rules(&mut client, "a"), &["Served"]);
     }
     std::fs::remove_file(sandbox.path("repo/.gitignore")).unwrap();
-    link(&sandbox, &sandbox.write("elsewhere", ""), "repo/.gitignore");
+    sandbox.link(&sandbox.write("elsewhere", ""), "repo/.gitignore");
     assert_has(assert_nothing_gets_out(&mut client, "a"), &[".gitignore: it can't be used"]);
 }
 
@@ -40,7 +40,7 @@ fn the_resolved_path_decides() {
     for (target, name) in
         [("../private", ".claude/rules"), ("private", "door"), (".git", "back"), ("../.git", ".kiro/steering")]
     {
-        link(&sandbox, target, &format!("repo/{name}"));
+        sandbox.link(target, &format!("repo/{name}"));
     }
     sandbox.write("repo/CLAUDE.md", "@vendor/lib/.git/config @door/a.md @back/a.md @door/../private/a.md");
     for path in ["door/a", "back/a", ".git/a", "private/a"] {
@@ -55,15 +55,15 @@ fn the_resolved_path_decides() {
 #[test]
 fn what_lies_outside_makes_no_difference() {
     let (sandbox, mut client) = repository();
-    link(&sandbox, "../outside", "repo/out");
-    link(&sandbox, "../outside/AGENTS.md", "repo/AGENTS.md");
-    link(&sandbox, "../outside", "repo/.cursor");
-    link(&sandbox, &sandbox.path("outside"), "repo/.claude/rules");
+    sandbox.link("../outside", "repo/out");
+    sandbox.link("../outside/AGENTS.md", "repo/AGENTS.md");
+    sandbox.link("../outside", "repo/.cursor");
+    sandbox.link(&sandbox.path("outside"), "repo/.claude/rules");
     sandbox.write("repo/CLAUDE.md", "@out/AGENTS.md @out/back/CLAUDE.md");
     let before = assert_nothing_gets_out(&mut client, "out/a");
     sandbox.write("outside/AGENTS.md", "hush");
     sandbox.write("outside/rules/a.mdc", "hush");
-    link(&sandbox, "../repo", "outside/back");
+    sandbox.link("../repo", "outside/back");
     let mut later = sandbox.stdio(MODERN, &[]).bound(&sandbox.path("repo"));
     assert_eq!(assert_nothing_gets_out(&mut later, "out/a"), before);
     assert_has(before, &["AGENTS.md: it leads outside", ".cursor/rules: it leads outside", "@out/AGENTS.md"]);

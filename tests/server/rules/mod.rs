@@ -5,11 +5,6 @@ mod readings;
 
 use crate::support::*;
 
-fn link(sandbox: &Sandbox, target: &str, name: &str) {
-    std::fs::create_dir_all(sandbox.home.join(name).parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(target, sandbox.path(name)).unwrap();
-}
-
 /// A file, its text up to the marker, a path that it applies to, and one that it does not.
 const SAMPLES: [(&str, &str, &str, Option<&str>); 17] = [
     ("AGENTS.md", "Write {{name}} as it is.\n", "any/file", None),

@@ -82,8 +82,8 @@ fn a_path_may_be_spelt_through_a_link_or_not() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/.cursor/rules/a.mdc", "---\nglobs: src/*.rs\n---\nFound");
     sandbox.folder("repo/src");
-    link(&sandbox, "repo", "link");
-    link(&sandbox, "src", "repo/alias");
+    sandbox.link("repo", "link");
+    sandbox.link("src", "repo/alias");
     let root = sandbox.path("link");
     for mut client in [sandbox.stdio(MODERN, &[]).bound(&root), sandbox.stdio(MODERN, &[]).verified(&root)] {
         for path in [&sandbox.path("repo/src/a.rs"), &sandbox.path("link/src/a.rs"), "alias/a.rs"] {
@@ -146,7 +146,7 @@ fn a_repository_s_skills_are_listed_once_and_can_be_used() {
     sandbox.write("repo/.cursor/skills/tidy/SKILL.md", tidy);
     sandbox
         .write("repo/.gemini/skills/ship/SKILL.md", "---\ndescription: Ship\ndisable-model-invocation: true\n---\nGo.");
-    link(&sandbox, "../.agents/skills", "repo/.claude/skills");
+    sandbox.link("../.agents/skills", "repo/.claude/skills");
     for listed in [rules(&mut client, "a"), client.text("list_skills", json!({}))] {
         assert_eq!((listed.matches("Tidy up").count(), listed.contains("Ship")), (1, false), "{listed}");
     }

@@ -1,3 +1,4 @@
+mod agent;
 mod client;
 mod embedded;
 mod postgres;
@@ -5,10 +6,11 @@ mod sandbox;
 
 use std::time::{Duration, Instant};
 
+pub use agent::Agent;
 pub use client::*;
 pub use embedded::Embedded;
 pub use postgres::Postgres;
-pub use sandbox::{Sandbox, Server};
+pub use sandbox::{Output, Sandbox, Server};
 pub use serde_json::{Value, json};
 
 /// No step of any test may take longer.

@@ -23,6 +23,20 @@ pub struct Output {
     pub err: String,
 }
 
+impl Output {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let piped = std::process::Stdio::piped;
+        let mut child = command.stdin(piped()).stdout(piped()).stderr(piped()).spawn().unwrap();
+        std::io::Write::write_all(&mut child.stdin.take().unwrap(), input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Self {
+            ok: output.status.success(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
 pub struct Server {
     pub process: Child,
     pub url: String,
@@ -48,6 +62,29 @@ impl Sandbox {
         fs::create_dir_all(self.home.join(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
         self.path(name)
+    }
+
+    pub fn link(&self, target: &str, name: &str) {
+        fs::create_dir_all(self.home.join(name).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    pub fn git(&self, folder: &str, arguments: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]);
+        let output = git.args(arguments).current_dir(self.folder(folder)).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Each file below a folder, with its bytes.
+    pub fn files(&self, folder: &str) -> std::collections::BTreeMap<String, Vec<u8>> {
+        let of = |entry: fs::DirEntry| {
+            let name = format!("{folder}/{}", entry.file_name().to_str().unwrap());
+            if entry.path().is_dir() { self.files(&name) } else { [(name, fs::read(entry.path()).unwrap())].into() }
+        };
+        fs::read_dir(self.path(folder)).into_iter().flatten().flatten().flat_map(of).collect()
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -85,12 +122,7 @@ impl Sandbox {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
-        let output = self.command(arguments).output().unwrap();
-        Output {
-            ok: output.status.success(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
+        Output::of(&mut self.command(arguments), b"")
     }
 
     pub fn stdio(&self, era: &'static str, arguments: &[&str]) -> Client {

@@ -1,0 +1,63 @@
+use mcp_guide::machine::briefing::{Event, context_name, transition};
+use mcp_guide_model::hooks::{Core, SCENARIOS, check};
+use proptest::prelude::*;
+
+#[test]
+fn hooks_keep_every_briefing_property_in_runs_of_any_length() {
+    let states = SCENARIOS.map(|scenario| check(scenario, Core::SHIPPED));
+    assert_eq!(states, [0, 0, 0, 0].map(Ok));
+}
+
+#[test]
+fn each_briefing_property_catches_its_planted_bugs() {
+    let [concurrent, whole_run, limits, contexts] = SCENARIOS;
+    let with = |transition| Core { transition, ..Core::SHIPPED };
+    let every_hook_is_a_turn = with(|limits, state, event| {
+        transition(limits, state, if let Event::Turn { .. } = event { Event::Turn { key: None } } else { event })
+    });
+    let ignores_compaction =
+        with(
+            |limits, state, event| {
+                if event == Event::Compacted { (state, Vec::new()) } else { transition(limits, state, event) }
+            },
+        );
+    let a_part_counts_as_all = with(|limits, state, event| {
+        let (mut state, effects) = transition(limits, state, event);
+        state.given.values_mut().for_each(|given| given.pieces = usize::MAX);
+        (state, effects)
+    });
+    let forgets_reads = with(|limits, mut state, event| {
+        state.given.retain(|_, _| !matches!(event, Event::Read { .. }));
+        transition(limits, state, event)
+    });
+    let compaction_clears_the_counts = with(|limits, state, event| {
+        transition(limits, if event == Event::Compacted { Default::default() } else { state }, event)
+    });
+    let never_counts_returns = with(|limits, mut state, event| {
+        state.returns = 0;
+        transition(limits, state, event)
+    });
+    let bugs = [
+        ("B1", concurrent, every_hook_is_a_turn),
+        ("B1", concurrent, ignores_compaction),
+        ("B1", whole_run, a_part_counts_as_all),
+        ("B2", concurrent, forgets_reads),
+        ("B2", concurrent, Core { takes_the_lock: false, ..Core::SHIPPED }),
+        ("B3", contexts, Core { context_name: |session, _| session.into(), ..Core::SHIPPED }),
+        ("B4", limits, compaction_clears_the_counts),
+        ("B4", whole_run, never_counts_returns),
+        ("B4", concurrent, Core { saves_before_printing: false, ..Core::SHIPPED }),
+    ];
+    for (number, (property, scenario, core)) in bugs.into_iter().enumerate() {
+        let found = check(scenario, core);
+        assert!(found.as_ref().is_err_and(|it| it.starts_with(property)), "bug {number}: {found:?}");
+    }
+}
+
+#[test]
+fn different_contexts_have_different_names() {
+    let context = || ("[1/:a]{0,3}", prop::option::of("[1/:a]{0,2}"));
+    proptest!(crate::seeded(4096), |(a in context(), b in context())| {
+        assert_eq!(context_name(&a.0, a.1.as_deref()) == context_name(&b.0, b.1.as_deref()), a == b);
+    });
+}

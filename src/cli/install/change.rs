@@ -1,0 +1,131 @@
+//! A change to one of a host's files: worked out first, and then shown or made.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::cli::output::{Exit, print};
+use crate::hosts::facts::Files;
+use crate::os;
+use crate::rules::checkout::writable;
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Whose files are meant.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    Project(&'a Path),
+    User,
+}
+
+impl Owner<'_> {
+    pub fn is_user(self) -> bool {
+        matches!(self, Self::User)
+    }
+
+    /// A repository's links must not lead out of it. A person's own may lead anywhere.
+    pub fn file(self, files: &Files) -> Result<PathBuf, String> {
+        match self {
+            Self::Project(root) => inside(
+                root,
+                files.in_project(root).ok_or("that host has no file for one project; pass --user for your own")?,
+            ),
+            Self::User => Ok(files.of_user().ok_or("there is no home folder")?),
+        }
+    }
+}
+
+pub fn inside(root: &Path, file: &str) -> Result<PathBuf, String> {
+    let path = root.join(file);
+    writable(root, file).map_err(|reason| format!("{} is left as it is, because it {reason}", path.display()))?;
+    Ok(path)
+}
+
+/// With plain newlines, and whether it had others. A file that is missing is empty.
+pub fn read(file: &Path) -> Result<(String, bool), String> {
+    let text = match os::read_text(file, MAX_FILE_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        other => other.map_err(|error| error.to_string())?,
+    };
+    Ok((text.replace("\r\n", "\n"), text.contains("\r\n")))
+}
+
+struct Change {
+    file: PathBuf,
+    before: String,
+    /// Empty if the file is to go.
+    after: String,
+    is_crlf: bool,
+}
+
+/// All are worked out before any is made, so that a refusal leaves every file alone.
+#[derive(Default)]
+pub struct Changes(Vec<Change>);
+
+impl Changes {
+    pub fn edit(&mut self, file: &Path, edit: impl FnOnce(&str) -> Result<String, String>) -> Result<(), String> {
+        let left = |reason: String| format!("{} is left as it is, because {reason}", file.display());
+        let known = self.0.iter().position(|change| change.file == file);
+        if known.is_none() {
+            let (before, is_crlf) = read(file).map_err(left)?;
+            self.0.push(Change { file: file.into(), after: before.clone(), before, is_crlf });
+        }
+        let at = known.unwrap_or(self.0.len() - 1);
+        self.0[at].after = edit(&self.0[at].after).map_err(left)?;
+        Ok(())
+    }
+
+    pub fn are_needed(&self) -> bool {
+        self.0.iter().any(|change| change.after != change.before)
+    }
+
+    /// `unchanged` ends the line about a file that needs no change.
+    pub fn apply(&self, dry_run: bool, unchanged: Option<&str>) -> Result<(), String> {
+        for change in &self.0 {
+            match unchanged {
+                _ if change.after != change.before => drop(if dry_run { change.show() } else { change.make() }?),
+                Some(words) => drop(print(format_args!("{} {words}\n", change.file.display()))?),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Change {
+    /// Only the changed lines: the file may hold other servers' secrets.
+    fn show(&self) -> Exit {
+        let name = self.file.display();
+        if self.after.len() < self.before.len() && !self.after.contains("mcp-guide") {
+            return print(format_args!(
+                "{name} would {}.\n",
+                if self.after.is_empty() { "be removed" } else { "lose our lines" }
+            ));
+        }
+        let old =
+            std::collections::HashSet::<&str>::from_iter(self.before.lines().map(|line| line.trim_end_matches(',')));
+        let is_new = |(_, line): &(usize, &str)| !old.contains(line.trim_end_matches(','));
+        let new = Vec::from_iter((1..).zip(self.after.lines()).filter(is_new));
+        let first = new.first().map_or(1, |(number, _)| *number);
+        print(format_args!(
+            "{name} would get, from line {first}:\n{}",
+            String::from_iter(new.iter().flat_map(|(_, line)| [line, "\n"]))
+        ))
+    }
+
+    fn make(&self) -> Exit {
+        let (name, failed) = (self.file.display(), |error| format!("{}: {error}", self.file.display()));
+        if self.after.is_empty() && !self.file.is_symlink() {
+            std::fs::remove_file(&self.file).map_err(failed)?;
+            // Such as `.github/hooks`, if that was all that it held.
+            let is_hosts =
+                |folder: &&Path| folder.iter().rev().take(2).any(|name| name.as_encoded_bytes().starts_with(b"."));
+            let _ = self.file.ancestors().skip(1).take(2).take_while(is_hosts).try_for_each(std::fs::remove_dir);
+            return print(format_args!("Removed {name}.\n"));
+        }
+        let emptied = if self.file.extension().is_some_and(|it| it == "json" || it == "jsonc") { "{}\n" } else { "" };
+        let text = if self.after.is_empty() { emptied } else { &self.after };
+        let text = if self.is_crlf { text.replace('\n', "\r\n") } else { text.into() };
+        os::replace_file(&self.file, text.as_bytes()).map_err(failed)?;
+        print(format_args!("Wrote {name}.\n"))
+    }
+}

@@ -1,0 +1,107 @@
+//! The command that a host is to run.
+
+use std::path::{Path, PathBuf};
+
+use super::change::Owner;
+use crate::cli::options::{Cli, path_of};
+use crate::os;
+use crate::text::paths::file_name;
+
+pub const PROGRAM: &str = "mcp-guide";
+/// No host is known to show a result's `_meta` to the model.
+pub const SERVER_OPTIONS: [&str; 2] = ["--inline-instructions", "--fit-host"];
+/// What an earlier `install` wrote, and `--fit-host` now chooses.
+const EARLIER_PAGE_SIZES: [&str; 2] = ["6000", "32000"];
+/// Options of launchers such as `uvx` and `npx`, whose value may be named like the program.
+const TAKES_A_VALUE: [&str; 11] =
+    ["--directory", "--project", "--from", "--with", "--package", "--spec", "--prefix", "--name", "-p", "-w", "-C"];
+
+pub struct Invocation {
+    pub program: String,
+    /// The person's own folders, each after its option.
+    pub folders: Vec<[String; 2]>,
+}
+
+impl Invocation {
+    /// A project's file is shared, so it must not hold this machine's paths. A desktop host does not
+    /// see the shell's PATH.
+    pub fn new(cli: &Cli, owner: Owner<'_>) -> Result<Self, String> {
+        let mut folders = Vec::new();
+        for (name, given) in [("--configdir", &cli.configdir), ("--docroot", &cli.docroot)] {
+            if let Some(path) = given.as_deref().filter(|_| owner.is_user()) {
+                folders.push([name.into(), path_of(name, path)?.to_string_lossy().into()]);
+            }
+        }
+        let own = lasting_path().filter(|_| owner.is_user());
+        Ok(Self { program: own.map_or(PROGRAM.into(), |path| path.to_string_lossy().into()), folders })
+    }
+
+    /// The arguments that an earlier entry passed to mcp-guide, and each option that they lack.
+    pub fn arguments(&self, earlier: &[String]) -> Result<Vec<String>, String> {
+        let mut kept = match own_arguments(earlier) {
+            Some(own) => own.to_vec(),
+            None if earlier.is_empty() => Vec::new(),
+            None => return Err("its server `guide` is another program; rename or remove that one".into()),
+        };
+        drop_earlier_page_size(&mut kept);
+        let options =
+            SERVER_OPTIONS.iter().map(|option| vec![option.to_string()]).chain(self.folders.iter().map(Vec::from));
+        for option in options {
+            if !kept.iter().any(|word| word.split('=').next() == Some(&option[0])) {
+                kept.extend(option);
+            }
+        }
+        Ok(kept)
+    }
+}
+
+fn drop_earlier_page_size(words: &mut Vec<String>) {
+    let is_ours =
+        |it: &[String]| it[..2] == ["--inline-instructions", "--page-bytes"] && EARLIER_PAGE_SIZES.contains(&&*it[2]);
+    if let Some(at) = words.windows(3).position(is_ours) {
+        words.drain(at + 1..at + 3);
+    }
+}
+
+/// The arguments of a registered server that `install` did not write.
+pub fn others_arguments(own: &[String], owner: Owner<'_>) -> Vec<String> {
+    let mut kept = own.to_vec();
+    drop_earlier_page_size(&mut kept);
+    // `install` puts the folders after its options.
+    let ours = kept.iter().rposition(|word| SERVER_OPTIONS.contains(&word.as_str())).map_or(kept.len(), |at| at + 1);
+    let is_folder = |pair: &[String]| pair.len() == 2 && matches!(pair[0].as_str(), "--configdir" | "--docroot");
+    if owner.is_user() && kept[ours..].chunks(2).all(is_folder) {
+        kept.truncate(ours);
+    }
+    kept.retain(|word| !SERVER_OPTIONS.contains(&word.as_str()));
+    kept
+}
+
+/// What follows this program's name in a command. What stands before it was for a launcher.
+pub fn own_arguments(words: &[String]) -> Option<&[String]> {
+    let is_program = |at: &usize| {
+        file_name(&words[*at]).replace('_', "-").starts_with(PROGRAM)
+            && (*at == 0 || !TAKES_A_VALUE.contains(&words[at - 1].as_str()))
+    };
+    let is_surely = |at: &usize| *at == 0 || !words[*at].contains(['/', '\\']);
+    let found = || (0..words.len()).filter(is_program);
+    let at = found().find(is_surely).or_else(|| found().next())?;
+    let repeats = words[at + 1..].iter().take_while(|word| word.starts_with(PROGRAM)).count();
+    Some(&words[at + 1 + repeats..])
+}
+
+pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
+    let files =
+        folders.into_iter().flat_map(move |folder| endings.iter().map(move |it| folder.join(format!("{program}{it}"))));
+    files.filter(|file| file.is_absolute() && file.is_file())
+}
+
+/// A package manager keeps the link on `PATH` through an upgrade, and deletes the file behind it.
+fn lasting_path() -> Option<PathBuf> {
+    let real = os::canonical(&std::env::current_exe().ok()?).ok()?;
+    let called = std::env::args_os().next().filter(|name| Path::new(name).components().count() > 1);
+    let mut names = on_path(PROGRAM).chain(called.and_then(|name| std::path::absolute(name).ok()));
+    names.find(|name| os::canonical(name).is_ok_and(|it| it == real)).or(Some(real))
+}

@@ -1,0 +1,93 @@
+//! Codex.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::call::{Bookmark, HookCall, Observed, ToolKind, TurnSign, claude_answer, claude_call};
+use super::facts::{Facts, Files, Hooks, Layout, Room, Shape, on, room, variable};
+use super::loading::Loading;
+use super::transcript::{added, last_line};
+use crate::machine::briefing::Via;
+use crate::root::sha256_u64;
+
+const OWN_FILES: [&str; 2] = ["AGENTS.md", "AGENTS.override.md"];
+/// It cuts its own files at 32 KiB in all.
+const MAX_OWN_BYTES: usize = 32_000;
+
+pub(super) static FACTS: Facts = Facts {
+    name: "codex",
+    program: "codex",
+    clients: &["codex"],
+    marks: &[".codex"],
+    server_file: Files { project: &[".codex/config.toml"], user: |home| own_folder(home).join("config.toml") },
+    shape: Shape::Toml,
+    page_bytes: Some(30_000),
+    loads_at_start,
+    hooks: Some(Hooks {
+        is_tried: true,
+        file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
+        layout: Layout::Grouped { per_second: 1 },
+        events: &[
+            on("SessionStart", ""),
+            on("SubagentStart", ""),
+            on("PreToolUse", "Bash|apply_patch"),
+            on("PostToolUse", "Bash|apply_patch"),
+            on("PreCompact", ""),
+            on("Stop", ""),
+            on("SubagentStop", ""),
+        ],
+        read: |input, _| {
+            claude_call(input, |tool| match tool {
+                "Bash" => ToolKind::Shell,
+                "apply_patch" => ToolKind::Patch,
+                _ => ToolKind::Other,
+            })
+        },
+        find_agent: |_| None,
+        observe,
+        loads_at_read: |_, _, _| false,
+        room: |via| match via {
+            Via::Refusal => room(36_000),
+            Via::Return => Room { bytes: 9_500, is_escaped: true },
+            _ => room(10_000),
+        },
+        may_lose_refusals: true,
+        answer: claude_answer,
+    }),
+    approval: [
+        "Trust the folder. If you installed hooks, approve each of them with /hooks: until then Codex skips them without a word.",
+        "If you installed hooks, approve each of them with /hooks: until then Codex skips them without a word.",
+    ],
+};
+
+fn own_folder(home: &Path) -> PathBuf {
+    variable("CODEX_HOME").unwrap_or(home.join(".codex"))
+}
+
+fn loads_at_start(rule: &Loading<'_>) -> bool {
+    OWN_FILES.iter().any(|place| rule.is(place)) && rule.is_on_the_way() && rule.bytes_in(&OWN_FILES) <= MAX_OWN_BYTES
+}
+
+/// A `token_count` record is written when all of a turn's calls have ended.
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+    if call.tool().is_none() {
+        return Observed::default();
+    }
+    let path = Path::new(input["transcript_path"].as_str().unwrap_or_default());
+    let is_count = |line: &str| line[..line.floor_char_boundary(256)].contains(r#""payload":{"type":"token_count""#);
+    let Some(record) = last_line(path, is_count) else {
+        return Observed { turn: TurnSign::Unknown, ..Observed::default() };
+    };
+    let (key, mut lost) = (sha256_u64(record.unwrap_or_default().as_bytes()), Vec::new());
+    if bookmark.awaited.is_empty() {
+        bookmark.offset = path.metadata().ok().map(|metadata| metadata.len());
+    } else if bookmark.turn != Some(key) {
+        // A script can catch a refusal and not print it. Its mark stands at its start and its end.
+        let since = added(path, &mut bookmark.offset).unwrap_or_default();
+        let is_lost = |mark: &str| !(since.contains(&format!("[{mark}")) && since.contains(&format!("{mark}]")));
+        lost = bookmark.awaited.drain(..).filter(|(mark, _)| is_lost(mark)).flat_map(|(_, texts)| texts).collect();
+    }
+    bookmark.turn = Some(key);
+    Observed { turn: TurnSign::Key(key), lost, is_compacted: false }
+}

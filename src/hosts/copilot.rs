@@ -1,0 +1,115 @@
+//! GitHub Copilot CLI.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::call::{Bookmark, HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign, opening};
+use super::facts::{Facts, Files, Hooks, Layout, Shape, on, room, variable};
+use super::loading::Loading;
+use super::transcript::added;
+use crate::machine::briefing::Via;
+use crate::root::is_name;
+
+const OWN_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+
+pub(super) static FACTS: Facts = Facts {
+    name: "copilot",
+    program: "copilot",
+    clients: &["copilot"],
+    marks: &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"],
+    server_file: Files { project: &[".mcp.json"], user: |home| own_folder(home).join("mcp-config.json") },
+    shape: Shape::Copilot,
+    page_bytes: Some(17_000),
+    loads_at_start,
+    hooks: Some(Hooks {
+        is_tried: true,
+        file: Files {
+            project: &[".github/hooks/mcp-guide.json"],
+            user: |home| own_folder(home).join("hooks/mcp-guide.json"),
+        },
+        layout: Layout::Copilot,
+        events: &[
+            on("sessionStart", ""),
+            on("subagentStart", ""),
+            on("preToolUse", ""),
+            on("postToolUse", ""),
+            on("preCompact", ""),
+            on("agentStop", ""),
+        ],
+        read,
+        find_agent: |_| None,
+        observe,
+        loads_at_read,
+        room: |via| match via {
+            Via::Refusal => room(64_000),
+            Via::Read => room(9_500),
+            _ => room(30_000),
+        },
+        may_lose_refusals: false,
+        answer: |_, via, text| match via {
+            Via::Refusal => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
+            Via::Return => json!({"decision": "block", "reason": text}),
+            _ => json!({"additionalContext": text}),
+        },
+    }),
+    approval: ["Trust the folder: until then it ignores the project's server and hooks.", ""],
+};
+
+fn own_folder(home: &Path) -> PathBuf {
+    variable("COPILOT_HOME").unwrap_or(home.join(".copilot"))
+}
+
+/// Its input does not name the event. VS Code runs these hooks too, and its input does.
+fn read(input: &Value, event: &str) -> Option<HookCall> {
+    let session = input.get("parentAgentId").unwrap_or(&input["sessionId"]);
+    let call = HookCall::new(event, session, &input["cwd"], |folder| {
+        let kind = match input["toolName"].as_str() {
+            Some("view") => ToolKind::Read,
+            Some("edit" | "create") => ToolKind::Write,
+            Some("apply_patch") => ToolKind::Patch,
+            Some("bash" | "powershell") => ToolKind::Shell,
+            _ => ToolKind::Other,
+        };
+        let tool = || ToolUse::new(kind, &input["toolArgs"], folder);
+        Some(match event {
+            "sessionStart" | "subagentStart" => Moment::Start(opening(input, Opening::WithoutStart)),
+            "preToolUse" => Moment::Before(tool()),
+            "postToolUse" => Moment::After(tool()),
+            "preCompact" => Moment::Compacted,
+            "agentStop" => Moment::Stop,
+            _ => return None,
+        })
+    })?;
+    let is_vscode = input.get("hook_event_name").or(input.get("hookEventName")).is_some();
+    (!is_vscode).then(|| HookCall { agent: input["agentId"].as_str().map(String::from), ..call })
+}
+
+/// All calls of a turn have one time. It compacts in the background, and drops what came meanwhile too.
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+    let turn = match call.moment {
+        Moment::Before(_) => input["timestamp"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
+        _ => TurnSign::Silent,
+    };
+    let home = std::env::home_dir().filter(|_| call.agent.is_none() && is_name(&call.session, 100));
+    let events = home.map(|home| own_folder(&home).join("session-state").join(&call.session).join("events.jsonl"));
+    let completes = |text: String| text.contains(r#""type":"session.compaction_complete""#);
+    let is_compacted = events.is_some_and(|events| added(&events, &mut bookmark.offset).is_none_or(completes));
+    Observed { turn, is_compacted, lost: Vec::new() }
+}
+
+fn is_own(rule: &Loading<'_>) -> bool {
+    OWN_FILES.iter().any(|place| rule.is(place))
+}
+
+fn loads_at_start(rule: &Loading<'_>) -> bool {
+    let is_always = rule.is(".claude/rules") && rule.is_always();
+    rule.is_at_top() && (is_own(rule) || rule.is(".github/copilot-instructions.md") || is_always)
+}
+
+fn loads_at_read(rule: &Loading<'_>, call: &HookCall, path: &str) -> bool {
+    let is_scoped = (rule.is(".claude/rules") || rule.is(".github/instructions")) && rule.matches_as_written(path);
+    call.agent.is_none()
+        && call.tool().is_some_and(|tool| tool.kind == ToolKind::Read)
+        && (is_scoped || (is_own(rule) && !rule.is_at_top()))
+}

@@ -1,0 +1,69 @@
+//! Cursor. Its hooks are written from published descriptions, and have not been run in it.
+
+use serde_json::{Value, json};
+
+use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign};
+use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, on, room};
+use crate::machine::briefing::Via;
+
+pub(super) static FACTS: Facts = Facts {
+    name: "cursor",
+    program: "cursor",
+    clients: &["cursor"],
+    marks: &[".cursor", ".cursorrules"],
+    server_file: Files { project: &[".cursor/mcp.json"], user: |home| home.join(".cursor/mcp.json") },
+    shape: MCP_SERVERS,
+    page_bytes: None,
+    loads_at_start: |rule| {
+        rule.is_at_top()
+            && (rule.is("AGENTS.md")
+                || (rule.is(".cursor/rules") && rule.is_always() && rule.rule.path.ends_with(".mdc")))
+    },
+    hooks: Some(Hooks {
+        is_tried: false,
+        file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
+        layout: Layout::Cursor,
+        events: &[
+            on("sessionStart", ""),
+            on("preToolUse", ""),
+            on("postToolUse", ""),
+            on("preCompact", ""),
+            on("stop", ""),
+        ],
+        read,
+        find_agent: |_| None,
+        observe: |_, _, _| Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        loads_at_read: |_, _, _| false,
+        // Its limits are not published, so these are the least that any other host has.
+        room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),
+        may_lose_refusals: false,
+        answer: |_, via, text| match via {
+            Via::Refusal => json!({"permission": "deny", "agent_message": text}),
+            Via::Return => json!({"followup_message": text}),
+            _ => json!({"additional_context": text}),
+        },
+    }),
+    approval: ["Trust the folder, and enable the server `guide` in its settings.", ""],
+};
+
+fn read(input: &Value, _: &str) -> Option<HookCall> {
+    let event = input["hook_event_name"].as_str()?;
+    HookCall::new(event, &input["conversation_id"], &input["workspace_roots"][0], |folder| {
+        let kind = match input["tool_name"].as_str() {
+            Some("Read") => ToolKind::Read,
+            Some("Write" | "Edit" | "StrReplace") => ToolKind::Write,
+            Some("Shell") => ToolKind::Shell,
+            _ => ToolKind::Other,
+        };
+        let tool = || ToolUse::new(kind, &input["tool_input"], &folder.join(input["cwd"].as_str().unwrap_or_default()));
+        Some(match event {
+            "sessionStart" => Moment::Start(Opening::Whole),
+            "preToolUse" => Moment::Before(tool()),
+            "postToolUse" => Moment::After(tool()),
+            "preCompact" => Moment::Compacted,
+            // A run that the person stopped must stay stopped.
+            "stop" if input["status"] == "completed" => Moment::Stop,
+            _ => return None,
+        })
+    })
+}

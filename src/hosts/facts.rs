@@ -1,0 +1,132 @@
+//! What is known of a host.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::call::{Bookmark, HookCall, Observed};
+use super::loading::Loading;
+use crate::machine::briefing::Via;
+
+pub(crate) struct Facts {
+    /// As on the command line.
+    pub name: &'static str,
+    pub program: &'static str,
+    /// Words of its MCP client's name, in lower case.
+    pub clients: &'static [&'static str],
+    /// What it keeps in a repository where it is used.
+    pub marks: &'static [&'static str],
+    pub server_file: Files,
+    pub shape: Shape,
+    /// Leaves room, under the size at which it cuts a result, for notes and a queued instruction.
+    pub page_bytes: Option<usize>,
+    /// Whether it puts this rule in a context's first request.
+    pub loads_at_start: fn(&Loading<'_>) -> bool,
+    pub hooks: Option<Hooks>,
+    /// What the person must still do in the host, for a project's files and for their own.
+    pub approval: [&'static str; 2],
+}
+
+pub(crate) struct Files {
+    /// From the root. Of several, the first that exists, or else the last.
+    pub project: &'static [&'static str],
+    /// Given the home folder.
+    pub user: fn(&Path) -> PathBuf,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Json {
+        servers: &'static str,
+        kind: Option<&'static str>,
+    },
+    /// `mcpServers`; but in the user's file with a type, and a list of tools.
+    Copilot,
+    /// The command and its arguments are one list.
+    Opencode,
+    Toml,
+}
+
+pub(crate) const MCP_SERVERS: Shape = Shape::Json { servers: "mcpServers", kind: None };
+
+pub(crate) struct Hooks {
+    /// Whether they have been run in the host, and not only written from what is published of it.
+    pub is_tried: bool,
+    pub file: Files,
+    pub layout: Layout,
+    pub events: &'static [HookEvent],
+    /// Reads its input. The event's name is given where the command line has it.
+    pub read: fn(&Value, &str) -> Option<HookCall>,
+    /// The subagent that made a call, where only transcripts tell.
+    pub find_agent: fn(&Value) -> Option<String>,
+    pub observe: fn(&Value, &HookCall, &mut Bookmark) -> Observed,
+    /// Whether it sends this rule with a read of this path from the root. It is given the read's result.
+    pub loads_at_read: fn(&Loading<'_>, &HookCall, &str) -> bool,
+    pub room: fn(Via) -> Room,
+    /// Whether a refusal can fail to reach the model, which its transcript then shows.
+    pub may_lose_refusals: bool,
+    /// No answer ever grants anything. [HOOK-7]
+    pub answer: fn(&HookCall, Via, &str) -> Value,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Layout {
+    /// Groups with a matcher. The timeout is in units of so many a second.
+    Grouped {
+        per_second: u32,
+    },
+    Copilot,
+    Vscode,
+    Cursor,
+    /// The whole file is ours, with `COMMAND` to fill in.
+    Plugin(&'static str),
+}
+
+pub(crate) struct HookEvent {
+    pub name: &'static str,
+    /// The tools that it is for; empty for all.
+    pub tools: &'static str,
+}
+
+pub(crate) const fn on(name: &'static str, tools: &'static str) -> HookEvent {
+    HookEvent { name, tools }
+}
+
+/// How much of a message reaches the model whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub bytes: usize,
+    /// The host turns `<`, `>` and `&` into entities.
+    pub is_escaped: bool,
+}
+
+pub(crate) const fn room(bytes: usize) -> Room {
+    Room { bytes, is_escaped: false }
+}
+
+impl Files {
+    pub fn in_project(&self, root: &Path) -> Option<&'static str> {
+        self.project.iter().find(|file| root.join(file).symlink_metadata().is_ok()).or(self.project.last()).copied()
+    }
+
+    pub fn of_user(&self) -> Option<PathBuf> {
+        Some((self.user)(&std::env::home_dir()?))
+    }
+}
+
+pub(super) fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
+pub(super) fn xdg_settings(home: &Path) -> PathBuf {
+    variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config"))
+}
+
+/// The folder in which desktop programs keep their settings.
+pub(super) fn desktop_settings(home: &Path) -> PathBuf {
+    match std::env::consts::OS {
+        "macos" => home.join("Library/Application Support"),
+        "windows" => variable("APPDATA").unwrap_or(home.join("AppData/Roaming")),
+        _ => xdg_settings(home),
+    }
+}

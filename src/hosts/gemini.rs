@@ -1,0 +1,131 @@
+//! Gemini CLI. Its events show neither turns, compactions nor subagents, but its transcripts do.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::call::{Bookmark, HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign, claude_answer, opening};
+use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, Room, on, room, variable};
+use super::transcript::{added, last_line};
+use crate::machine::briefing::Via;
+use crate::root::{is_name, sha256_u64};
+
+/// It cuts a longer result, and its own rules stand at the end of one.
+const MAX_RESULT_BYTES: usize = 36_000;
+/// Of the subagents whose transcripts changed last.
+const MAX_AGENTS: usize = 16;
+const SETTINGS: Files = Files {
+    project: &[".gemini/settings.json"],
+    user: |home| variable("GEMINI_CLI_HOME").unwrap_or(home.into()).join(".gemini/settings.json"),
+};
+
+pub(super) static FACTS: Facts = Facts {
+    name: "gemini",
+    program: "gemini",
+    clients: &["gemini"],
+    marks: &[".gemini", "GEMINI.md"],
+    server_file: SETTINGS,
+    shape: MCP_SERVERS,
+    page_bytes: Some(32_000),
+    loads_at_start: |rule| rule.is_or_imports("GEMINI.md") && rule.is_on_the_way(),
+    hooks: Some(Hooks {
+        is_tried: true,
+        file: SETTINGS,
+        layout: Layout::Grouped { per_second: 1000 },
+        events: &[
+            on("SessionStart", ""),
+            on("BeforeTool", "write_file|replace|run_shell_command|invoke_agent"),
+            on("AfterTool", "read_file|write_file|replace|run_shell_command"),
+            on("AfterAgent", ""),
+        ],
+        read,
+        find_agent,
+        observe,
+        loads_at_read: |rule, call, _| {
+            rule.is_or_imports("GEMINI.md")
+                && call
+                    .tool()
+                    .is_some_and(|tool| tool.result.len() <= MAX_RESULT_BYTES && tool.result.contains(&rule.text.body))
+        },
+        room: |via| match via {
+            Via::Refusal => room(64_000),
+            Via::Return => room(30_000),
+            _ => Room { bytes: 30_000, is_escaped: true },
+        },
+        may_lose_refusals: false,
+        answer: |call, via, text| match via {
+            Via::Refusal => json!({"decision": "deny", "reason": text}),
+            _ => claude_answer(call, via, text),
+        },
+    }),
+    approval: [
+        "Start it in the project's root: from a subfolder it skips the project's server and hooks. Trust the folder.",
+        "Trust each folder that you work in: elsewhere it starts no server.",
+    ],
+};
+
+fn read(input: &Value, _: &str) -> Option<HookCall> {
+    let event = input["hook_event_name"].as_str()?;
+    HookCall::new(event, &input["session_id"], &input["cwd"], |folder| {
+        let kind = match input["tool_name"].as_str() {
+            Some("read_file") => ToolKind::Read,
+            Some("write_file" | "replace") => ToolKind::Write,
+            Some("run_shell_command") => ToolKind::Shell,
+            // A subagent has no stop event, so its parent's stands in.
+            Some("invoke_agent") => ToolKind::Opaque,
+            _ => ToolKind::Other,
+        };
+        let tool = || ToolUse::new(kind, &input["tool_input"], folder);
+        Some(match event {
+            "SessionStart" => Moment::Start(opening(input, Opening::WithoutStart)),
+            "BeforeTool" => Moment::Before(tool()),
+            "AfterTool" => Moment::After(tool().with_result(&input["tool_response"]["llmContent"])),
+            "AfterAgent" => Moment::Stop,
+            _ => return None,
+        })
+    })
+}
+
+fn transcript(input: &Value) -> &Path {
+    Path::new(input["transcript_path"].as_str().unwrap_or_default())
+}
+
+fn agents_folder(input: &Value) -> Option<PathBuf> {
+    Some(transcript(input).with_file_name(input["session_id"].as_str().filter(|id| is_name(id, 100))?))
+}
+
+/// The model's last turn. It lists the turn's calls before the first hook runs.
+fn last_turn(transcript: &Path) -> Option<Value> {
+    let is_turn = |line: &str| line[..line.floor_char_boundary(160)].contains(r#""type":"gemini""#);
+    serde_json::from_str(&last_line(transcript, is_turn)??).ok()
+}
+
+fn find_agent(input: &Value) -> Option<String> {
+    input.get("tool_name")?;
+    let files = std::fs::read_dir(agents_folder(input)?).ok()?.flatten();
+    let makes_the_call = |transcript: &Path| {
+        let is_this = |call: &Value| call["name"] == input["tool_name"] && call["args"] == input["tool_input"];
+        last_turn(transcript)
+            .is_some_and(|turn| turn["toolCalls"].as_array().is_some_and(|calls| calls.iter().any(is_this)))
+    };
+    if makes_the_call(transcript(input)) {
+        return None;
+    }
+    let mut files =
+        Vec::from_iter(files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path()))));
+    files.sort();
+    let (_, file) = files.iter().rev().take(MAX_AGENTS).find(|(_, file)| makes_the_call(file))?;
+    Some(file.file_stem()?.to_str()?.into())
+}
+
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+    let own = call.agent.as_ref().and_then(|agent| Some(agents_folder(input)?.join(format!("{agent}.jsonl"))));
+    let path = own.as_deref().unwrap_or(transcript(input));
+    let removes = |line: &str| line.starts_with(r#"{"$patch""#) && line.contains(r#""removeIds":["#);
+    if matches!(call.moment, Moment::Start(_)) {
+        bookmark.offset = None;
+    }
+    let is_compacted = added(path, &mut bookmark.offset).is_none_or(|text| text.lines().any(removes));
+    let key = last_turn(path).and_then(|turn| Some(sha256_u64(turn["id"].as_str()?.as_bytes())));
+    Observed { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, lost: Vec::new() }
+}

@@ -1,0 +1,64 @@
+// Written by `mcp-guide install opencode --hooks`; `mcp-guide uninstall opencode` removes it.
+// It passes OpenCode's events to `mcp-guide hook`. Whatever goes wrong, the tool runs.
+import { spawnSync } from "node:child_process";
+
+const [PROGRAM, ...OPTIONS] = COMMAND;
+const TOOLS = new Set(["read", "edit", "write", "multiedit", "apply_patch", "patch", "bash"]);
+const OWNERS = (globalThis[Symbol.for("mcp-guide")] ??= new Map());
+
+/** @typedef {{turn: number, start?: string, isCompacting?: boolean}} Session */
+
+export const McpGuide = async ({ client, directory }) => {
+  // It may be installed both for the project and for the user. The copy that loads last answers.
+  const self = Symbol();
+  OWNERS.set(directory, self);
+  /** @type {Map<string, Session>} */
+  const sessions = new Map();
+  /** @type {(id: string) => Session} */
+  const session = (id) => sessions.get(id) ?? sessions.set(id, { turn: Date.now() }).get(id);
+  /** @type {(event: string, sessionID: string, more?: object) => string} */
+  const ask = (event, sessionID, more) => {
+    try {
+      if (OWNERS.get(directory) !== self) return "";
+      const input = JSON.stringify({ sessionID, directory, turn: session(sessionID).turn, ...more });
+      const options = { input, encoding: "utf8", timeout: 10_000, windowsHide: true };
+      return String(JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout).text ?? "");
+    } catch {
+      return "";
+    }
+  };
+  return {
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      if (!sessionID) return;
+      const state = session(sessionID);
+      state.turn += 1;
+      state.start ??= ask("start", sessionID);
+      if (state.start) output.system.push(state.start);
+    },
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      const reason = TOOLS.has(tool) && tool !== "read" && ask("before", sessionID, { tool, args });
+      if (reason) throw new Error(reason);
+    },
+    "tool.execute.after": async ({ tool, sessionID, args }, output) => {
+      const text = TOOLS.has(tool) && ask("after", sessionID, { tool, args, output: output.output });
+      if (text) output.output += `\n\n${text}`;
+    },
+    "experimental.session.compacting": async ({ sessionID }) => {
+      session(sessionID).isCompacting = true;
+    },
+    // No event comes in time at a run's end, so each of the model's texts is taken for one.
+    "experimental.text.complete": async ({ sessionID }) => {
+      const text = !session(sessionID).isCompacting && ask("stop", sessionID);
+      if (!text) return;
+      const body = { noReply: true, parts: [{ type: "text", text, synthetic: true }] };
+      await client.session.prompt({ path: { id: sessionID }, body }).catch(() => {});
+    },
+    event: async ({ event }) => {
+      const id = event.properties?.sessionID;
+      if (event.type === "session.deleted") sessions.delete(id);
+      if (event.type !== "session.compacted") return;
+      ask("compacted", id);
+      Object.assign(session(id), { isCompacting: false, start: undefined });
+    },
+  };
+};

@@ -1,0 +1,78 @@
+//! OpenCode. It has plugins and no command hooks, so `opencode.js` passes its events on.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign};
+use super::facts::{Facts, Files, Hooks, Layout, Shape, on, room, variable, xdg_settings};
+use super::loading::Loading;
+
+pub(super) static FACTS: Facts = Facts {
+    name: "opencode",
+    program: "opencode",
+    clients: &["opencode"],
+    marks: &[".opencode", "opencode.json", "opencode.jsonc"],
+    server_file: Files { project: &["opencode.jsonc", "opencode.json"], user: user_file },
+    shape: Shape::Opencode,
+    page_bytes: Some(40_000),
+    loads_at_start,
+    hooks: Some(Hooks {
+        is_tried: true,
+        file: Files {
+            project: &[".opencode/plugins/mcp-guide.js"],
+            user: |home| own_folder(home).join("plugins/mcp-guide.js"),
+        },
+        layout: Layout::Plugin(include_str!("opencode.js")),
+        events: &[on("start", ""), on("before", ""), on("after", ""), on("compacted", ""), on("stop", "")],
+        read,
+        find_agent: |_| None,
+        observe: |input, _, _| Observed {
+            turn: input["turn"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
+            ..Observed::default()
+        },
+        loads_at_read: |rule, call, _| {
+            (rule.is("AGENTS.md") || rule.is("CLAUDE.md"))
+                && call.tool().is_some_and(|it| it.result.contains(&rule.text.body))
+        },
+        room: |_| room(64_000),
+        may_lose_refusals: false,
+        answer: |_, _, text| json!({"text": text}),
+    }),
+    approval: ["", ""],
+};
+
+fn own_folder(home: &Path) -> PathBuf {
+    variable("OPENCODE_CONFIG_DIR").unwrap_or(xdg_settings(home).join("opencode"))
+}
+
+fn user_file(home: &Path) -> PathBuf {
+    let commented = Some(own_folder(home).join("opencode.jsonc")).filter(|file| file.exists());
+    variable("OPENCODE_CONFIG").or(commented).unwrap_or(own_folder(home).join("opencode.json"))
+}
+
+fn read(input: &Value, event: &str) -> Option<HookCall> {
+    HookCall::new(event, &input["sessionID"], &input["directory"], |folder| {
+        let kind = match input["tool"].as_str() {
+            Some("read") => ToolKind::Read,
+            Some("edit" | "write" | "multiedit") => ToolKind::Write,
+            Some("apply_patch" | "patch") => ToolKind::Patch,
+            Some("bash") => ToolKind::Shell,
+            _ => ToolKind::Other,
+        };
+        let tool = || ToolUse::new(kind, &input["args"], folder);
+        Some(match event {
+            // The plugin holds the start's text, and asks only when it has none.
+            "start" => Moment::Start(Opening::WithoutStart),
+            "before" => Moment::Before(tool()),
+            "after" => Moment::After(tool().with_result(&input["output"])),
+            "compacted" => Moment::Compacted,
+            "stop" => Moment::Stop,
+            _ => return None,
+        })
+    })
+}
+
+fn loads_at_start(rule: &Loading<'_>) -> bool {
+    rule.is_on_the_way() && (rule.is("AGENTS.md") || (rule.is("CLAUDE.md") && !rule.has_any(&["AGENTS.md"])))
+}

@@ -1,0 +1,79 @@
+//! VS Code. Its hooks are written from its documentation, and have not been run in it.
+
+use serde_json::{Value, json};
+
+use super::call::{HookCall, Observed, ToolKind, TurnSign, claude_answer, claude_call};
+use super::facts::{Facts, Files, Hooks, Layout, Shape, desktop_settings, on, room};
+use crate::machine::briefing::Via;
+
+pub(super) static FACTS: Facts = Facts {
+    name: "vscode",
+    program: "code",
+    clients: &["visual studio code"],
+    marks: &[".vscode/mcp.json"],
+    server_file: Files {
+        project: &[".vscode/mcp.json"],
+        user: |home| desktop_settings(home).join("Code/User/mcp.json"),
+    },
+    shape: Shape::Json { servers: "servers", kind: Some("stdio") },
+    page_bytes: Some(6_000),
+    loads_at_start: |rule| rule.is_at_top() && rule.is(".github/copilot-instructions.md"),
+    hooks: Some(Hooks {
+        is_tried: false,
+        file: Files {
+            project: &[".github/hooks/mcp-guide-vscode.json"],
+            user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
+        },
+        layout: Layout::Vscode,
+        events: &[
+            on("SessionStart", ""),
+            on("SubagentStart", ""),
+            on("PreToolUse", ""),
+            on("PostToolUse", ""),
+            on("PreCompact", ""),
+            on("Stop", ""),
+        ],
+        read,
+        find_agent: |_| None,
+        observe: |_, _, _| Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        loads_at_read: |_, _, _| false,
+        // Its limits are not published, so these are the least that any other host has.
+        room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),
+        may_lose_refusals: false,
+        answer,
+    }),
+    approval: ["Trust the workspace, and start the server `guide` when it asks.", ""],
+};
+
+fn read(input: &Value, _: &str) -> Option<HookCall> {
+    let kind_of = |tool: &str| match tool {
+        "read_file" => ToolKind::Read,
+        "create_file"
+        | "replace_string_in_file"
+        | "multi_replace_string_in_file"
+        | "insert_edit_into_file"
+        | "edit_notebook_file"
+        | "editFiles" => ToolKind::Write,
+        "apply_patch" => ToolKind::Patch,
+        "run_in_terminal" => ToolKind::Shell,
+        _ => ToolKind::Other,
+    };
+    // Copilot CLI reads the same folders, and has hooks of its own.
+    claude_call(input, kind_of).filter(|_| std::env::var_os("COPILOT_CLI").is_none())
+}
+
+fn answer(call: &HookCall, via: Via, text: &str) -> Value {
+    match via {
+        // A refusal's reason is for the user; the context is for the model.
+        Via::Refusal => json!({"hookSpecificOutput": {
+            "hookEventName": call.event,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": text.lines().next(),
+            "additionalContext": text,
+        }}),
+        Via::Return => {
+            json!({"hookSpecificOutput": {"hookEventName": call.event, "decision": "block", "reason": text}})
+        }
+        _ => claude_answer(call, via, text),
+    }
+}

@@ -1,0 +1,3 @@
+//! What any Rust program costs to start.
+
+fn main() {}
