@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [typescript, angular]
+  - name: checks
+    patterns: [typescript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [appkit]
+  - name: checks
+    patterns: [swift]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [python, django]
+  - name: checks
+    patterns: [python]

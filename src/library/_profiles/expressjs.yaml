@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [expressjs]
+  - name: checks
+    patterns: [javascript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [python, fastapi]
+  - name: checks
+    patterns: [python]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [python, flask]
+  - name: checks
+    patterns: [python]

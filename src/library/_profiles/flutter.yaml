@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [dart, flutter]
+  - name: checks
+    patterns: [dart]

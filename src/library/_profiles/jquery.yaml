@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [javascript, jquery]
+  - name: checks
+    patterns: [javascript]

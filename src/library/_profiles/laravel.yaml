@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [php, laravel]
+  - name: checks
+    patterns: [php]

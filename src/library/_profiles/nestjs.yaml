@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [typescript, nestjs]
+  - name: checks
+    patterns: [typescript]

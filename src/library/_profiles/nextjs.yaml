@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [react, nextjs]
+  - name: checks
+    patterns: [javascript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [nodejs]
+  - name: checks
+    patterns: [javascript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [vue, nuxt]
+  - name: checks
+    patterns: [javascript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [ruby, rails]
+  - name: checks
+    patterns: [ruby]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [react, react-native]
+  - name: checks
+    patterns: [javascript]

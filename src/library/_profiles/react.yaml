@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [react]
+  - name: checks
+    patterns: [javascript]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [solidjs]
+  - name: checks
+    patterns: [javascript]

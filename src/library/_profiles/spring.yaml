@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [spring]
+  - name: checks
+    patterns: [java]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [svelte]
+  - name: checks
+    patterns: [javascript]

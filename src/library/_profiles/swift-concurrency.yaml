@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [swift, swift-concurrency]
+  - name: checks
+    patterns: [swift]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [swift, swift-package-manager]
+  - name: checks
+    patterns: [swift]

@@ -2,4 +2,4 @@ categories:
   - name: lang
     patterns: [swift]
   - name: checks
-    patterns: [swift-testing]
+    patterns: [swift, swift-testing]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [swift, swiftui]
+  - name: checks
+    patterns: [swift]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [php, symfony]
+  - name: checks
+    patterns: [php]

@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [uikit]
+  - name: checks
+    patterns: [swift]

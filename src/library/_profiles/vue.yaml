@@ -1,3 +1,5 @@
 categories:
   - name: lang
     patterns: [vue]
+  - name: checks
+    patterns: [javascript]

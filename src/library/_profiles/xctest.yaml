@@ -1,3 +1,3 @@
 categories:
   - name: checks
-    patterns: [xctest]
+    patterns: [swift, xctest]
