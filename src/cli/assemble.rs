@@ -55,6 +55,12 @@ pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
         .caching_in(&folder.join(CACHE_FOLDER), true)
 }
 
+/// The tenant of a server without callers.
+pub fn own_tenant(cli: &Cli) -> Result<Tenant, String> {
+    let folder = cli.config_folder()?;
+    Ok(tenant_in(&folder, cli.docroots()?).with_usual_docroot(folder.join("docs")))
+}
+
 /// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,
 /// the journal has failed and the server must stop.
 pub fn service(
@@ -73,6 +79,6 @@ pub fn service(
             .map_err(|error| format!("--journal {file} can't be written: {error}"))
     };
     let interactions = Local::new(rules, machinery, cli.journal.as_ref().map(open).transpose()?);
-    let tenant = Arc::new(tenant_in(&cli.config_folder()?, cli.docroots()?));
+    let tenant = Arc::new(own_tenant(cli)?);
     Ok((Service::new(guide(cli, interactions), cli.server_name.clone(), tenant, None), broken))
 }

@@ -31,5 +31,8 @@ pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Exit {
         print_styled(Style::new().bold(), heading)?;
         print(format_args!("\n{}", String::from_iter(lines.iter().map(|line| format!("  {}\n", one_line(line))))))?;
     }
-    Ok(ExitCode::SUCCESS)
+    match told.applying.len() {
+        0 => Ok(ExitCode::SUCCESS),
+        _ => print(format_args!("\nIn all, {}.\n", count(told.total_bytes, "byte"))),
+    }
 }

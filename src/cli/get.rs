@@ -12,6 +12,9 @@ use crate::guide;
 
 pub fn run(cli: &Cli, expression: &str, project: &Path) -> Exit {
     let terminal = Terminal::bound(cli, project)?;
+    if let Some(docroot) = terminal.look(|view| Ok(view.caller.tenant.missing_docroot(&view.config)))? {
+        super::output::tell(format_args!("mcp-guide: the docroot {} does not exist", docroot.display()));
+    }
     let envelope = match expression {
         uri if uri.starts_with(SCHEME) => terminal.call("read_resource", json!({"uri": uri}))?,
         path if path.starts_with(['_', '$']) => {

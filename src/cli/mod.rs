@@ -7,10 +7,12 @@ mod eject;
 mod explain;
 mod get;
 mod hook;
+mod init;
 mod install;
 mod logging;
 mod options;
 mod output;
+mod pack;
 mod receipts;
 mod serve;
 mod store;
@@ -44,7 +46,9 @@ fn run(line: &CommandLine) -> Exit {
         Some(CliCommand::Get { expression, project }) => {
             get::run(cli, expression, &terminal::project_root(project.as_deref()))
         }
-        Some(CliCommand::Check { dir, json }) => check::run(cli, &terminal::project_root(dir.as_deref()), *json),
+        Some(CliCommand::Init(command)) => init::run(cli, command),
+        Some(CliCommand::Check(command)) => check::run(cli, command),
+        Some(CliCommand::Pack { command, project }) => pack::run(command, project.as_deref()),
         Some(CliCommand::Explain { path, project }) => explain::run(cli, path, project.as_deref()),
         Some(CliCommand::Install(install)) => install::add::run(cli, install),
         Some(CliCommand::Uninstall(place)) => install::remove::run(place),

@@ -139,6 +139,8 @@ pub struct Http {
 
 #[derive(Debug, Subcommand)]
 pub enum CliCommand {
+    /// Set up this repository: a project file, and the server and hooks of its hosts
+    Init(Init),
     /// Print what an agent would get
     Get {
         /// Such as guidelines or lang/rust; or a guide:// URI
@@ -148,12 +150,14 @@ pub enum CliCommand {
         project: Option<PathBuf>,
     },
     /// Find mistakes in the configuration, the docroot and a repository's rule files
-    Check {
+    Check(Check),
+    /// Add, update and remove shared guidance, which is committed under .mcp-guide/packs
+    Pack {
+        #[command(subcommand)]
+        command: PackCommand,
         /// The project's root [default: the git repository around the working folder]
-        dir: Option<PathBuf>,
-        /// Print a JSON list
-        #[arg(long)]
-        json: bool,
+        #[arg(long, global = true, value_name = "DIR")]
+        project: Option<PathBuf>,
     },
     /// Show which rules apply to a path, and why the others don't
     Explain {
@@ -306,4 +310,70 @@ pub struct ReceiptsCommand {
     /// Print a JSON list
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Init {
+    /// [default: those that the repository has files of, or else those on your PATH]
+    pub hosts: Vec<AgentHost>,
+    /// Show what would be written, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The project's root [default: the git repository around the working folder]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// The project's root [default: the git repository around the working folder]
+    pub dir: Option<PathBuf>,
+    /// Print a JSON list
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Exit with 1 on warnings too, and show each finding's id
+    #[arg(long)]
+    pub strict: bool,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: CheckFormat,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum CheckFormat {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum PackCommand {
+    /// Copy the guidance of a git repository or a local folder
+    Add {
+        name: String,
+        source: String,
+        /// A tag, a branch or a whole commit id [default: the source's HEAD]
+        #[arg(long = "ref", value_name = "REF")]
+        reference: Option<String>,
+        /// The pack's folder in the source
+        #[arg(long, value_name = "DIR")]
+        path: Option<String>,
+        /// Take only these files; can be repeated
+        #[arg(long, value_name = "GLOB")]
+        include: Vec<String>,
+    },
+    /// Fetch again, and show what changed
+    Update {
+        /// [default: every pack]
+        name: Option<String>,
+        /// Move to this tag, branch or commit
+        #[arg(long = "ref", value_name = "REF", requires = "name")]
+        reference: Option<String>,
+    },
+    /// List the packs whose ref has moved or that have a newer version tag, and exit with 1 if any
+    Outdated,
+    /// Take a pack out
+    Remove { name: String },
+    /// Show each pack's source and commit
+    List,
 }

@@ -40,7 +40,7 @@ impl Terminal {
             Local::new(assemble::rules(cli, Transport::Terminal), Arc::new(SystemMachinery::default()), None),
         );
         let folder = cli.config_folder()?;
-        let tenant = assemble::tenant_in(&folder, cli.docroots()?);
+        let tenant = assemble::own_tenant(cli)?;
         let tenant = Arc::new(tenant.caching_in(&folder.join(assemble::CACHE_FOLDER), false));
         let stored = tenant.config.load().ok().and_then(|config| config.docroot().map(String::from));
         if let Some(stored) = stored.filter(|stored| cli.docroot.is_some() && *stored != tenant.docroots.shared) {

@@ -18,6 +18,7 @@ pub use reading::completion::Completing;
 pub(crate) use reading::explain::Judged;
 pub use reading::paging::MIN_PAGE_BYTES;
 pub use reading::read::{NO_MATCH, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
+pub(crate) use reading::weight::Weight;
 pub use reply::envelope::{Envelope, Outcome};
 pub(crate) use reply::error_type::ErrorType;
 pub use reply::failure::Failure;

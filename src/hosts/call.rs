@@ -144,6 +144,8 @@ pub(crate) struct Bookmark {
     /// Refusals that have yet to be looked for in it: each one's mark, and its texts.
     pub awaited: Vec<(String, Vec<Digest>)>,
     pub turn: Option<Digest>,
+    /// The last line that was read marks a resumed session.
+    pub has_resumed: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -122,10 +122,15 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
     let own = call.agent.as_ref().and_then(|agent| Some(agents_folder(input)?.join(format!("{agent}.jsonl"))));
     let path = own.as_deref().unwrap_or(transcript(input));
     let removes = |line: &str| line.starts_with(r#"{"$patch""#) && line.contains(r#""removeIds":["#);
-    if matches!(call.moment, Moment::Start(_)) {
+    if matches!(call.moment, Moment::Start(opening) if opening != Opening::WithoutStart) {
         bookmark.offset = None;
     }
-    let is_compacted = added(path, &mut bookmark.offset).is_none_or(|text| text.lines().any(removes));
+    // A resumed session's first patch removes only the start's text, which `Opening::WithoutStart` covers.
+    let mut compacts = |line: &str| {
+        !std::mem::replace(&mut bookmark.has_resumed, line.starts_with(r#"{"$set":{"sessionId""#)) && removes(line)
+    };
+    let is_compacted =
+        added(path, &mut bookmark.offset).is_none_or(|text| text.lines().filter(|line| compacts(line)).count() > 0);
     let key = last_turn(path).and_then(|turn| Some(sha256_u64(turn["id"].as_str()?.as_bytes())));
     Observed { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, lost: Vec::new() }
 }

@@ -29,7 +29,8 @@ pub(crate) fn loaded(
 ) -> HashSet<u64> {
     let mut found = HashSet::new();
     for chosen in chosen {
-        let Pick::File(rule, details) = chosen.pick else { continue };
+        // No host looks in a pack.
+        let Pick::File(rule, details @ Details { pack: None, .. }) = chosen.pick else { continue };
         for (at, text) in rule.texts.iter().enumerate() {
             let loading = Loading { rule, details, scopes, text, is_import: at > 0, started_in };
             found.extend(loads(&loading).then_some(text.digest));
@@ -64,14 +65,17 @@ impl Loading<'_> {
 
     /// Whether any of the scopes has a file in one of these places.
     pub(super) fn has_any(&self, places: &[&str]) -> bool {
-        self.scopes.iter().flat_map(|scope| &scope.details).any(|details| places.contains(&details.format.place))
+        self.scopes
+            .iter()
+            .flat_map(|scope| &scope.details)
+            .any(|details| details.pack.is_none() && places.contains(&details.format.place))
     }
 
     /// The bytes of the scopes' files in these places.
     pub(super) fn bytes_in(&self, places: &[&str]) -> usize {
         let rules = self.scopes.iter().flat_map(|scope| scope.each());
         rules
-            .filter(|(_, details)| places.contains(&details.format.place))
+            .filter(|(_, details)| details.pack.is_none() && places.contains(&details.format.place))
             .map(|(rule, _)| rule.texts[0].body.len())
             .sum()
     }

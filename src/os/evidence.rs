@@ -97,6 +97,14 @@ impl Evidence {
         found
     }
 
+    /// Takes in what another look has seen.
+    pub fn absorb(&mut self, other: Self) {
+        other.reported.into_iter().for_each(|(path, stamp)| _ = self.reported.entry(path).or_insert(stamp));
+        other.unreported.into_iter().for_each(|(path, stamp)| _ = self.unreported.entry(path).or_insert(stamp));
+        self.folders.extend(other.folders);
+        self.is_unsettled |= other.is_unsettled;
+    }
+
     fn keep_unreported(&mut self, path: &Path, metadata: Option<&Metadata>) {
         let stamp = metadata.map(|metadata| self.stamp(path, metadata));
         self.unreported.entry(path.into()).or_insert(stamp);

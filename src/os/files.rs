@@ -76,7 +76,7 @@ pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 /// Makes a folder, and those above it, for the user alone.
-fn create_private_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     system::private_folders().recursive(true).create(path)
 }
 

@@ -15,8 +15,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use dunce::canonicalize as canonical;
 pub(crate) use evidence::{Evidence, Watcher};
+pub(crate) use files::{create_private_folder, open_private, open_regular, read_bytes, read_lossy, replace_cache};
 pub use files::{decode, read_text, replace_file};
-pub(crate) use files::{open_private, open_regular, read_bytes, read_lossy, replace_cache};
 pub use stamp::Stamp;
 pub use sync::lock;
 pub(crate) use system::changed;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::formats::{self, AGENTS_OVERRIDE, Dialect, Format};
-use super::matcher::Matcher;
+use super::formats::{self, Dialect, Format};
 use super::reader::read_rule;
-use super::rule::Trigger;
+use super::rule::Rule;
 use super::scope::{Scope, Unserved};
+use super::team::{FOLDER, Team};
 use super::tree::{Barred, MAX_DEPTH, Place, Tree, Visit};
+use crate::text::paths::normalise;
 use crate::text::paths::{MAX_FOLDER_DEPTH, below, depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
@@ -24,10 +25,12 @@ pub(crate) enum Misnamed {
 }
 
 /// `None` if there is no such folder in the repository.
-pub(super) fn read_scope(tree: &Tree, folder: &str, misnamed: Misnamed) -> Option<Scope> {
+pub(super) fn read_scope(tree: &Tree, folder: &str, misnamed: Misnamed, team: Option<&Team>) -> Option<Scope> {
     let mut finder =
         Finder { visit: tree.visit(), folder, entries: 0, entered: HashSet::new(), scope: Scope::default() };
     match finder.visit.resolve(folder) {
+        // What lies there is a pack's, or a document.
+        Ok(place) if place.is_folder && place.real.split('/').any(|name| name == FOLDER) => {}
         Ok(place) if place.is_folder && depth(&place.real) <= MAX_DEPTH => finder.find_all(&place, misnamed),
         Ok(Place { is_folder: true, .. }) => {
             finder.scope.unserved.push((Unserved::Unseen, Barred::TooDeep.problem(&tree.shown(folder))))
@@ -35,14 +38,13 @@ pub(super) fn read_scope(tree: &Tree, folder: &str, misnamed: Misnamed) -> Optio
         _ => return None,
     }
     let Finder { visit, mut scope, .. } = finder;
-    let globs = scope.rules.iter().enumerate().filter_map(|(at, rule)| match &rule.trigger {
-        Trigger::Globs(globs) => Some((at, globs)),
-        Trigger::Folder | Trigger::OnRequest | Trigger::Off => None,
-    });
-    scope.matcher = Matcher::of_sound(globs);
+    if let Some(team) = team {
+        let path_of = |rule: &Rule| normalise(&join(&tree.base, &rule.path));
+        scope.disable(&team.file.disable, |entry, rule| below(&path_of(rule), &team.path(entry)).is_some());
+    }
     scope.lead = below(&tree.base, folder).unwrap_or_default().into();
     scope.unserved.extend(visit.unusable.into_iter().map(|problem| (Unserved::Unseen, problem)));
-    Some(Scope { evidence: visit.evidence, ..scope })
+    Some(Scope { evidence: visit.evidence, ..scope.with_matcher() })
 }
 
 struct Finder<'a> {
@@ -85,7 +87,7 @@ impl Finder<'_> {
                 Err(barred) => self.barred(&path, &barred),
             }
         }
-        self.apply_override();
+        self.scope.apply_overrides();
         if misnamed == Misnamed::Name {
             self.name_wrong_cases(place);
         }
@@ -150,22 +152,8 @@ impl Finder<'_> {
             return;
         }
         match read_rule(&mut self.visit, format, self.folder, path, place, &mut self.scope.problems) {
-            Ok((rule, details)) => {
-                self.scope.rules.push(rule);
-                self.scope.details.push(details);
-            }
+            Ok(rule) => self.scope.add(rule),
             Err(problem) => self.scope.problems.push(problem),
-        }
-    }
-
-    /// An empty override overrides nothing, as in Codex.
-    fn apply_override(&mut self) {
-        let Scope { rules, details, .. } = &mut self.scope;
-        let position = |place| details.iter().position(|details| details.format.place == place);
-        if let Some((over, usual)) = position(AGENTS_OVERRIDE).zip(position("AGENTS.md"))
-            && !rules[over].texts[0].body.is_empty()
-        {
-            (rules[usual].trigger, details[usual].off_because) = (Trigger::Off, "AGENTS.override.md replaces it");
         }
     }
 

@@ -98,3 +98,9 @@ pub fn specificity(glob: &str) -> (usize, usize) {
         glob.chars().filter(|c| !is_special(*c) && *c != '/').count(),
     )
 }
+
+/// A glob that started at `folder`, as seen from above it.
+pub(crate) fn under(folder: &str, glob: &str) -> String {
+    let (negation, glob) = glob.strip_prefix('!').map_or(("", glob), |glob| ("!", glob));
+    format!("{negation}{}", join(&globset::escape(folder), glob))
+}

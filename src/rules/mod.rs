@@ -2,24 +2,28 @@
 //! and their text is never a template. [RULE-1]
 
 pub mod checkout;
+pub mod conditions;
 mod finder;
 pub mod formats;
 pub mod front;
 pub mod globs;
 mod ignores;
-mod imports;
+pub mod imports;
 mod matcher;
+pub mod packs;
 mod reader;
 mod repository;
 mod rule;
 mod scope;
 pub mod select;
-mod tree;
-mod walk;
+pub mod team;
+pub mod tree;
+pub mod walk;
 
 pub(crate) use finder::Misnamed;
+pub(crate) use reader::{MAX_RULE_BYTES, line_of};
 pub use repository::Repository;
 pub(crate) use repository::Target;
 pub use rule::{Rule, Text, Trigger};
-pub(crate) use scope::Details;
 pub use scope::Scope;
+pub(crate) use scope::{Details, Unserved};

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::conditions::Conditions;
 use super::formats::{Dialect, Format};
 use super::front;
 use super::imports::{Reference, at_words, kiro_files};
@@ -15,7 +16,7 @@ use crate::text::paths::{join, normalise, parent};
 use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar::{boolean, text, texts};
 
-pub(super) const MAX_RULE_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_RULE_BYTES: u64 = 1 << 20;
 const MAX_IMPORTS: usize = 64;
 /// Each `@word` costs a look at the disk.
 const MAX_REFERENCES: usize = 4096;
@@ -35,7 +36,11 @@ pub(super) fn read_rule(
     let line = line_of(&whole, format.dialect.globs_key());
     let wrong = |reason: String| Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, &shown, reason) };
     let (front::Read { keys, body }, is_regular) = match format.dialect {
-        Dialect::Plain | Dialect::Importing => (front::Read { body: &whole, ..Default::default() }, true),
+        // These have no front matter of their own, so a block counts as one only if it has a condition.
+        Dialect::Plain | Dialect::Importing => {
+            let read = front::read(&whole).ok().filter(|read| Conditions::are_in(&read.keys));
+            (read.unwrap_or(front::Read { body: &whole, ..Default::default() }), true)
+        }
         _ => front::read_and_judge(&whole).map_err(wrong)?,
     };
     let get = |key: &str| keys.get(key).unwrap_or(&Value::Null);
@@ -46,6 +51,11 @@ pub(super) fn read_rule(
     let mut faults = Vec::new();
     let globs_start = if shown_folder.starts_with("..") { "" } else { &shown_folder };
     let trigger = format.dialect.trigger_noting(&keys, globs_start, &mut faults).map_err(wrong)?;
+    let conditions =
+        Conditions::of(&keys).map_err(|(key, reason)| Problem { line: Some(line_of(&whole, key)), ..wrong(reason) })?;
+    // In these formats a rule without globs waits to be asked for; a condition takes their place.
+    let waits = trigger == Trigger::OnRequest && matches!(format.dialect, Dialect::Cursor | Dialect::Copilot);
+    let trigger = if waits && Conditions::are_in(&keys) { Trigger::Folder } else { trigger };
     problems.extend(faults.into_iter().map(|fault| wrong(format!("its other globs apply, but {fault}"))));
     let is_excluded = format.dialect == Dialect::Copilot
         && texts(get("excludeagent"))
@@ -77,6 +87,8 @@ pub(super) fn read_rule(
             "its `paths` is empty, which turns it off"
         },
         is_hidden: field("disable-model-invocation").and_then(|word| boolean(&word)) == Some(true),
+        conditions,
+        pack: None,
     };
     Ok((rule, details))
 }

@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::checkout::checkout_of;
+use super::conditions::Subject;
 use super::finder::{Misnamed, read_scope};
 use super::formats::{is_marker, packages_of};
+use super::packs::read_pack;
 use super::scope::{Scope, Unserved};
+use super::team::{FOLDER, Team};
 use super::tree::{MAX_DEPTH, Place, Tree, Visit};
 use super::walk::walk;
+use crate::os::Evidence;
 use crate::os::{self, Watcher};
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
@@ -32,6 +36,16 @@ pub struct Repository {
     request: u64,
     /// The folders that may have rules; and, as a scope without rules, how the walk went.
     packages: Option<(Vec<String>, Arc<Scope>)>,
+    /// The folder, from the top, at or above which `.mcp-guide` is looked for.
+    team_from: String,
+    /// With the request in which it was last known to be current.
+    shared: Option<(u64, Shared)>,
+}
+
+struct Shared {
+    team: Option<Arc<Team>>,
+    evidence: Evidence,
+    packs: Vec<Arc<Scope>>,
 }
 
 /// One path that rules are wanted for.
@@ -41,6 +55,8 @@ pub(crate) struct Target {
     pub is_folder: bool,
     pub exists: bool,
     pub scopes: Vec<Arc<Scope>>,
+    /// `None` where the repository can't be read.
+    pub subject: Option<Subject>,
 }
 
 impl Repository {
@@ -73,6 +89,8 @@ impl Repository {
         Self {
             root,
             checkout,
+            team_from: tree.base.clone(),
+            shared: None,
             tree: tree.into(),
             watcher,
             misnamed,
@@ -100,7 +118,38 @@ impl Repository {
         }
     }
 
+    /// For a host that was started below the root, in a part of the repository with guidance of its own.
+    pub(crate) fn started_in(self, folder: &str) -> Self {
+        Self { team_from: self.within(folder), ..self }
+    }
+
+    fn shared(&mut self) -> &Shared {
+        let (request, watcher) = (self.request, &self.watcher);
+        let holds =
+            |it: &Shared| it.evidence.holds(watcher) && it.packs.iter().all(|pack| pack.evidence.holds(watcher));
+        let shared = match self.shared.take() {
+            Some((checked, shared)) if checked == request || holds(&shared) => shared,
+            before => {
+                let (team, evidence) = Team::find(&self.tree, &self.team_from);
+                let disabled = |team: Option<&Team>| team.map(|team| (team.home.clone(), team.file.disable.clone()));
+                if before.is_some_and(|(_, before)| disabled(before.team.as_deref()) != disabled(team.as_ref())) {
+                    self.scopes.clear();
+                }
+                let packs = team.iter().flat_map(|team| (0..team.packs.len()).map(|order| read_pack(team, order)));
+                let packs =
+                    packs.map(|pack| Scope { evidence: pack.evidence.watched(watcher), ..pack }.into()).collect();
+                Shared { team: team.map(Arc::new), evidence: evidence.watched(watcher), packs }
+            }
+        };
+        &self.shared.insert((request, shared)).1
+    }
+
+    pub(crate) fn team(&mut self) -> Option<Arc<Team>> {
+        self.shared().team.clone()
+    }
+
     fn scope(&mut self, folder: &str) -> Option<Arc<Scope>> {
+        let team = self.team();
         if let Some((checked, scope)) = self.scopes.get_mut(folder)
             && (*checked == self.request || scope.evidence.holds(&self.watcher))
         {
@@ -108,7 +157,7 @@ impl Repository {
             return Some(scope.clone());
         }
         self.scopes.remove(folder);
-        let scope = read_scope(&self.tree, folder, self.misnamed)?;
+        let scope = read_scope(&self.tree, folder, self.misnamed, team.as_deref())?;
         let scope = Arc::new(Scope { evidence: scope.evidence.watched(&self.watcher), ..scope });
         self.scopes.insert(folder.into(), (self.request, scope.clone()));
         Some(scope)
@@ -122,8 +171,12 @@ impl Repository {
     /// The scopes from the top down to `path`, which starts at the root and need not exist.
     pub fn above(&mut self, path: &str) -> Vec<Arc<Scope>> {
         let path = self.within(path);
+        let Shared { team, packs, .. } = self.shared();
+        let is_covered = team.as_ref().is_some_and(|team| below(&path, &team.home).is_some());
+        let mut scopes = if is_covered { packs.clone() } else { Vec::new() };
         // One past the limit, which says that it is; and the top itself.
-        down_to(&path).take(MAX_DEPTH + 2).map_while(|folder| self.scope(folder)).collect()
+        scopes.extend(down_to(&path).take(MAX_DEPTH + 2).map_while(|folder| self.scope(folder)));
+        scopes
     }
 
     /// The path as it was given; and, if links lead it elsewhere in the root, as it resolves.
@@ -137,7 +190,9 @@ impl Repository {
         let is_folder = is_folder && exists && !path.is_empty();
         let resolved = normalise(&join(&real, below(&given, part).unwrap_or_default()));
         let other = below(&resolved, &tree.base).filter(|_| resolved != given);
-        let target = |path: &str| Target { path: path.into(), is_folder, exists, scopes: self.above(path) };
+        let subject = || Some(Subject::new(tree.clone(), given.clone()));
+        let target =
+            |path: &str| Target { path: path.into(), is_folder, exists, scopes: self.above(path), subject: subject() };
         [path].into_iter().chain(other).map(target).collect()
     }
 
@@ -145,7 +200,8 @@ impl Repository {
     pub fn all(&mut self) -> Vec<Arc<Scope>> {
         let known = self.packages.take().filter(|(_, walked)| walked.evidence.holds(&self.watcher));
         let (packages, walked) = known.unwrap_or_else(|| self.find_packages());
-        let mut scopes = Vec::from_iter(packages.iter().filter_map(|package| self.scope(package)));
+        let mut scopes = self.shared().packs.clone();
+        scopes.extend(packages.iter().filter_map(|package| self.scope(package)));
         scopes.extend((!walked.unserved.is_empty()).then(|| walked.clone()));
         self.packages = Some((packages, walked));
         scopes
@@ -158,7 +214,11 @@ impl Repository {
             if is_marker(walked.name) {
                 // A `CLAUDE.md` in `.claude` is the package's above.
                 packages.extend(packages_of(walked.folder, true).next().is_none().then(|| walked.folder.into()));
-            } else if walked.is_folder && !INSTALLED.contains(&walked.name) && walked.is_ignored() {
+            } else if walked.is_folder
+                && !INSTALLED.contains(&walked.name)
+                && walked.name != FOLDER
+                && walked.is_ignored()
+            {
                 ignored.push(walked.path());
             }
         });

@@ -1,10 +1,13 @@
 //! The rules of one folder.
 
+use super::conditions::Conditions;
+use super::formats::AGENTS_OVERRIDE;
 use super::formats::{Dialect, Format};
 use super::matcher::Matcher;
 use super::rule::{Rule, Trigger};
 use crate::os::Evidence;
 use crate::text::problem::Problem;
+use std::sync::Arc;
 
 /// The rules of one folder: the root, a package in it, or a folder above it.
 #[derive(Debug, Default)]
@@ -20,6 +23,8 @@ pub struct Scope {
     pub(crate) unserved: Vec<(Unserved, Problem)>,
     /// From a folder above the root down to the root. That folder's globs start at the folder.
     pub(crate) lead: String,
+    /// The entries of the project file's `disable` that name one of its rules.
+    pub(crate) disabled_by: Vec<String>,
     pub(crate) evidence: Evidence,
 }
 
@@ -49,9 +54,56 @@ pub(crate) struct Details {
     pub off_because: &'static str,
     /// Only a person may ask for it, so it is neither offered nor found by search.
     pub is_hidden: bool,
+    pub conditions: Conditions,
+    pub pack: Option<Arc<InPack>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct InPack {
+    /// Its position in the project file.
+    pub order: usize,
+    pub name: String,
+    /// The folder that it counts as lying in, from the top.
+    pub home: String,
 }
 
 impl Scope {
+    pub(super) fn add(&mut self, (rule, details): (Rule, Details)) {
+        self.rules.push(rule);
+        self.details.push(details);
+    }
+
+    /// An empty override overrides nothing, as in Codex.
+    pub(super) fn apply_overrides(&mut self) {
+        let is_override = |(rule, details): &(&Rule, &Details)| {
+            details.format.place == AGENTS_OVERRIDE && !rule.texts[0].body.is_empty()
+        };
+        let packages = Vec::from_iter(self.each().filter(is_override).map(|(_, details)| details.package.clone()));
+        for (rule, details) in self.rules.iter_mut().zip(&mut self.details) {
+            if details.format.place == "AGENTS.md" && packages.contains(&details.package) {
+                (rule.trigger, details.off_because) = (Trigger::Off, "AGENTS.override.md replaces it");
+            }
+        }
+    }
+
+    pub(super) fn disable(&mut self, entries: &[String], names_it: impl Fn(&str, &Rule) -> bool) {
+        for (rule, details) in self.rules.iter_mut().zip(&mut self.details) {
+            for entry in Vec::from_iter(entries.iter().filter(|entry| names_it(entry, rule))) {
+                (rule.trigger, details.off_because, details.is_hidden) =
+                    (Trigger::Off, "the project file disables it", true);
+                self.disabled_by.push(entry.clone());
+            }
+        }
+    }
+
+    pub(super) fn with_matcher(self) -> Self {
+        let globs = self.rules.iter().enumerate().filter_map(|(at, rule)| match &rule.trigger {
+            Trigger::Globs(globs) => Some((at, globs)),
+            Trigger::Folder | Trigger::OnRequest | Trigger::Off => None,
+        });
+        Self { matcher: Matcher::of_sound(globs), ..self }
+    }
+
     pub(crate) fn each(&self) -> impl Iterator<Item = (&Rule, &Details)> {
         self.rules.iter().zip(&self.details)
     }
@@ -62,7 +114,7 @@ impl Scope {
     }
 
     pub(crate) fn skills(&self) -> impl Iterator<Item = (&Rule, &Details)> {
-        self.each().filter(|(_, details)| details.format.dialect == Dialect::Skill)
+        self.each().filter(|(rule, details)| details.format.dialect == Dialect::Skill && rule.trigger != Trigger::Off)
     }
 
     /// All that a result must name. [HOST-5]

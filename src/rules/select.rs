@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use super::conditions::{Conditions, Subject, Verdict};
 use super::globs::specificity;
 use super::matcher::Matcher;
 use super::repository::Target;
 use super::rule::{Rule, Trigger};
+use super::scope::InPack;
 use super::scope::{Details, Scope};
 use crate::root::sha256_u64;
 use crate::text::paths::{below, depth, join};
@@ -22,6 +24,9 @@ pub(crate) trait Candidates {
 
     fn origin(&self, at: usize) -> String;
 
+    fn conditions(&self, _at: usize) -> Option<&Conditions> {
+        None
+    }
     /// `None` if it has nothing to say to this reader.
     fn text(&self, at: usize) -> Option<Cow<'_, str>>;
 }
@@ -32,11 +37,12 @@ pub(crate) struct Aim<'a> {
     pub path: &'a str,
     pub is_folder: bool,
     pub scopes: &'a [Arc<Scope>],
+    pub subject: Option<&'a Subject>,
 }
 
 impl Target {
     pub fn aim(&self) -> Aim<'_> {
-        Aim { path: &self.path, is_folder: self.is_folder, scopes: &self.scopes }
+        Aim { path: &self.path, is_folder: self.is_folder, scopes: &self.scopes, subject: self.subject.as_ref() }
     }
 }
 
@@ -47,6 +53,29 @@ pub(crate) enum Pick<'a> {
 }
 
 impl Pick<'_> {
+    pub fn judge(self, candidates: &dyn Candidates, subject: Option<&Subject>) -> Verdict {
+        match self {
+            Self::File(rule, details) => {
+                let above_root = rule.folder.starts_with("..").then_some(&details.package);
+                details
+                    .conditions
+                    .judge(subject, details.pack.as_ref().map(|pack| &pack.home).or(above_root).map(String::as_str))
+            }
+            Self::Candidate(at) => {
+                candidates.conditions(at).map_or(Verdict::Met(String::new()), |it| it.judge(subject, None))
+            }
+        }
+    }
+
+    fn pack(&self) -> Option<&InPack> {
+        if let Self::File(_, details) = self { details.pack.as_deref() } else { None }
+    }
+
+    /// The end of a reason.
+    pub fn credit(self) -> String {
+        self.pack().map(|pack| format!("; from the pack {}", pack.name)).unwrap_or_default()
+    }
+
     pub fn origin(self, candidates: &dyn Candidates) -> String {
         match self {
             Self::File(rule, _) => rule.path.clone(),
@@ -68,7 +97,7 @@ impl<'a> Chosen<'a> {
     pub fn by_name((rule, details): (&'a Rule, &'a Details)) -> Self {
         Self {
             pick: Pick::File(rule, details),
-            reason: "asked for by name".into(),
+            reason: format!("asked for by name{}", Pick::File(rule, details).credit()),
             rank: Default::default(),
             is_personal: false,
         }
@@ -90,16 +119,18 @@ pub(crate) struct Section<'a> {
 /// What applies to any of the paths, each once, the most specific last. [RULE-4]
 pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<Item = Aim<'a>>) -> Vec<Chosen<'a>> {
     let mut found: BTreeMap<(bool, &str), Chosen<'a>> = BTreeMap::new();
-    let mut add = |pick: Pick<'a>, rank, reason: &dyn Fn() -> String| {
-        let (key, is_personal) = match pick {
-            Pick::Candidate(at) => ((false, candidates.sort_key(at)), false),
-            Pick::File(rule, details) => ((true, rule.path.as_str()), details.format.place == "CLAUDE.local.md"),
+    for aim @ Aim { path, scopes, subject, .. } in aims {
+        let mut add = |pick: Pick<'a>, rank, reason: &dyn Fn() -> String| {
+            let (key, is_personal) = match pick {
+                Pick::Candidate(at) => ((false, candidates.sort_key(at)), false),
+                Pick::File(rule, details) => ((true, rule.path.as_str()), details.format.place == "CLAUDE.local.md"),
+            };
+            if found.get(&key).is_none_or(|known| known.rank < rank)
+                && let Verdict::Met(conditions) = pick.judge(candidates, subject)
+            {
+                found.insert(key, Chosen { pick, reason: reason() + &conditions + &pick.credit(), rank, is_personal });
+            }
         };
-        if found.get(&key).is_none_or(|known| known.rank < rank) {
-            found.insert(key, Chosen { pick, reason: reason(), rank, is_personal });
-        }
-    };
-    for aim @ Aim { path, scopes, .. } in aims {
         for (at, glob) in matches(candidates.matcher(), aim, "") {
             let (folders, characters) = specificity(glob);
             add(Pick::Candidate(at), (folders as isize, true, characters), &|| format!("{path} matches {glob}"));
@@ -123,7 +154,10 @@ pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<It
         }
     }
     let mut found: Vec<Chosen<'a>> = found.into_values().collect();
-    found.sort_by_key(|chosen| (chosen.rank, chosen.is_personal));
+    // Packs come first, so that the repository has the last word. [SHARE-4]
+    found.sort_by_key(|chosen| {
+        (chosen.pick.pack().map_or(usize::MAX, |pack| pack.order), chosen.rank, chosen.is_personal)
+    });
     found
 }
 
@@ -155,26 +189,31 @@ pub(crate) fn on_request<'a>(scopes: &[&'a Arc<Scope>]) -> impl Iterator<Item = 
     rules.filter(move |rule| rule.trigger == Trigger::OnRequest && seen.insert((&rule.name, rule.texts[0].digest)))
 }
 
-/// Why a rule that was not chosen for a path is not.
-pub(crate) fn why_not(scope: &Scope, at: usize, path: &str) -> String {
+/// Why a rule that was not chosen for a path is not, its conditions aside; `None` if they are why.
+pub(crate) fn why_not(scope: &Scope, at: usize, path: &str) -> Option<String> {
     let (rule, details) = (&scope.rules[at], &scope.details[at]);
     let is_near = !scope.lead.is_empty() || below(path, &rule.folder).is_some();
-    match &rule.trigger {
+    Some(match &rule.trigger {
+        Trigger::Folder if is_near => return None,
         Trigger::Off => details.off_because.into(),
-        Trigger::Globs(globs) => why_unmatched(&scope.matcher, at, globs, &join(&scope.lead, path)),
+        Trigger::Globs(globs) => why_unmatched(&scope.matcher, at, globs, &join(&scope.lead, path))?,
         Trigger::OnRequest if details.is_hidden => {
             "its `disable-model-invocation` keeps it for people to ask for".into()
         }
         Trigger::OnRequest if is_near => format!("it is offered on request, as `{}`", rule.name),
         Trigger::OnRequest | Trigger::Folder => format!("it is for {}/", rule.folder),
-    }
+    })
 }
 
-pub(crate) fn why_unmatched(matcher: &Matcher, owner: usize, globs: &[String], path: &str) -> String {
-    matcher.exclusion(owner, path).map_or_else(
-        || format!("its globs don't select this path: {}", globs.join(", ")),
-        |glob| format!("{glob} excludes this path"),
-    )
+/// `None` if it is matched.
+pub(crate) fn why_unmatched(matcher: &Matcher, owner: usize, globs: &[String], path: &str) -> Option<String> {
+    let is_matched = matcher.matches(path).iter().any(|(matched, _)| *matched == owner);
+    (!is_matched).then(|| {
+        matcher.exclusion(owner, path).map_or_else(
+            || format!("its globs don't select this path: {}", globs.join(", ")),
+            |glob| format!("{glob} excludes this path"),
+        )
+    })
 }
 
 /// One section a text. A text that several files hold, link to or import is given once.

@@ -200,6 +200,12 @@ impl Visit<'_> {
         if is_rule || !self.is_ignored(&place.real, place.is_folder) { Ok(place) } else { Err(Barred::Ignored) }
     }
 
+    /// As `admit`, for what is in `.mcp-guide`. A person may let git ignore that, so only where a link
+    /// leads is held against the ignore files.
+    pub fn admit_own(&mut self, path: &str) -> Result<Place, Barred> {
+        self.resolve(path).and_then(|place| if place.real == path { Ok(place) } else { self.admit(path) })
+    }
+
     /// With plain newlines.
     pub fn read(&self, place: &Place, limit: u64) -> io::Result<String> {
         let text = os::read_text(&self.tree.top.join(&place.real), limit)?;

@@ -107,7 +107,8 @@ impl Receipts {
     pub fn read(&self) -> impl Iterator<Item = Option<Receipt>> {
         by_age(&self.0).into_iter().flat_map(|(.., path)| {
             let read = |line: &str| serde_json::from_str::<Receipt>(line).ok().filter(|it| it.version == VERSION);
-            os::read_lossy(&path, MAX_TOTAL_BYTES).map_or(vec![None], |text| text.lines().filter(|line| !line.is_empty()).map(read).collect())
+            os::read_lossy(&path, MAX_TOTAL_BYTES)
+                .map_or(vec![None], |text| text.lines().filter(|line| !line.is_empty()).map(read).collect())
         })
     }
 }

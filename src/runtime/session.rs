@@ -1,7 +1,9 @@
 //! The text behind a Session's handles. The core never sees it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -17,11 +19,13 @@ pub struct Session {
     pub identity: Identity,
     pub key: String,
     task_data: Mutex<BTreeMap<Task, Value>>,
+    /// Where its repository's `.mcp-guide` could be.
+    pub(crate) team_places: OnceLock<Vec<PathBuf>>,
 }
 
 impl Session {
     pub fn new(id: String, root: Root, identity: Identity) -> Self {
-        Self { id, root, key: identity.key(), identity, task_data: Mutex::default() }
+        Self { id, root, key: identity.key(), identity, task_data: Mutex::default(), team_places: OnceLock::new() }
     }
 
     /// What the agent has told this task so far; null if nothing.

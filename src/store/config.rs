@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::flags::Flags;
 use super::project::Project;
+use crate::text::scalar::quantity;
 use crate::text::yaml::{self, Parsed};
 
 pub const MAX_CONFIG_BYTES: u64 = 32 << 20;
@@ -19,6 +20,7 @@ pub struct Config {
     pub global_flags: Arc<Flags>,
     /// Entries are understood on first use, so that a request costs the same with any number.
     projects: HashMap<String, OnceLock<Result<Arc<Project>, String>>>,
+    without_projects: OnceLock<Box<Config>>,
 }
 
 impl Config {
@@ -50,7 +52,15 @@ impl Config {
         let global_flags = Arc::new(Flags::stored(&parsed.value["feature_flags"]));
         let keys = parsed.value["projects"].as_object().into_iter().flat_map(Map::keys);
         let projects = keys.map(|key| (key.clone(), OnceLock::new())).collect();
-        Self { text, parsed, global_flags, projects }
+        Self { text, parsed, global_flags, projects, without_projects: OnceLock::new() }
+    }
+
+    /// Its limits and global flags alone.
+    pub(crate) fn without_projects(&self) -> &Self {
+        let settings = || self.value().as_object().into_iter().flatten().filter(|(key, _)| *key != "projects");
+        let value = || Value::from_iter(settings().map(|(key, value)| (key, value.clone())));
+        self.without_projects
+            .get_or_init(|| Self::of(String::new(), Parsed { value: value(), ..Parsed::default() }).into())
     }
 
     /// This configuration with the least change to its text that makes it hold `wanted`.
@@ -103,14 +113,4 @@ impl Config {
     pub fn projects(&self) -> impl Iterator<Item = &Arc<Project>> {
         self.keys().filter_map(|key| self.entry(key)?.as_ref().ok())
     }
-}
-
-/// A number above 0, or digits with `b`, `kb`, `mb` or `gb` in powers of 1,000.
-fn quantity(value: &Value) -> Option<u64> {
-    let from_text = |text: &str| {
-        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        let power = ["b", "kb", "mb", "gb"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known));
-        digits.parse::<u64>().ok()?.checked_mul(1000_u64.pow(power.or(unit.is_empty().then_some(0))? as u32))
-    };
-    value.as_u64().or_else(|| from_text(value.as_str()?.trim())).filter(|number| *number > 0)
 }

@@ -255,6 +255,18 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
     if fits { Ok(value) } else { Err(format!("{name} takes {expected}")) }
 }
 
+/// As `validate`, for a repository's project file: it sets no global flag, and names no path. [SHARE-3]
+pub(crate) fn validate_shared(name: &str, value: &Value) -> Result<Value, String> {
+    let is_personal = |flag: &Flag| {
+        flag.only == Some(Scope::Global) || matches!(flag.kind, FlagKind::Folder | FlagKind::Text | FlagKind::Handoff)
+    };
+    let is_setting = name == "docroot" || name.ends_with("-limit") || name.ends_with("_paths");
+    if known(name).is_some_and(is_personal) || is_setting {
+        return Err(format!("a repository can't set the flag `{name}`; each person sets it in their own config.yaml"));
+    }
+    validate(name, value, Scope::Project).map_err(|reason| format!("the flag `{name}` is not valid; {reason}"))
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Flags(pub Map<String, Value>);
 

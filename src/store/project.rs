@@ -125,6 +125,15 @@ impl Project {
         }
     }
 
+    /// Its categories, collections and flags, as an entry has them.
+    pub(crate) fn settings(&self) -> Value {
+        json!({
+            "categories": Value::from_iter(self.categories.iter().map(|(name, it)| (name, it.entry()))),
+            "collections": Value::from_iter(self.collections.iter().map(|(name, it)| (name, it.entry()))),
+            "project_flags": self.own_flags.0,
+        })
+    }
+
     /// An entry with no categories yet, with its keys in the order that the Python program writes.
     pub fn empty_entry(identity: &Identity) -> Value {
         json!({

@@ -48,3 +48,24 @@ pub(crate) fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
         Some(start..end)
     })
 }
+
+pub(crate) enum Mention {
+    Link(String),
+    Code(String),
+}
+
+/// The targets of links and images, and the code spans outside them, each with where it starts.
+pub(crate) fn mentions(text: &str) -> Vec<(usize, Mention)> {
+    let (mut found, mut link_end) = (Vec::new(), 0);
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                link_end = range.end;
+                found.push((range.start, Mention::Link(dest_url.to_string())));
+            }
+            Event::Code(code) if range.start >= link_end => found.push((range.start, Mention::Code(code.to_string()))),
+            _ => {}
+        }
+    }
+    found
+}

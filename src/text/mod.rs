@@ -1,6 +1,7 @@
 //! Leaves that every layer may use: front matter, YAML, paths and Markdown.
 
 pub mod front;
+pub mod hidden;
 pub mod list;
 pub mod markdown;
 pub mod patch;

@@ -39,3 +39,13 @@ pub fn is_truthy(value: &Value) -> bool {
         Value::Object(map) => !map.is_empty(),
     }
 }
+
+/// A number above 0, or digits with `b`, `kb`, `mb` or `gb` in powers of 1,000.
+pub(crate) fn quantity(value: &Value) -> Option<u64> {
+    let from_text = |text: &str| {
+        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let power = ["b", "kb", "mb", "gb"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known));
+        digits.parse::<u64>().ok()?.checked_mul(1000_u64.pow(power.or(unit.is_empty().then_some(0))? as u32))
+    };
+    value.as_u64().or_else(|| from_text(value.as_str()?.trim())).filter(|number| *number > 0)
+}

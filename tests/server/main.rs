@@ -25,6 +25,7 @@ mod rmcp_client;
 mod rules;
 mod search;
 mod sessions;
+mod shared;
 mod stdio;
 mod tasks;
 mod teams;

@@ -22,5 +22,5 @@ pub const ALL: [(&str, Check, usize); 8] = [
     ("schedule", schedule::check, 294),
     ("tasks", schedule::check_tasks, 21),
     ("access", access::check, 56),
-    ("briefing", briefing::check, 0),
+    ("briefing", briefing::check, 14_976),
 ];

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use super::finding;
 use super::report::Report;
 use super::report::Severity::{Error, Warning};
 use crate::content::source::expression::{self, check_pattern};
 use crate::content::source::matching::{Matcher, Underscores, search};
 use crate::guide::{Failure, View};
+use crate::rules::team::CONFIG;
 use crate::store::flags::{self, Scope};
 use crate::text::wording::suggest;
 
@@ -16,6 +18,7 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
         if let Some(Err(reason)) = config.entry(key) {
             let severity = if *key == project.key { Error } else { Warning };
             report.add(
+                finding::BAD_CONFIG,
                 severity,
                 file,
                 config.line_of(&["projects", key]),
@@ -24,17 +27,42 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
             );
         }
     }
+    if let Some(docroot) = view.caller.tenant.missing_docroot(config) {
+        let message = format!("the docroot {} does not exist, so none of its documents are served", docroot.display());
+        report.add(
+            finding::MISSING_DOCROOT,
+            Warning,
+            file,
+            config.line_of(&["docroot"]),
+            message,
+            "create it, or name the right folder",
+        );
+    }
+    // Where a setting stands: in the project file, or else in this project's entry.
+    let project_file = view.shared.as_ref().map(|shared| (shared, shared.team.tree.top.join(shared.team.path(CONFIG))));
+    let place =
+        |section: &str, path: &[&str]| match project_file.as_ref().filter(|(it, _)| it.decided.has(section, path[0])) {
+            Some((shared, file)) => {
+                let key = if section == "project_flags" { "flags" } else { section };
+                Some((file.as_path(), shared.team.file.line_of(&[&[key], path].concat())))
+            }
+            // A project that is not stored has the default settings, and no lines to point to.
+            None if config.entry(&project.key).is_none_or(Result::is_err) => None,
+            None => Some((file, config.line_of(&[&["projects", &project.key, section], path].concat()))),
+        };
     let flag_sets = [
         (Scope::Global, &*config.global_flags, vec!["feature_flags"]),
         (Scope::Project, &project.own_flags, vec!["projects", &project.key, "project_flags"]),
     ];
     for (scope, set, path) in flag_sets {
         for (name, value) in &set.0 {
-            let line = config.line_of(&[&path[..], &[name]].concat());
+            let own = (file, config.line_of(&[&path[..], &[name]].concat()));
+            let (file, line) = place("project_flags", &[name]).filter(|_| scope == Scope::Project).unwrap_or(own);
             if let Err(reason) = flags::validate(name, value, scope) {
-                report.add(Error, file, line, format!("the flag `{name}` is not valid"), reason);
+                report.add(finding::BAD_FLAG, Error, file, line, format!("the flag `{name}` is not valid"), reason);
             } else if let Some(meant) = flags::near_miss(name) {
                 report.add(
+                    finding::BAD_FLAG,
                     Warning,
                     file,
                     line,
@@ -44,26 +72,26 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
             }
         }
     }
-    // A project that is not stored has the default settings, and no lines to point to.
-    if config.entry(&project.key).is_none_or(Result::is_err) {
-        return Ok(());
-    }
-    let line = |section, name, key| config.line_of(&["projects", &project.key, section, name, key]);
+    let scene = view.scene();
     for (name, category) in &project.categories {
-        let stored = view.caller.tenant.documents.list(name)?;
+        let Some((file, line)) = place("categories", &[name, "patterns"]) else { continue };
+        let stored = scene.of_category(name, |scene| scene.documents.list(name))?;
+        let search = |pattern: &str| {
+            scene.of_category(name, |it| search(it.library, &category.dir, &[pattern], Underscores::Skip))
+        };
         for pattern in &category.patterns {
-            let (found, matcher) =
-                (search(&view.library, &category.dir, &[pattern], Underscores::Skip), Matcher::new(pattern));
+            let (found, matcher) = (search(pattern), Matcher::new(pattern));
             if let Some(reason) = check_pattern(pattern).err().or(found.problems.first().map(ToString::to_string)) {
                 report.add(
+                    finding::BAD_PATTERN,
                     Error,
                     file,
-                    line("categories", name, "patterns"),
+                    line,
                     format!("the pattern `{pattern}` of `{name}` can't be searched"),
                     reason,
                 );
             } else if found.files.is_empty() && !stored.iter().any(|document| matcher.matches(&document.name)) {
-                let there = search(&view.library, &category.dir, &["**"], Underscores::Skip).files;
+                let there = search("**").files;
                 let names = there.iter().filter_map(|file| file.name().split('.').next());
                 let fix = format!(
                     "add a file for it under {}, or remove the pattern.{}",
@@ -71,9 +99,10 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
                     suggest(pattern, names)
                 );
                 report.add(
+                    finding::BAD_PATTERN,
                     Warning,
                     file,
-                    line("categories", name, "patterns"),
+                    line,
                     format!("the pattern `{pattern}` of `{name}` matches nothing"),
                     fix,
                 );
@@ -81,14 +110,16 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
         }
     }
     for (name, collection) in &project.collections {
+        let Some((file, line)) = place("collections", &[name, "categories"]) else { continue };
         let terms = collection.categories.iter().flat_map(|member| expression::parse(member));
         for term in terms.filter(|term| expression::names(project).all(|known| known != term.name)) {
             let fix =
                 format!("add that category, or remove the member.{}", suggest(term.name, expression::names(project)));
             report.add(
+                finding::BAD_COLLECTION,
                 Error,
                 file,
-                line("collections", name, "categories"),
+                line,
                 format!("the collection `{name}` names `{}`, which does not exist", term.name),
                 fix,
             );

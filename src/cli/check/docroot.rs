@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::damage;
+use super::finding;
 use super::report::Report;
 use super::report::Severity::{Error, Warning};
 use super::rules::Globs;
@@ -10,13 +12,17 @@ use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, is_template};
 use crate::content::source::instruction::{Declared, Disposition};
 use crate::content::source::library::Entry;
+use crate::content::source::library::MAX_DOCUMENT_BYTES;
 use crate::content::source::matching::all_files;
 use crate::content::source::profiles;
 use crate::content::template::Node;
 use crate::content::view::forms;
 use crate::content::view::render::{Page, Role, Variables, find_include};
 use crate::guide::{Failure, View};
+use crate::os;
+use crate::rules::conditions::Conditions;
 use crate::rules::globs;
+use crate::rules::team::PACKS;
 use crate::text::paths::is_below;
 use crate::text::problem::Problem;
 
@@ -28,7 +34,7 @@ pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure
         .into_iter()
         .filter_map(|entry| profiles::Profile::read(&view.library, &entry).err());
     for problem in found.problems.into_iter().chain(skills::discover(&view.scene()).1).chain(profile_problems) {
-        report.problem(Error, &docroot.join(&problem.path), &problem);
+        report.problem(finding::BAD_DOCUMENT, Error, &docroot.join(&problem.path), &problem);
     }
     let mut all_globs = Vec::new();
     for entry in found.files.iter().map(|file| &file.entry).filter(|entry| !entry.path.starts_with('.')) {
@@ -39,6 +45,7 @@ pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure
             // An image beside the documents does no harm until a pattern matches it.
             Err(problem) => {
                 report.problem(
+                    finding::BAD_DOCUMENT,
                     if is_template(&entry.path) || entry.path.ends_with(".md") { Error } else { Warning },
                     file,
                     &problem,
@@ -47,16 +54,25 @@ pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure
             }
         };
         front_matter(&document, file, report);
+        if let Err((key, reason)) = Conditions::of(&document.front) {
+            report.reason(finding::BAD_FRONT_MATTER, Error, file, document.line_of(key), &reason);
+        }
+        if entry.is_guests() {
+            damage::in_text(&os::read_text(file, MAX_DOCUMENT_BYTES).unwrap_or_default(), file, report);
+        }
         if is_template(&entry.path) {
             template(view, entry, &document, category.map(|category| category.dir.as_str()), report);
         }
         match globs::of(document.get("globs"), "") {
-            Ok(globs) => all_globs.extend(category.map(|_| Globs {
-                file: PathBuf::from(file),
-                line: document.line_of("globs"),
-                globs,
-            })),
+            Ok(globs) => all_globs.extend(
+                category.filter(|_| !file.to_string_lossy().replace('\\', "/").contains(PACKS)).map(|_| Globs {
+                    file: PathBuf::from(file),
+                    line: document.line_of("globs"),
+                    globs,
+                }),
+            ),
             Err(reason) => report.add(
+                finding::BAD_FRONT_MATTER,
                 Error,
                 file,
                 document.line_of("globs"),
@@ -71,6 +87,7 @@ pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure
 fn front_matter(document: &Document, file: &Path, report: &mut Report) {
     if let Some(error) = &document.front_error {
         report.add(
+            finding::BAD_FRONT_MATTER,
             Error,
             file,
             error.line,
@@ -80,6 +97,7 @@ fn front_matter(document: &Document, file: &Path, report: &mut Report) {
     }
     if document.declared_type() == Declared::Unknown {
         report.add(
+            finding::BAD_FRONT_MATTER,
             Warning,
             file,
             document.line_of("type"),
@@ -91,6 +109,7 @@ fn front_matter(document: &Document, file: &Path, report: &mut Report) {
         && CachePolicy::parse(document.text("cache")).is_none()
     {
         report.add(
+            finding::BAD_FRONT_MATTER,
             Warning,
             file,
             document.line_of("cache"),
@@ -106,6 +125,7 @@ fn template(view: &View<'_>, entry: &Entry, document: &Document, category_dir: O
         Ok(template) => template,
         Err(error) => {
             return report.add(
+                finding::BAD_TEMPLATE,
                 Error,
                 file,
                 error.line.unwrap_or(1),
@@ -136,6 +156,7 @@ fn template(view: &View<'_>, entry: &Entry, document: &Document, category_dir: O
         );
         if let (Some(Err(problem)), true) = (tries.first(), tries.iter().all(Result::is_err)) {
             report.add(
+                finding::BAD_TEMPLATE,
                 Error,
                 file,
                 document.line_of("includes"),
@@ -148,6 +169,7 @@ fn template(view: &View<'_>, entry: &Entry, document: &Document, category_dir: O
         partials(&template.0).into_iter().filter(|(name, _)| !declared.iter().any(|known| known == name))
     {
         report.add(
+            finding::BAD_TEMPLATE,
             Error,
             file,
             line,
@@ -157,7 +179,7 @@ fn template(view: &View<'_>, entry: &Entry, document: &Document, category_dir: O
     }
     let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
     if let Err(problem) = forms::of_page(&view.scene(), &page, &Variables::new(), false) {
-        report.problem(Error, file, &problem);
+        report.problem(finding::BAD_TEMPLATE, Error, file, &problem);
     }
 }
 

@@ -1,28 +1,32 @@
-//! `mcp-guide check`: diagnostics for the configuration, the docroot and the rule files.
+//! `mcp-guide check`: diagnostics for the configuration, the docroot, the project file and the rule files. [SHARE-6]
 
 mod config;
+mod damage;
 mod docroot;
+mod finding;
+mod formats;
+mod keys;
+mod references;
 mod report;
 mod rules;
+mod team;
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::options::Cli;
+use super::options::{Check, CheckFormat, Cli};
 use super::output::{Exit, print};
-use super::terminal::{Terminal, root_of};
+use super::terminal::{Terminal, project_root, root_of};
 use crate::os;
-use crate::rules::Misnamed;
-use crate::rules::Repository;
+use crate::rules::{Misnamed, Repository};
 use crate::store::config::{Config, MAX_CONFIG_BYTES};
-use crate::text::wording::count;
 use report::{Report, Severity};
 
-pub fn run(cli: &Cli, dir: &Path, json: bool) -> Exit {
-    let (root, config_file) = (root_of(dir)?, cli.config_folder()?.join("config.yaml"));
-    let mut report = Report::default();
-    let mut globs = Vec::new();
+pub fn run(cli: &Cli, check: &Check) -> Exit {
+    let dir = project_root(check.dir.as_deref());
+    let (root, config_file) = (root_of(&dir)?, cli.config_folder()?.join("config.yaml"));
+    let mut repository = Repository::around(&root, Arc::default(), Misnamed::Name).ok_or("the folder can't be read")?;
+    let (mut report, mut globs) = (Report::default(), Vec::new());
     let read = || {
         os::read_text(&config_file, MAX_CONFIG_BYTES)
             .map_err(|error| error.to_string())
@@ -32,31 +36,34 @@ pub fn run(cli: &Cli, dir: &Path, json: bool) -> Exit {
         Some(Err(reason)) => {
             let (line, reason) =
                 reason.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).unwrap_or(("1", &reason));
-            report.add(
-                Severity::Error,
-                &config_file,
-                line.parse().unwrap_or(1),
-                reason,
-                "correct the YAML there; until then no project is served and the docroot is not checked",
-            );
+            let fix = "correct the YAML there; until then no project is served and the docroot is not checked";
+            report.add(finding::BAD_CONFIG, Severity::Error, &config_file, line.parse().unwrap_or(1), reason, fix);
         }
-        _ => Terminal::bound(cli, dir)?.look(|view| {
+        _ => Terminal::bound(cli, &dir)?.look(|view| {
+            for problem in view.shared.iter().flat_map(|shared| &shared.problems) {
+                report.problem(
+                    finding::BAD_PROJECT_FILE,
+                    Severity::Error,
+                    &repository.root().join(&problem.path),
+                    problem,
+                );
+            }
             config::check(view, &config_file, &mut report)?;
             globs = docroot::check(view, &mut report)?;
-            Ok(())
+            team::weigh(view, &mut repository, &mut report)
         })?,
     }
-    rules::check(
-        Repository::around(&root, Arc::default(), Misnamed::Name).ok_or("the folder can't be read")?,
-        globs,
-        &mut report,
-    );
-    let errors = report.0.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    if json {
-        print(format_args!("{:#}\n", serde_json::json!(report.0)))?;
-    } else {
-        report.0.iter().try_for_each(|diagnostic| diagnostic.print().map(drop))?;
-        print(format_args!("{}, {}\n", count(errors, "error"), count(report.0.len() - errors, "warning")))?;
+    rules::check(&mut repository, globs, &mut report);
+    if let Some(found) = repository.team() {
+        team::check(&mut repository, &found, &mut report);
+        team::silence(&found, &mut report);
     }
-    Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    match if check.json { CheckFormat::Json } else { check.format } {
+        CheckFormat::Text => formats::text(&report, check.strict),
+        CheckFormat::Json => print(format_args!("{:#}\n", serde_json::json!(report.0))),
+        CheckFormat::Sarif => formats::sarif(&report, &repository.tree.top),
+        CheckFormat::Github => formats::github(&report, &repository.tree.top),
+    }?;
+    let fails = if check.strict { report.0.len() } else { report.count(Severity::Error) };
+    Ok(if fails == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

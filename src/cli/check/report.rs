@@ -1,13 +1,12 @@
-//! Findings, and how they are printed.
+//! What was found, and where.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::cli::output::{Exit, print, print_styled};
+use super::finding::Finding;
 use crate::text::problem::{Problem, ProblemKind};
-use crate::text::wording::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,50 +19,65 @@ pub enum Severity {
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Diagnostic {
-    file: String,
-    line: usize,
+    /// From the working folder, if it is below that.
+    pub file: String,
+    pub line: usize,
     pub severity: Severity,
-    message: String,
-    fix: String,
+    pub message: String,
+    pub fix: String,
+    pub id: &'static str,
+    #[serde(skip)]
+    pub path: PathBuf,
 }
 
 #[derive(Default)]
-pub struct Report(pub std::collections::BTreeSet<Diagnostic>);
+pub struct Report(pub BTreeSet<Diagnostic>);
 
 impl Report {
     pub fn add(
         &mut self,
+        finding: Finding,
         severity: Severity,
-        file: &Path,
+        path: &Path,
         line: usize,
         message: impl Into<String>,
         fix: impl Into<String>,
     ) {
         let here = std::env::current_dir().unwrap_or_default();
-        let file = file.strip_prefix(here).unwrap_or(file).display().to_string();
-        self.0.insert(Diagnostic { file, line: line.max(1), severity, message: message.into(), fix: fix.into() });
+        let file = path.strip_prefix(here).unwrap_or(path).display().to_string();
+        let (message, fix) = (message.into(), fix.into());
+        self.0.insert(Diagnostic {
+            file,
+            line: line.max(1),
+            severity,
+            message,
+            fix,
+            id: finding.id,
+            path: path.into(),
+        });
     }
 
-    /// A reason ends in its fix, after a semicolon, where it has one of its own.
-    pub fn problem(&mut self, severity: Severity, file: &Path, problem: &Problem) {
+    /// A reason ends in its fix, after a semicolon.
+    pub fn reason(&mut self, finding: Finding, severity: Severity, file: &Path, line: usize, reason: &str) {
+        self.problem(
+            finding,
+            severity,
+            file,
+            &Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, "", reason) },
+        );
+    }
+
+    pub fn problem(&mut self, finding: Finding, severity: Severity, file: &Path, problem: &Problem) {
         let usual = match problem.kind {
             ProblemKind::Template => "correct the template or its front matter at that line",
             ProblemKind::Outside => "copy that file inside, or remove the reference",
             ProblemKind::Unreadable | ProblemKind::TooLarge => "correct the file, or remove it",
         };
         let (message, fix) = problem.reason.split_once("; ").unwrap_or((&problem.reason, usual));
-        self.add(severity, file, problem.line.unwrap_or(1), message, fix);
+        self.add(finding, severity, file, problem.line.unwrap_or(1), message, fix);
     }
-}
 
-impl Diagnostic {
-    pub fn print(&self) -> Exit {
-        let (word, style): (_, Style) = match self.severity {
-            Severity::Error => ("error", AnsiColor::Red.on_default().bold()),
-            Severity::Warning => ("warning", AnsiColor::Yellow.on_default().bold()),
-        };
-        print(format_args!("{}:{}: ", one_line(&self.file), self.line))?;
-        print_styled(style, word)?;
-        print(format_args!(": {}\n  fix: {}\n", one_line(&self.message), one_line(&self.fix)))
+    pub fn count(&self, severity: Severity) -> usize {
+        self.0.iter().filter(|diagnostic| diagnostic.severity == severity).count()
     }
 }

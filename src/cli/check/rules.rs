@@ -1,11 +1,14 @@
 //! The repository's rule files.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::report::Report;
 use super::report::Severity::{Error, Warning};
+use super::{damage, finding, keys, references};
 use crate::rules::globs::Matcher;
-use crate::rules::{Repository, Trigger};
+use crate::rules::{Details, MAX_RULE_BYTES, Repository, Rule, Trigger, Unserved, front, line_of};
+use crate::text::paths::parent;
 use crate::text::problem::ProblemKind;
 
 pub struct Globs {
@@ -14,29 +17,34 @@ pub struct Globs {
     pub globs: Vec<String>,
 }
 
-pub fn check(mut repository: Repository, mut owners: Vec<Globs>, report: &mut Report) {
-    for scope in repository.all() {
+pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut Report) {
+    let (scopes, mut read) = (repository.all(), HashSet::new());
+    for scope in &scopes {
         for problem in &scope.problems {
-            report.problem(
-                if problem.kind == ProblemKind::Outside { Warning } else { Error },
-                &repository.root().join(&problem.path),
-                problem,
-            );
+            let severity = if problem.kind == ProblemKind::Outside { Warning } else { Error };
+            report.problem(finding::BAD_RULE, severity, &repository.root().join(&problem.path), problem);
         }
-        for (_, problem) in &scope.unserved {
-            report.problem(Warning, &repository.root().join(&problem.path), problem);
+        for (why, problem) in &scope.unserved {
+            let finding = if *why == Unserved::Unseen { finding::BAD_RULE } else { finding::UNLOADED_FILE };
+            report.problem(finding, Warning, &repository.root().join(&problem.path), problem);
         }
-        // The globs of a folder above the root are about more than the root.
-        for rule in scope.rules.iter().filter(|_| scope.lead.is_empty()) {
+        // A folder above the root is about more than the root.
+        for (rule, details) in scope.each().filter(|(rule, _)| scope.lead.is_empty() && rule.trigger != Trigger::Off) {
+            texts(repository, rule, details, &mut read, report);
             let file = repository.root().join(&rule.path);
             match &rule.trigger {
+                // A pack is written for many repositories, and is not this one's to mend.
+                _ if details.pack.is_some() => {}
                 Trigger::Globs(globs) => owners.push(Globs { file, line: rule.line, globs: globs.clone() }),
                 Trigger::OnRequest if rule.description.is_empty() => {
+                    let message =
+                        "it applies to no path and has no description, so an agent can't tell when to ask for it";
                     report.add(
+                        finding::NO_DESCRIPTION,
                         Warning,
                         &file,
                         1,
-                        "it applies to no path and has no description, so an agent can't tell when to ask for it",
+                        message,
                         "add globs or a `description` to its front matter",
                     );
                 }
@@ -44,13 +52,67 @@ pub fn check(mut repository: Repository, mut owners: Vec<Globs>, report: &mut Re
             }
         }
     }
-    let matcher = Matcher::of_sound(owners.iter().map(|owner| &owner.globs).enumerate());
-    for (at, glob) in matcher.unmatched(repository.files()) {
+    damage::duplicates(
+        repository,
+        scopes.iter().filter(|scope| scope.lead.is_empty()).flat_map(|scope| scope.each()),
+        report,
+    );
+    dead_globs(repository, &owners, report);
+}
+
+/// A rule's own file and those that it imports, each once, as they are on disk.
+fn texts(repository: &Repository, rule: &Rule, details: &Details, read: &mut HashSet<String>, report: &mut Report) {
+    let mut visit = repository.tree.visit();
+    for (at, text) in rule.texts.iter().enumerate() {
+        let (path, file) = (repository.within(&text.path), repository.root().join(&text.path));
+        let Some(place) = visit.resolve(&path).ok().filter(|place| read.insert(place.real.clone())) else { continue };
+        let Ok(whole) = visit.read(&place, MAX_RULE_BYTES) else { continue };
+        damage::in_text(&whole, &file, report);
+        if details.pack.is_some() {
+            continue;
+        }
+        if path.to_lowercase().ends_with(".md") || at == 0 {
+            let starts = [parent(&path), parent(&place.real), &details.package, &repository.tree.base, ""];
+            references::check(&mut visit, &starts, &whole, &file, report);
+        }
+        if at > 0 {
+            continue;
+        }
+        if text.body.is_empty() {
+            report.add(finding::EMPTY_RULE, Warning, &file, 1, "it has no text", "write the rule, or remove the file");
+        }
+        if let Some(Err(reason)) = details.conditions.compile() {
+            report.reason(finding::BAD_RULE, Warning, &file, line_of(&whole, "contains"), reason);
+        }
+        keys::check(
+            rule,
+            details.format.dialect,
+            (&front::read(&whole).unwrap_or_default().keys, &whole),
+            &file,
+            report,
+        );
+    }
+}
+
+/// A dead glob beside a live one is a provision, not a mistake.
+fn dead_globs(repository: &Repository, owners: &[Globs], report: &mut Report) {
+    let mut dead = HashMap::<usize, Vec<String>>::new();
+    for (at, glob) in
+        Matcher::of_sound(owners.iter().map(|owner| &owner.globs).enumerate()).unmatched(repository.files())
+    {
+        dead.entry(at).or_default().push(glob);
+    }
+    dead.retain(|at, dead| dead.len() == owners[*at].globs.iter().filter(|glob| !glob.starts_with('!')).count());
+    for (Globs { file, line, .. }, glob) in
+        dead.iter().flat_map(|(at, dead)| dead.iter().map(|glob| (&owners[*at], glob)))
+    {
+        let message = format!("the glob `{glob}` matches no file of the repository");
         report.add(
+            finding::DEAD_GLOB,
             Warning,
-            &owners[at].file,
-            owners[at].line,
-            format!("the glob `{glob}` matches no file of the repository"),
+            file,
+            *line,
+            message,
             "correct it, unless those files are still to come",
         );
     }

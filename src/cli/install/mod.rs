@@ -2,7 +2,7 @@
 
 pub mod add;
 pub mod change;
-mod command;
+pub mod command;
 pub mod doctor;
 mod hooks;
 mod json;

@@ -69,6 +69,8 @@ pub struct Document {
     pub front_error: Option<YamlError>,
     pub body: String,
     pub size: usize,
+    /// It comes from a repository, so it must see nothing of the person's. [SHARE-3]
+    pub(crate) is_guests: bool,
     layout: Layout,
     head_lines: usize,
     lines_before_body: usize,
@@ -85,8 +87,8 @@ impl Document {
             Ok(parsed) => (parsed, None),
             Err(error) => {
                 // `globs: *.rs` is not YAML, but it is how globs are written for other tools.
-                let globs =
-                    front.len() <= MAX_FRONT_MATTER_BYTES && front.lines().any(|line| line.starts_with("globs:"));
+                let globs = front.len() <= MAX_FRONT_MATTER_BYTES
+                    && front.lines().any(|line| line.starts_with("globs:") || line.starts_with("contains:"));
                 let keys = if globs { loosely(front) } else { Map::new() };
                 ((keys, Layout::default()), (!globs).then(|| YamlError { line: error.line + lines(head), ..error }))
             }
@@ -97,6 +99,7 @@ impl Document {
             front_error,
             body: body.into(),
             size,
+            is_guests: false,
             layout: parsed.1,
             head_lines: lines(head),
             lines_before_body: lines(&text) - lines(body),

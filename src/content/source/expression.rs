@@ -68,6 +68,15 @@ pub struct Search<'a> {
 }
 
 pub fn resolve<'a>(project: &'a Project, expression: &'a str) -> Result<Vec<Search<'a>>, ContentError> {
+    Ok(resolve_marking(project, expression, &|_| false)?.into_iter().map(|(search, _)| search).collect())
+}
+
+/// Also tells of each search whether it comes by way of a collection that `is_marked`.
+pub(crate) fn resolve_marking<'a>(
+    project: &'a Project,
+    expression: &'a str,
+    is_marked: &dyn Fn(&str) -> bool,
+) -> Result<Vec<(Search<'a>, bool)>, ContentError> {
     if expression.len() > MAX_EXPRESSION_BYTES {
         return Err(ContentError::Invalid(format!(
             "An expression has at most {MAX_EXPRESSION_BYTES} bytes; ask for less at once."
@@ -80,7 +89,7 @@ pub fn resolve<'a>(project: &'a Project, expression: &'a str) -> Result<Vec<Sear
     let mut resolver =
         Resolver { project, searches: Vec::new(), expanded: HashSet::new(), inside: Vec::new(), patterns: 0 };
     terms.into_iter().try_for_each(|term| resolver.term(term))?;
-    Ok(resolver.searches)
+    Ok(resolver.searches.into_iter().map(|(search, inside)| (search, inside.into_iter().any(is_marked))).collect())
 }
 
 pub fn names(project: &Project) -> impl Iterator<Item = &str> {
@@ -89,7 +98,8 @@ pub fn names(project: &Project) -> impl Iterator<Item = &str> {
 
 struct Resolver<'a> {
     project: &'a Project,
-    searches: Vec<Search<'a>>,
+    /// Each with the collections that led to it.
+    searches: Vec<(Search<'a>, Vec<&'a str>)>,
     expanded: HashSet<Term<'a>>,
     /// The collections being expanded, outermost first.
     inside: Vec<&'a str>,
@@ -143,7 +153,7 @@ impl<'a> Resolver<'a> {
                 "The expression comes to more than {MAX_PATTERNS} patterns; ask for less at once."
             )));
         }
-        self.searches.push(Search { category, patterns });
+        self.searches.push((Search { category, patterns }, self.inside.clone()));
         Ok(())
     }
 }

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::document::Document;
 use super::library::{Entry, Library};
 use crate::os::{self, Stamp};
+use crate::rules::conditions::Conditions;
 use crate::text::problem::Problem;
 
 const VERSION: u32 = 1;
@@ -36,11 +37,12 @@ pub(crate) struct Fronts {
     has_changed: bool,
 }
 
-/// `None` for a document without globs.
+/// `None` for a document without globs or conditions.
 pub(crate) fn front_of(document: &Document) -> Option<Front> {
     let decides = |key: &str| matches!(key, "globs" | "contains" | "exists") || key.starts_with("requires-");
     let keys = document.front.iter().filter(|(key, _)| decides(key)).map(|(key, value)| (key.clone(), value.clone()));
-    (!document.get("globs").is_null()).then(|| (keys.collect(), document.line_of("globs")))
+    (!document.get("globs").is_null() || Conditions::are_in(&document.front))
+        .then(|| (keys.collect(), document.line_of("globs")))
 }
 
 impl Fronts {

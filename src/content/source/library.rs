@@ -12,7 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::document::{Document, Origin, with_plain_extensions};
+use super::guests::{Guests, is_reserved};
 use crate::os::{self, Evidence, Stamp};
+use crate::rules::tree::Barred;
+use crate::text::paths::{below, climbs, is_absolute};
 use crate::text::problem::{Problem, ProblemKind};
 
 pub use crate::text::paths::{join, normalise};
@@ -41,6 +44,10 @@ enum Location {
     Disk(Arc<Path>),
     Link(Arc<Path>),
     Builtin(&'static [u8], Arc<OnceLock<Arc<Document>>>),
+    /// In a repository, and known to be inside it.
+    Guest(Arc<Path>),
+    /// A repository's link that must not be followed.
+    Barred(Arc<Path>, Barred),
 }
 
 impl Entry {
@@ -57,7 +64,16 @@ impl Entry {
     }
 
     pub fn disk_path(&self) -> Option<&Path> {
-        if let Location::Disk(path) | Location::Link(path) = &self.source { Some(path) } else { None }
+        match &self.source {
+            Location::Disk(path) | Location::Link(path) | Location::Guest(path) | Location::Barred(path, _) => {
+                Some(path)
+            }
+            Location::Builtin(..) => None,
+        }
+    }
+
+    pub(crate) fn is_guests(&self) -> bool {
+        matches!(self.source, Location::Guest(_) | Location::Barred(..))
     }
 
     /// Whether following it would walk in a circle.
@@ -101,24 +117,46 @@ pub struct Library {
     cache: Arc<Mutex<ParsedFiles>>,
     builtin: Arc<OnceLock<HashMap<&'static str, Arc<[Entry]>>>>,
     /// What has been looked at, if that is being recorded.
-    evidence: Option<Mutex<Evidence>>,
+    evidence: Option<Arc<Mutex<Evidence>>>,
+    /// Between the docroots and the built-in library, with their own cache.
+    guests: Option<(Arc<Guests>, Arc<Mutex<ParsedFiles>>)>,
 }
 
 impl Library {
     pub fn new(layers: Vec<PathBuf>, allowed: Vec<PathBuf>, use_builtin: bool) -> Self {
-        Self { layers, allowed, use_builtin, cache: Arc::default(), builtin: Arc::default(), evidence: None }
+        Self {
+            layers,
+            allowed,
+            use_builtin,
+            cache: Arc::default(),
+            builtin: Arc::default(),
+            evidence: None,
+            guests: None,
+        }
+    }
+
+    /// The same library, with the same caches.
+    fn again(&self) -> Self {
+        let Self { layers, allowed, cache, builtin, evidence, guests, .. } = self;
+        let (layers, allowed, cache, builtin) = (layers.clone(), allowed.clone(), cache.clone(), builtin.clone());
+        Self { layers, allowed, cache, builtin, evidence: evidence.clone(), guests: guests.clone(), ..*self }
+    }
+
+    pub(crate) fn with_guests(&self, guests: Guests) -> Self {
+        Self { guests: Some((guests.into(), Arc::default())), ..self.again() }
+    }
+
+    pub(crate) fn without_docroots(&self) -> Self {
+        Self { layers: Vec::new(), allowed: Vec::new(), ..self.again() }
+    }
+
+    pub(crate) fn guests(&self) -> Option<&Guests> {
+        self.guests.as_ref().map(|(guests, _)| &**guests)
     }
 
     /// Makes something from the library, and tells from which files and folders.
     pub(crate) fn recording<T>(&self, make: impl FnOnce(&Self) -> T) -> (T, Evidence) {
-        let recorder = Self {
-            layers: self.layers.clone(),
-            allowed: self.allowed.clone(),
-            cache: self.cache.clone(),
-            builtin: self.builtin.clone(),
-            evidence: Some(Mutex::default()),
-            ..*self
-        };
+        let recorder = Self { evidence: Some(Arc::default()), ..self.again() };
         let made = make(&recorder);
         (made, recorder.evidence.map(|evidence| std::mem::take(&mut *os::lock(&evidence))).unwrap_or_default())
     }
@@ -133,7 +171,8 @@ impl Library {
 
     /// `None` for what is not on disk, or can't be looked at.
     pub(crate) fn stamp(&self, entry: &Entry) -> Option<Stamp> {
-        Some(Stamp::of(&self.metadata(entry.disk_path()?).ok()?))
+        let path = entry.disk_path().filter(|_| !matches!(entry.source, Location::Barred(..)))?;
+        Some(Stamp::of(&self.metadata(path).ok()?))
     }
 
     pub fn layers(&self) -> &[PathBuf] {
@@ -167,6 +206,9 @@ impl Library {
         };
         for layer in &self.layers {
             add(&self.list(layer, &folder)?);
+        }
+        for layer in self.guests().iter().flat_map(|guests| &guests.layers) {
+            add(&self.list_guests(layer, &folder, family)?);
         }
         if let Some(listing) = self.builtin_folder(&folder)
             && (ALWAYS_BUILTIN.contains(&folder.split('/').next().unwrap_or_default()) || self.serves_builtin())
@@ -213,21 +255,25 @@ impl Library {
                     .get_or_init(|| Arc::new(Document::parse(&String::from_utf8_lossy(bytes), Origin::Builtin)))
                     .clone());
             }
-            Location::Disk(path) | Location::Link(path) => path,
+            Location::Disk(path) | Location::Link(path) | Location::Guest(path) => path,
+            Location::Barred(_, barred) => return Err(barred.problem(&entry.path)),
         };
+        let cache = self.guests.as_ref().filter(|_| entry.is_guests()).map_or(&self.cache, |(_, cache)| cache);
         let unreadable = |error: io::Error| Problem::io(&entry.path, &error);
         let metadata = self.metadata(path).map_err(unreadable)?;
         let stamp = Stamp::of(&metadata);
-        if let Some((_, document)) = os::lock(&self.cache).files.get(path).filter(|(known, _)| *known == stamp) {
+        if let Some((_, document)) = os::lock(cache).files.get(path).filter(|(known, _)| *known == stamp) {
             return Ok(document.clone());
         }
         let settled = stamp.is_settled();
-        let real = self.confine(path, &entry.path)?;
+        let real = if entry.is_guests() { path.to_path_buf() } else { self.confine(path, &entry.path)? };
         let text = os::read_text(&real, MAX_DOCUMENT_BYTES).map_err(unreadable)?;
-        let document =
-            Arc::new(Document::parse(&text, Origin::File(real, metadata.modified().map_or(0.0, os::unix_seconds))));
+        let mut document =
+            Document::parse(&text, Origin::File(real, metadata.modified().map_or(0.0, os::unix_seconds)));
+        document.is_guests = entry.is_guests();
+        let document = Arc::new(document);
         if settled {
-            let mut cache = os::lock(&self.cache);
+            let mut cache = os::lock(cache);
             cache.make_room(text.len());
             cache.files.insert(path.clone(), (stamp, document.clone()));
         }
@@ -260,20 +306,69 @@ impl Library {
             _ if folder.starts_with(['/', '.']) => return self.confine(&path, folder).map(|_| Arc::default()),
             _ => return Ok(Arc::default()),
         };
-        let stamp = Stamp::of(&metadata);
-        if let Some((_, listing)) = os::lock(&self.cache).folders.get(&path).filter(|(known, _)| *known == stamp) {
-            return Ok(listing.clone());
-        }
-        let settled = stamp.is_settled();
-        self.confine(&path, folder)?;
-        let listing: Arc<[Entry]> = read_folder(&path, folder).map_err(|error| Problem::io(folder, &error))?.into();
-        if settled {
-            let mut cache = os::lock(&self.cache);
-            cache.make_room(listing.len() * CACHE_ENTRY_OVERHEAD);
-            cache.folders.insert(path, (stamp, listing.clone()));
-        }
-        Ok(listing)
+        listing(&self.cache, &path, folder, Stamp::of(&metadata), || self.confine(&path, folder).map(drop))
     }
+
+    /// Only the entries whose names start with `family`, since a link costs a look at the disk.
+    fn list_guests(&self, layer: &str, folder: &str, family: &str) -> Result<Vec<Entry>, Problem> {
+        let Some((guests, cache)) = self.guests.as_ref().filter(|_| !is_absolute(folder) && !climbs(folder)) else {
+            return Ok(Vec::new());
+        };
+        let (top, mut visit, asked) = (&guests.tree.top, guests.tree.visit(), normalise(&join(layer, folder)));
+        let listed = match visit.admit_own(&asked) {
+            Ok(place) if place.is_folder => {
+                let path = top.join(&place.real);
+                let stamp =
+                    visit.evidence.note(&path).map(|it| Stamp::of(&it)).map_err(|error| Problem::io(folder, &error));
+                let listed = listing(cache, &top.join(&asked), folder, stamp?, || Ok(()))?;
+                let vet = |entry: &Entry| {
+                    let (on_disk, name) = (entry.disk_path()?, entry.disk_path()?.file_name()?.to_str()?);
+                    let found = match entry.source {
+                        Location::Disk(_) if place.real == asked => Ok((Arc::from(on_disk), entry.is_folder)),
+                        _ => visit.admit(&join(&place.real, name)).and_then(|to| match below(&place.real, &to.real) {
+                            Some(_) => Err(Barred::Circle),
+                            None => Ok((top.join(to.real).into(), to.is_folder)),
+                        }),
+                    };
+                    let is_folder = found.as_ref().is_ok_and(|(_, is_folder)| *is_folder);
+                    let source = found
+                        .map_or_else(|why| Location::Barred(on_disk.into(), why), |(path, _)| Location::Guest(path));
+                    Some(Entry { path: entry.path.clone(), is_folder, source })
+                };
+                listed
+                    .iter()
+                    .filter(|it| it.name().starts_with(family) && !is_reserved(&it.path))
+                    .filter_map(vet)
+                    .collect()
+            }
+            // One bad link must not cost the layers below. `check` names it.
+            Ok(_) | Err(_) => Vec::new(),
+        };
+        self.evidence.iter().for_each(|evidence| os::lock(evidence).absorb(std::mem::take(&mut visit.evidence)));
+        Ok(listed)
+    }
+}
+
+/// A folder's entries, from the cache if its stamp is the same. `may_list` is asked before the disk is.
+fn listing(
+    cache: &Mutex<ParsedFiles>,
+    path: &Path,
+    folder: &str,
+    stamp: Stamp,
+    may_list: impl FnOnce() -> Result<(), Problem>,
+) -> Result<Arc<[Entry]>, Problem> {
+    if let Some((_, listing)) = os::lock(cache).folders.get(path).filter(|(known, _)| *known == stamp) {
+        return Ok(listing.clone());
+    }
+    let settled = stamp.is_settled();
+    may_list()?;
+    let listing: Arc<[Entry]> = read_folder(path, folder).map_err(|error| Problem::io(folder, &error))?.into();
+    if settled {
+        let mut cache = os::lock(cache);
+        cache.make_room(listing.len() * CACHE_ENTRY_OVERHEAD);
+        cache.folders.insert(path.into(), (stamp, listing.clone()));
+    }
+    Ok(listing)
 }
 
 fn read_folder(path: &Path, folder: &str) -> io::Result<Vec<Entry>> {

@@ -5,6 +5,7 @@ pub mod corpus;
 pub mod document;
 pub mod expression;
 pub mod fronts;
+pub(crate) mod guests;
 pub mod instruction;
 pub mod library;
 pub mod matching;

@@ -15,7 +15,7 @@ use crate::text::wording::suggest;
 use crate::text::yaml;
 
 pub const FOLDER: &str = "_profiles";
-const DEFAULT: &str = "_default";
+pub(crate) const DEFAULT: &str = "_default";
 
 pub struct Profile {
     /// As the file has it, with its name.
@@ -96,16 +96,20 @@ impl Profile {
         })
     }
 
-    /// Adds what a project's entry lacks, and changes nothing else.
+    /// Adds what a project's entry lacks, and takes out only the patterns that a category `replaces`.
     pub fn apply(&self, entry: &mut Value) {
         for category in &self.categories {
             let stored = &mut entry["categories"][&category.name];
             let mut patterns = texts(&stored["patterns"]).unwrap_or_default();
+            let declared =
+                self.shown["categories"].as_array().into_iter().flatten().find(|it| it["name"] == category.name);
+            let (replaced, held) = (declared.and_then(|it| texts(&it["replaces"])).unwrap_or_default(), patterns.len());
+            patterns.retain(|pattern| !replaced.contains(pattern));
             let missing: Vec<String> =
                 category.patterns.iter().filter(|pattern| !patterns.contains(pattern)).cloned().collect();
             if stored.is_null() {
                 *stored = category.entry();
-            } else if !missing.is_empty() {
+            } else if !missing.is_empty() || patterns.len() < held {
                 patterns.extend(missing);
                 stored["patterns"] = patterns.into();
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::render::in_scene_of;
 use super::render::{Page, Variables, includes, render_text};
 use super::scene::Scene;
 use crate::content::error::ContentError;
@@ -60,6 +61,10 @@ pub fn of_page(
     call: &Variables,
     has_arguments: bool,
 ) -> Result<Vec<Form>, Problem> {
+    in_scene_of(scene, page, |scene| declared(scene, page, call, has_arguments))
+}
+
+fn declared(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, has_arguments: bool) -> Result<Vec<Form>, Problem> {
     let partials = includes(scene, page)?;
     let partials = partials
         .iter()

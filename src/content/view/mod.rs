@@ -2,6 +2,7 @@
 
 pub mod format;
 pub mod forms;
+mod guarded;
 pub mod render;
 pub mod scene;
 pub mod select;

@@ -136,8 +136,25 @@ fn instruction(
     }
 }
 
+/// Does `work` in the scene that the page may see. A repository's partial makes any page discreet. [SHARE-3]
+pub(crate) fn in_scene_of<T>(scene: &Scene<'_>, page: &Page<'_>, work: impl FnOnce(&Scene<'_>) -> T) -> T {
+    let is_guests =
+        |entry: &String| find_include(scene.library, page.base, entry).is_ok_and(|(_, file)| file.is_guests());
+    if scene.library.guests().is_some()
+        && !page.document.is_guests
+        && page.document.list("includes").iter().take(MAX_INCLUDES).any(is_guests)
+    {
+        return scene.discreetly(scene.library, work);
+    }
+    scene.as_guest_if(page.document.is_guests, work)
+}
+
 /// `None` if the project's flags hide the page.
 pub fn render(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Option<Rendered>, Problem> {
+    in_scene_of(scene, page, |scene| render_page(scene, page, call))
+}
+
+fn render_page(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Option<Rendered>, Problem> {
     let Page { path, document, role, .. } = *page;
     if let Some(error) = &document.front_error {
         scene.notes.left_out(format_args!("the front matter of {path}, which is not valid YAML ({error})"));
@@ -166,7 +183,8 @@ fn render_template(
     let template = document.template().map_err(|error| broken(path, error))?;
     let includes = includes(scene, page)?;
     let topics = if role == Role::Policy { Vec::new() } else { document.list("policies") };
-    let mut policies: Vec<Rendered> = topics.iter().map(|topic| policy(scene, topic, call)).collect();
+    let mut policies: Vec<Rendered> =
+        topics.iter().map(|topic| scene.of_category("policies", |scene| policy(scene, topic, call))).collect();
     let policy_texts: Vec<Template> =
         policies.iter_mut().map(|policy| Template::literal(std::mem::take(&mut policy.text))).collect();
     let nothing = Template::default();

@@ -11,7 +11,8 @@ use super::scene::Scene;
 use crate::content::error::ContentError;
 use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
-use crate::content::source::expression::{Search, resolve};
+use crate::content::source::expression::Search;
+use crate::content::source::expression::resolve_marking;
 use crate::content::source::instruction::{self, Declared, Disposition};
 use crate::content::source::matching::{Matcher, Underscores, search};
 use crate::store::project::{Category, Project};
@@ -48,9 +49,42 @@ pub struct Selection<'a> {
 
 /// Reads what the searches find: each once, grouped by category, and at most `limit`.
 pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> Selection<'a> {
-    let mut selection = Selection::default();
-    let (mut paths, mut real_files) = (HashSet::new(), HashSet::new());
-    for Search { category, patterns } in searches {
+    select_each(scene, &Vec::from_iter(searches.iter().map(|search| (search, false))), limit).0
+}
+
+/// A search may be marked as the project file's. Also gives the paths that were found for that file. [SHARE-2]
+fn select_each<'a>(
+    scene: &Scene<'_>,
+    searches: &[(&Search<'a>, bool)],
+    limit: usize,
+) -> (Selection<'a>, HashSet<Arc<str>>) {
+    let mut picker = Picker { limit, ..Picker::default() };
+    let mut teams = HashSet::new();
+    for (search, is_marked) in searches {
+        let (before, is_teams) =
+            (picker.selection.documents.len(), *is_marked || scene.is_teams_category(&search.category.name));
+        scene.as_guest_if(is_teams, |scene| picker.pick(scene, search));
+        teams.extend(
+            picker.selection.documents[before..].iter().filter(|_| is_teams).map(|selected| selected.path.clone()),
+        );
+    }
+    let position =
+        |selected: &Selected<'_>| searches.iter().position(|(it, _)| it.category.name == selected.category.name);
+    picker.selection.documents.sort_by_key(position);
+    (picker.selection, teams)
+}
+
+#[derive(Default)]
+struct Picker<'a> {
+    selection: Selection<'a>,
+    limit: usize,
+    paths: HashSet<Arc<str>>,
+    real_files: HashSet<std::ffi::OsString>,
+}
+
+impl<'a> Picker<'a> {
+    fn pick(&mut self, scene: &Scene<'_>, Search { category, patterns }: &Search<'a>) {
+        let (limit, Self { selection, paths, real_files, .. }) = (self.limit, self);
         let found = search(scene.library, &category.dir, patterns, Underscores::Skip);
         selection.problems.extend(found.problems);
         for file in found.files.iter().filter(|file| paths.insert(file.entry.path.clone())) {
@@ -96,10 +130,6 @@ pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> S
             selection.documents.push(Selected { category, file, path, document: Arc::new(Document::stored(stored)) });
         }
     }
-    selection
-        .documents
-        .sort_by_key(|selected| searches.iter().position(|search| search.category.name == selected.category.name));
-    selection
 }
 
 pub fn is_served(name: &str) -> bool {
@@ -148,7 +178,8 @@ pub fn render_selected(
     if has_tags && call.get("category").is_none_or(|shown| shown["name"] != category.name) {
         call.insert("category".into(), json!(category));
     }
-    let rendered = render(scene, &Page { path, document, base: &category.dir, role: Role::Content }, call)?;
+    let page = Page { path, document, base: &category.dir, role: Role::Content };
+    let rendered = scene.of_category(&category.name, |scene| render(scene, &page, call))?;
     if rendered.as_ref().is_some_and(|rendered| rendered.text.len() as u64 > limit) {
         Err(too_large())
     } else {
@@ -163,10 +194,12 @@ pub fn content(
     expression: &str,
     with_fingerprint: bool,
 ) -> Result<Option<Content>, ContentError> {
-    let searches = resolve(project, expression)?;
+    let is_teams = |name: &str| scene.library.guests().is_some_and(|guests| guests.selected.collections.contains(name));
+    let searches = resolve_marking(project, expression, &is_teams)?;
+    let searches = Vec::from_iter(searches.iter().map(|(search, is_teams)| (search, *is_teams)));
     let set_limit = scene.config.limit("max-document-limit").map(|limit| usize::try_from(limit).unwrap_or(usize::MAX));
     let limit = set_limit.unwrap_or(DEFAULT_DOCUMENT_LIMIT);
-    let Selection { documents, mut problems, beyond_limit } = select(scene, &searches, limit);
+    let (Selection { documents, mut problems, beyond_limit }, teams) = select_each(scene, &searches, limit);
     if let Some(first) = beyond_limit.first() {
         let count = beyond_limit.len();
         let advice = "Ask with a narrower pattern, or raise max-document-limit in config.yaml";
@@ -191,8 +224,11 @@ pub fn content(
     let mut all = Rendered { declared: Declared::Nothing, cache: Some(CachePolicy::STATIC), ..Rendered::default() };
     let (mut parts, mut versions, mut call, mut bytes) = (Vec::new(), Vec::new(), Variables::new(), 0);
     for selected in &documents {
-        let rendered =
-            render_selected(scene, selected, &mut call).map_err(|problem| problems.push(problem)).ok().flatten();
+        let rendered = scene
+            .as_guest_if(teams.contains(&selected.path), |scene| render_selected(scene, selected, &mut call))
+            .map_err(|problem| problems.push(problem))
+            .ok()
+            .flatten();
         versions.extend(with_fingerprint.then(|| version(selected, rendered.as_ref())));
         let Some(rendered) = rendered.filter(|rendered| !rendered.text.is_empty()) else { continue };
         bytes += rendered.text.len() as u64;

@@ -221,8 +221,10 @@ impl Run<'_> {
     }
 
     fn before(&mut self, tool: &ToolUse) -> io::Result<()> {
-        let files = self.sources.locate(&tool.writes);
+        let mut files = self.sources.locate(&tool.writes);
         if !files.is_empty() {
+            let text = tool.text.as_str().into();
+            files.iter_mut().for_each(|file| file.expect(&text));
             let mut briefs = self.sources.briefs(&files, &|_, _| false);
             let target = sha256_u64(Vec::from_iter(files.iter().map(|file| file.path.as_str())).join("\n").as_bytes());
             let (needs, room) = (self.needs(&mut briefs, Via::Refusal), self.room(Via::Refusal));

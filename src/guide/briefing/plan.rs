@@ -17,6 +17,7 @@ use crate::guide::context::view::View;
 use crate::guide::reading::shelf::{MAX_SHELVED_DOCUMENTS, uri_of};
 use crate::guide::reply::failure::Failure;
 use crate::os::{self, Stamp};
+use crate::rules::conditions::Conditions;
 use crate::rules::globs::{self, Matcher};
 use crate::rules::select::Candidates;
 
@@ -35,6 +36,8 @@ pub(super) struct Index {
     pub trouble: Option<String>,
     /// The settings that it was made from.
     settings: Vec<Seen>,
+    /// A digest of the project file and its packs' places.
+    team: u64,
     entries: Vec<Planned>,
 }
 
@@ -42,6 +45,7 @@ pub(super) struct Index {
 struct Planned {
     origin: String,
     globs: Vec<String>,
+    conditions: Conditions,
     file: Option<Seen>,
     /// Where its text is, after the index.
     start: u64,
@@ -73,17 +77,22 @@ impl Draft {
         let (project, scene, mut draft) = (view.project()?, view.scene(), Self::default());
         draft.index.never_holds = *project.flags.get("hook-hold") == false;
         if let Some(expression) = project.flags.get("start-content").as_str() {
-            match select::content(&scene, project, expression, false) {
+            let is_teams =
+                view.shared.as_ref().is_some_and(|shared| shared.decided.has("project_flags", "start-content"));
+            match scene.as_guest_if(is_teams, |scene| select::content(scene, project, expression, false)) {
                 Ok(Some(content)) => draft.add(format!("guide://{expression}"), vec!["**".into()], None, &content.text),
                 Ok(None) => draft.index.trouble = Some(format!("No document matches start-content, `{expression}`.")),
                 Err(error) => draft.index.trouble = Some(format!("start-content: {}", Failure::from(error).text)),
             }
         }
+        let problems = view.shared.iter().flat_map(|shared| &shared.problems).map(ToString::to_string);
+        draft.index.trouble = problems.chain(draft.index.trouble.take()).reduce(|all, next| format!("{all}. {next}"));
         let documents = view.with_repository(|shelf| view.documents_on(shelf))?;
         for (at, document) in documents.scoped.documents.iter().enumerate() {
             let file = if let Held::File(entry) = &document.held { entry.disk_path().map(seen) } else { None };
             let text = documents.text(at).unwrap_or_default();
             draft.add(documents.origin(at), document.globs.clone(), file, &text);
+            draft.index.entries.last_mut().into_iter().for_each(|added| added.conditions = document.conditions.clone());
         }
         // A language's page goes with the first file that has one of its endings.
         let chosen = project.categories.values().filter(|category| category.dir == "lang/");
@@ -100,10 +109,17 @@ impl Draft {
         Ok(draft)
     }
 
+    /// For a draft that was made for a folder below the top.
+    pub(super) fn under(mut self, folder: &str) -> Self {
+        let globs = self.index.entries.iter_mut().flat_map(|entry| &mut entry.globs);
+        globs.filter(|glob| *glob != "**").for_each(|glob| *glob = globs::under(folder, glob));
+        self
+    }
+
     fn add(&mut self, origin: String, globs: Vec<String>, file: Option<Seen>, text: &str) {
         if !globs.is_empty() {
             let (start, length) = (self.texts.len() as u64, text.len() as u64);
-            self.index.entries.push(Planned { origin, globs, file, start, length });
+            self.index.entries.push(Planned { origin, globs, conditions: Conditions::default(), file, start, length });
             self.texts.push_str(text);
         }
     }
@@ -123,18 +139,18 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `None` if it is missing, or the settings have changed.
-    pub fn load(path: &Path) -> Option<Self> {
+    pub fn load(path: &Path, team: u64) -> Option<Self> {
         let (mut file, mut line) = (BufReader::new(os::open_regular(path).ok()?), Vec::new());
         file.by_ref().take(MAX_INDEX_BYTES).read_until(b'\n', &mut line).ok()?;
         let index: Index = serde_json::from_slice(&line).ok()?;
-        let is_current = index.version == VERSION && index.settings.iter().all(is_same);
+        let is_current = index.version == VERSION && index.team == team && index.settings.iter().all(is_same);
         is_current.then(|| Self::new(index, Texts::Saved(file.into_inner(), line.len() as u64)))
     }
 
-    pub fn make(path: &Path, settings: &[PathBuf], draft: impl FnOnce() -> Draft) -> Self {
+    pub fn make(path: &Path, settings: &[PathBuf], team: u64, draft: impl FnOnce() -> Draft) -> Self {
         let settings = settings.iter().map(|file| seen(file)).collect();
         let Draft { index, texts } = draft();
-        let index = Index { version: VERSION, settings, ..index };
+        let index = Index { version: VERSION, settings, team, ..index };
         if let Ok(line) = serde_json::to_string(&index) {
             // If this fails, the next hook makes it again.
             let _ = os::replace_cache(path, format!("{line}\n{texts}").as_bytes());
@@ -166,6 +182,10 @@ impl Candidates for Plan {
 
     fn origin(&self, at: usize) -> String {
         self.index.entries[at].origin.clone()
+    }
+
+    fn conditions(&self, at: usize) -> Option<&Conditions> {
+        Some(&self.index.entries[at].conditions)
     }
 
     fn text(&self, at: usize) -> Option<Cow<'_, str>> {

@@ -8,6 +8,7 @@ use super::plan::{Draft, Plan};
 use super::texts::Brief;
 use crate::hosts::Loading;
 use crate::root::sha256_hex;
+use crate::root::sha256_u64;
 use crate::rules::checkout::place_of;
 use crate::rules::select::{Aim, choose, on_request, sections};
 use crate::rules::{Misnamed, Repository, Target};
@@ -40,15 +41,21 @@ impl<'a> Sources<'a> {
         is_start: bool,
         draft: &'a dyn Fn(&Path) -> Draft,
     ) -> Self {
-        let file = plans_folder(config_folder).join(&sha256_hex(home.as_os_str().as_encoded_bytes())[..32]);
-        let loaded = (!is_start).then(|| Plan::load(&file)).flatten();
-        let (settings, root) = ([config_folder.join("config.yaml"), config_folder.join("documents.db")], home.clone());
-        let make = move || Plan::make(&file, &settings, || draft(&root));
+        let mut repository = open(&home, &started_in);
+        let team = repository.as_mut().and_then(Repository::team);
+        let version =
+            team.as_ref().map_or(0, |team| sha256_u64(format!("{:?}", (&team.file.text, &team.packs)).as_bytes()));
+        let below_top = team.map(|team| team.home.clone()).unwrap_or_default();
+        let root: PathBuf = home.join(&below_top).components().collect();
+        let file = plans_folder(config_folder).join(&sha256_hex(root.as_os_str().as_encoded_bytes())[..32]);
+        let loaded = (!is_start).then(|| Plan::load(&file, version)).flatten();
+        let settings = [config_folder.join("config.yaml"), config_folder.join("documents.db")];
+        let make = move || Plan::make(&file, &settings, version, || draft(&root).under(&below_top));
         let (plan, make_plan) = match loaded {
             Some(plan) => (plan, Some(Box::new(make) as Box<dyn FnOnce() -> Plan>)),
             None => (make(), None),
         };
-        Self { home, started_in, plan, repositories: HashMap::new(), make_plan }
+        Self { repositories: HashMap::from([(home.clone(), repository)]), home, started_in, plan, make_plan }
     }
 
     /// A file anywhere else brings no rules.
@@ -61,7 +68,7 @@ impl<'a> Sources<'a> {
         if let Some(make) = self.make_plan.take_if(|_| self.plan.is_stale_for(&path)) {
             self.plan = make();
         }
-        let open = || Repository::around(top.to_str()?, Arc::default(), Misnamed::Skip);
+        let open = || open(&top, &self.started_in);
         let targets = self.repositories.entry(top.clone()).or_insert_with(open).as_mut()?.targets(&path);
         Some(Located { top, path, targets })
     }
@@ -117,7 +124,16 @@ impl<'a> Sources<'a> {
     }
 }
 
+fn open(top: &Path, started_in: &str) -> Option<Repository> {
+    Some(Repository::around(top.to_str()?, Arc::default(), Misnamed::Skip)?.started_in(started_in))
+}
+
 impl Located {
+    /// For the rules that go by what is about to be written.
+    pub fn expect(&mut self, text: &Arc<str>) {
+        self.targets.iter_mut().flat_map(|target| &mut target.subject).for_each(|it| it.pending = Some(text.clone()));
+    }
+
     pub fn is_file(&self) -> bool {
         self.targets.iter().any(|target| target.exists && !target.is_folder) && !self.path.is_empty()
     }

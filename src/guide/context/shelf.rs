@@ -3,6 +3,8 @@
 //! A shelf is shared by the interactions on its root, so it holds only what is stored, and nothing
 //! that an agent has told its Session. [LIFE-8]
 
+use super::shared::Shared;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use crate::content::source::corpus::Corpus;
@@ -12,6 +14,7 @@ use crate::content::source::library::{Entry, Library};
 use crate::content::source::search::Index;
 use crate::os::{self, Evidence, Watcher};
 use crate::root::Identity;
+use crate::rules::conditions::Conditions;
 use crate::rules::{Repository, Scope, globs};
 use crate::store::documents::Stored;
 use crate::store::project::Project;
@@ -23,6 +26,8 @@ const MAX_SHELVES: usize = 128;
 pub struct Shelves {
     /// By project, the most recently used last.
     shelves: Mutex<Vec<(String, Arc<Mutex<Shelf>>)>>,
+    /// By root. Apart from the shelves, which a long walk may hold.
+    shared: Mutex<HashMap<String, Arc<Shared>>>,
     pub(crate) corpus: Mutex<Option<Arc<Mutex<Corpus>>>>,
     pub(crate) fronts: Mutex<Fronts>,
     /// Two, so that an agent's edits in its repository do not put the docroot in doubt.
@@ -38,14 +43,27 @@ impl Default for Shelves {
 
 impl Shelves {
     pub(crate) fn new(fronts: Fronts, watcher: fn() -> Watcher) -> Self {
-        let (shelves, corpus) = Default::default();
+        let (shelves, corpus, shared) = Default::default();
         Self {
             shelves,
+            shared,
             corpus,
             fronts: fronts.into(),
             docroot_watcher: watcher(),
             repository_watcher: watcher().into(),
         }
+    }
+
+    pub(crate) fn shared(&self, root: &str, own_library: &Arc<Library>) -> Option<Arc<Shared>> {
+        let known = os::lock(&self.shared).get(root).cloned();
+        known.filter(|known| known.is_current(own_library)).or_else(|| {
+            let (read, mut all) = (Arc::new(Shared::read(root, own_library)?), os::lock(&self.shared));
+            if all.len() == MAX_SHELVES {
+                all.clear();
+            }
+            all.insert(root.into(), read.clone());
+            Some(read)
+        })
     }
 
     pub(crate) fn of(&self, identity: &Identity) -> Arc<Mutex<Shelf>> {
@@ -100,6 +118,7 @@ pub(crate) struct ScopedDocument {
     pub file: String,
     pub path: Arc<str>,
     pub held: Held,
+    pub conditions: Conditions,
     pub globs: Vec<String>,
 }
 

@@ -30,13 +30,22 @@ pub struct Tenant {
     pub documents: Arc<dyn DocumentStore>,
     pub docroots: Docroots,
     pub(crate) shelves: Shelves,
+    /// The docroot that it has if none is named, where that is known.
+    usual_docroot: Option<PathBuf>,
     /// With the docroot that it was made for.
     library: Mutex<Option<(String, Arc<Library>)>>,
 }
 
 impl Tenant {
     pub fn new(config: Arc<dyn ConfigStore>, documents: Arc<dyn DocumentStore>, docroots: Docroots) -> Self {
-        Self { config, documents, docroots, shelves: Shelves::default(), library: Mutex::default() }
+        Self {
+            config,
+            documents,
+            docroots,
+            shelves: Shelves::default(),
+            usual_docroot: None,
+            library: Mutex::default(),
+        }
     }
 
     /// With a folder for what can be made again. A process that soon ends takes no reports of changes.
@@ -45,12 +54,58 @@ impl Tenant {
         Self { shelves: Shelves::new(Fronts::kept_in(folder), watcher), ..self }
     }
 
+    pub(crate) fn with_usual_docroot(self, folder: PathBuf) -> Self {
+        Self { usual_docroot: Some(folder), ..self }
+    }
+
+    /// The docroot that `--docroot` named in vain, since `config.yaml` names another.
+    fn overruled_docroot(&self, config: &Config) -> Option<PathBuf> {
+        let stored =
+            config.docroot().filter(|stored| self.docroots.follows_config && *stored != self.docroots.shared)?;
+        let given = os::own_path(&self.docroots.shared)
+            .ok()
+            .filter(|given| self.usual_docroot.as_ref().is_some_and(|usual| usual != given))?;
+        (os::resolve_links(&given) != os::resolve_links(&os::own_path(stored).ok()?)).then_some(given)
+    }
+
+    pub(crate) fn overruled_note(&self, config: &Config) -> Option<String> {
+        let (given, stored) = (self.overruled_docroot(config)?, config.docroot()?);
+        Some(format!(
+            "--docroot {} is ignored, because config.yaml names the docroot {stored}. Put a repository's own documents in its .mcp-guide/docs.",
+            given.display()
+        ))
+    }
+
+    /// The docroot in force, if it was named and is not there.
+    pub(crate) fn missing_docroot(&self, config: &Config) -> Option<PathBuf> {
+        let docroot =
+            os::own_path(config.docroot().filter(|_| self.docroots.follows_config).unwrap_or(&self.docroots.shared))
+                .ok()?;
+        let is_named = os::resolve_links(self.usual_docroot.as_ref()?) != os::resolve_links(&docroot);
+        (is_named && !docroot.is_dir()).then_some(docroot)
+    }
+
+    /// Why the documents may not be those that the person expects. [DOC-6]
+    pub(crate) fn docroot_doubts(&self, config: &Config) -> Vec<String> {
+        let missing = self.missing_docroot(config);
+        let missing = missing
+            .map(|it| format!("The docroot {} does not exist, so none of its documents are served.", it.display()));
+        self.overruled_note(config).into_iter().chain(missing).collect()
+    }
+
     pub fn library(&self, config: &Config) -> Result<Arc<Library>, Failure> {
         let Docroots { own, shared, follows_config, allowed, use_builtin } = &self.docroots;
         let docroot = config.docroot().filter(|_| *follows_config).unwrap_or(shared);
         let mut known = os::lock(&self.library);
         if let Some((_, library)) = known.as_ref().filter(|(made_for, _)| made_for == docroot) {
             return Ok(library.clone());
+        }
+        // Without the paths, which may be a client's. [LIFE-10]
+        if self.overruled_docroot(config).is_some() {
+            tracing::warn!("--docroot is ignored, because config.yaml names another docroot");
+        }
+        if self.missing_docroot(config).is_some() {
+            tracing::warn!("the docroot does not exist, so none of its documents are served");
         }
         let shared = os::own_path(docroot)
             .map_err(|reason| Failure::of(ErrorType::ConfigRead, format!("The docroot can't be found: {reason}.")))?;

@@ -87,7 +87,13 @@ impl<'a> Turn<'a> {
     ) -> Result<T, Failure> {
         let session = self.session()?.clone();
         self.save(|view, config, whole| {
-            let project = view.ensure_entry(config, whole, &session)?;
+            let project = view.with_shared(view.ensure_entry(config, whole, &session)?);
+            if let Some(shared) = &view.shared {
+                // A trial on the settings in force shows whether it touches what the project file decides.
+                let (before, mut after) = (project.settings(), project.settings());
+                change(&project, &mut after)?;
+                shared.allow(&before, &after)?;
+            }
             change(&project, &mut whole["projects"][&session.key])
         })
     }

@@ -9,6 +9,7 @@ use super::enabled::enabled;
 use super::fit::Fit;
 use super::new_project;
 use super::server::Guide;
+use super::shared::Shared;
 use crate::content::source::library::Library;
 use crate::content::view::scene::{Computed, Notes, Reader, Scene};
 use crate::guide::reply::failure::Failure;
@@ -17,6 +18,7 @@ use crate::hosts::facts::Facts;
 use crate::machine::Era;
 use crate::machine::access::{Action, Role};
 use crate::machine::tasks::{Enabled, Task};
+use crate::rules::team;
 use crate::runtime::{Ledger, Session};
 use crate::store::StoreError;
 use crate::store::config::Config;
@@ -41,6 +43,9 @@ pub struct View<'a> {
     pub(crate) fit: Option<&'a Fit>,
     pub config: Arc<Config>,
     pub library: Arc<Library>,
+    /// Without the repository's layers.
+    pub(crate) own_library: Arc<Library>,
+    pub(crate) shared: Option<Arc<Shared>>,
     pub(crate) project: Option<Arc<Project>>,
     /// If this failed, the fields above are empty, and serve only to deliver an instruction.
     pub(crate) loaded: Result<(), Failure>,
@@ -74,7 +79,9 @@ impl<'a> View<'a> {
             visited: None,
             fit: None,
             config,
+            own_library: library.clone(),
             library,
+            shared: None,
             project: None,
             loaded,
             notes: Notes::default(),
@@ -89,7 +96,7 @@ impl<'a> View<'a> {
     pub(crate) fn select_project(&mut self) -> Result<(), Failure> {
         let Ok(session) = self.site().cloned() else { return Ok(()) };
         let session = &session;
-        self.project = Some(match new_project::stored(&self.config, session) {
+        let own = match new_project::stored(&self.config, session) {
             Ok(project) => project,
             Err(ignored) => {
                 if let Some(reason) = ignored {
@@ -100,8 +107,28 @@ impl<'a> View<'a> {
                 }
                 new_project::read(&self.config, session, &self.new_entry(&self.config, session)?.0)?
             }
-        });
+        };
+        self.shared = self.shared_at(session);
+        self.library = self.shared.as_ref().map_or(&self.own_library, |shared| &shared.library).clone();
+        self.shared.iter().flat_map(|shared| &shared.problems).for_each(|problem| self.notes.left_out(problem));
+        self.project = Some(self.with_shared(own));
         Ok(())
+    }
+
+    /// It is read where rule files are. Without one, that costs a `stat`. [SHARE-1] [RULE-2]
+    fn shared_at(&self, session: &Session) -> Option<Arc<Shared>> {
+        let (root, places) = (session.root.as_str(), self.ledger.may_read_root().then_some(&session.team_places)?);
+        places.get_or_init(|| team::may_be_at(root)).iter().find(|place| place.symlink_metadata().is_ok())?;
+        self.caller.tenant.shelves.shared(root, &self.own_library)
+    }
+
+    pub(crate) fn with_shared(&self, own: Arc<Project>) -> Arc<Project> {
+        self.shared.as_ref().and_then(|shared| shared.over(&own, &self.config.global_flags)).map_or(own, Arc::new)
+    }
+
+    /// Refuses a change to a category, collection or flag that the project file decides.
+    pub(crate) fn refuse_if_decided(&self, section: &str, name: &str) -> Result<(), Failure> {
+        self.shared.as_ref().filter(|it| it.decided.has(section, name)).map_or(Ok(()), |it| Err(it.refusal(name)))
     }
 
     pub fn project(&self) -> Result<&Arc<Project>, Failure> {
@@ -131,7 +158,7 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn new_entry(&self, config: &Config, session: &Session) -> Result<(Value, Option<String>), Failure> {
-        new_project::entry(&self.library, self.ledger, config, session)
+        new_project::entry(&self.own_library, self.ledger, config, session)
     }
 
     pub fn scene(&self) -> Scene<'_> {

@@ -55,7 +55,7 @@ pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope
         Pick::File(rule, _) => Source::File(rule),
         Pick::Candidate(at) => Source::Document(&catalogue.documents[at]),
     };
-    let targets = paths.iter().map(|(path, scopes)| Aim { path, is_folder: false, scopes });
+    let targets = paths.iter().map(|(path, scopes)| Aim { path, is_folder: false, scopes, subject: None });
     let chosen = choose(catalogue, targets).into_iter();
     chosen.map(|chosen| Applying { source: source(chosen.pick), reason: chosen.reason, _private: () }).collect()
 }

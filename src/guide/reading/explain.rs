@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use super::rules::{distinct, targets};
 use crate::guide::context::view::View;
 use crate::guide::reply::failure::Failure;
+use crate::rules::conditions::Verdict;
+use crate::rules::select::sections;
 use crate::rules::select::{Candidates, Pick, choose, why_not, why_unmatched};
 use crate::rules::{Repository, Target, Trigger};
 use crate::text::problem::Problem;
@@ -14,6 +16,8 @@ pub(crate) struct Explanation {
     pub path: String,
     /// The most specific last.
     pub applying: Vec<Judged>,
+    /// What a model is sent for it: each text once.
+    pub total_bytes: usize,
     pub others: Vec<Judged>,
     pub left_out: Vec<Problem>,
 }
@@ -61,9 +65,19 @@ impl View<'_> {
         });
         let mut named = HashSet::<String>::from_iter(applying.iter().map(|rule| rule.origin.clone()));
         let others = scoped.chain(files).filter(|(pick, _)| named.insert(pick.origin(&documents)));
-        let others = others.map(|(pick, reason)| judged(pick, reason)).collect();
-        let problems = documents.scoped.problems.iter().chain(scopes.iter().flat_map(|scope| scope.left_out()));
+        let unmet = |pick: Pick<'_>| match pick.judge(&documents, targets.first().and_then(|it| it.subject.as_ref())) {
+            Verdict::Met(reason) | Verdict::Unmet(reason) => reason,
+        };
+        let others =
+            others.map(|(pick, reason)| judged(pick, reason.unwrap_or_else(|| unmet(pick)) + &pick.credit())).collect();
+        let total_bytes = sections(&documents, &chosen).iter().map(|section| section.text.len()).sum();
+        let problems = self
+            .shared
+            .iter()
+            .flat_map(|shared| &shared.problems)
+            .chain(&documents.scoped.problems)
+            .chain(scopes.iter().flat_map(|scope| scope.left_out()));
         let left_out = problems.filter(|problem| named.insert(problem.to_string())).cloned().collect();
-        Ok(Explanation { path, applying, others, left_out })
+        Ok(Explanation { path, applying, total_bytes, others, left_out })
     }
 }

@@ -53,7 +53,13 @@ pub(crate) fn targets(view: &View<'_>, shelf: &mut Shelf, paths: &[String]) -> R
     for given in paths {
         let mut found = match &mut shelf.repository {
             Some(repository) => repository.targets(&inside_on_disk(root, repository, given)?),
-            None => vec![Target { path: inside(root, given)?, is_folder: false, exists: false, scopes: Vec::new() }],
+            None => vec![Target {
+                path: inside(root, given)?,
+                is_folder: false,
+                exists: false,
+                scopes: Vec::new(),
+                subject: None,
+            }],
         };
         found.iter_mut().for_each(|it| it.is_folder |= !it.path.is_empty() && given.ends_with(['/', '\\']));
         if given.contains(", ") || given.contains(" /") {
@@ -76,9 +82,10 @@ pub(crate) fn rules(
     paths: &[String],
     names: &[String],
     have: &Have,
+    pending: Option<&str>,
 ) -> Result<(Content, String), Failure> {
     let only_names = paths.is_empty() && !names.is_empty();
-    let (documents, targets, everything, started) = view.with_repository(|shelf| {
+    let (documents, mut targets, everything, started) = view.with_repository(|shelf| {
         view.note_if_unread(shelf);
         let targets = if paths.is_empty() { targets(view, shelf, &[".".into()]) } else { targets(view, shelf, paths) }?;
         let near = || targets.iter().flat_map(|target| &target.scopes).flat_map(|scope| &scope.rules);
@@ -87,6 +94,8 @@ pub(crate) fn rules(
         let started = shelf.repository.as_ref().and_then(|repository| host_start(view, repository));
         Ok((view.documents_on(shelf)?, targets, everything, started))
     })?;
+    let pending = pending.map(Arc::from);
+    targets.iter_mut().flat_map(|target| &mut target.subject).for_each(|subject| subject.pending.clone_from(&pending));
     let near = distinct(targets.iter().flat_map(|target| &target.scopes));
     let left_out = documents.scoped.problems.iter().chain(near.iter().flat_map(|scope| scope.left_out()));
     left_out.for_each(|problem| view.notes.left_out(problem));

@@ -14,6 +14,7 @@ use crate::guide::context::shelf::{Held, Scoped, ScopedDocument, Shelf, Shelved}
 use crate::guide::context::view::View;
 use crate::guide::reply::failure::Failure;
 use crate::os;
+use crate::rules::conditions::Conditions;
 use crate::rules::globs::Matcher;
 use crate::rules::select::Candidates;
 use crate::store::project::{Category, Project};
@@ -38,51 +39,74 @@ impl Scoped {
     fn find(scene: &Scene<'_>, project: &Project, fronts: &mut Fronts) -> Self {
         let (mut scoped, mut seen) = (Self::default(), HashSet::new());
         for category in project.categories.values() {
-            let found = search(scene.library, &category.dir, &["**"], Underscores::Skip);
-            scoped.problems.extend(found.problems);
-            for file in found.files.iter().filter(|file| file.entry.disk_path().is_some()) {
-                let path = &file.entry.path;
-                if seen.len() == MAX_SHELVED_DOCUMENTS {
-                    let reason = format!("it and all after it are past {MAX_SHELVED_DOCUMENTS} documents");
-                    scoped.problems.push(Problem::new(ProblemKind::TooLarge, path, reason));
-                    break;
-                }
-                match seen.insert(path.clone()).then(|| fronts.get(scene.library, &file.entry)) {
-                    Some(Ok(Some(front))) => {
-                        scoped.add(project, category, file.file(), &front, Held::File(file.entry.clone()))
-                    }
-                    Some(Err(problem)) => scoped.problems.push(problem),
-                    Some(Ok(None)) | None => {}
-                }
-            }
-            let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
-                let whose = format!("the stored documents of {}", category.name);
-                scoped.problems.push(Problem::new(ProblemKind::Unreadable, &whose, error));
-                Arc::default()
-            });
-            for stored in stored.iter().filter(|stored| is_served(&stored.name)) {
-                let document = Document::stored(stored);
-                if let Some(front) = front_of(&document) {
-                    scoped.add(
-                        project,
-                        category,
-                        &with_plain_extensions(&stored.name),
-                        &front,
-                        Held::Stored(document.into()),
-                    );
-                }
-            }
+            scene.of_category(&category.name, |scene| scoped.find_in(scene, project, category, fronts, &mut seen));
         }
         Self { matcher: Matcher::of_sound(scoped.documents.iter().map(|it| &it.globs).enumerate()), ..scoped }
+    }
+
+    fn find_in(
+        &mut self,
+        scene: &Scene<'_>,
+        project: &Project,
+        category: &Category,
+        fronts: &mut Fronts,
+        seen: &mut HashSet<Arc<str>>,
+    ) {
+        let found = search(scene.library, &category.dir, &["**"], Underscores::Skip);
+        self.problems.extend(found.problems);
+        for file in found.files.iter().filter(|file| file.entry.disk_path().is_some()) {
+            let path = &file.entry.path;
+            if seen.len() == MAX_SHELVED_DOCUMENTS {
+                let reason = format!("it and all after it are past {MAX_SHELVED_DOCUMENTS} documents");
+                self.problems.push(Problem::new(ProblemKind::TooLarge, path, reason));
+                break;
+            }
+            match seen.insert(path.clone()).then(|| fronts.get(scene.library, &file.entry)) {
+                Some(Ok(Some(front))) => {
+                    self.add(project, category, file.file(), &front, Held::File(file.entry.clone()))
+                }
+                Some(Err(problem)) => self.problems.push(problem),
+                Some(Ok(None)) | None => {}
+            }
+        }
+        let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
+            let whose = format!("the stored documents of {}", category.name);
+            self.problems.push(Problem::new(ProblemKind::Unreadable, &whose, error));
+            Arc::default()
+        });
+        for stored in stored.iter().filter(|stored| is_served(&stored.name)) {
+            let document = Document::stored(stored);
+            if let Some(front) = front_of(&document) {
+                self.add(
+                    project,
+                    category,
+                    &with_plain_extensions(&stored.name),
+                    &front,
+                    Held::Stored(document.into()),
+                );
+            }
+        }
     }
 
     fn add(&mut self, project: &Project, category: &Category, file: &str, (keys, line): &Front, held: Held) {
         let mut required = keys.iter().filter_map(|(key, wanted)| Some((key.strip_prefix("requires-")?, wanted)));
         if required.all(|(flag, wanted)| project.flags.meets(flag, wanted)) {
             let path = join(&normalise(&category.dir), file);
-            let globs = globs_of(keys, *line, &path, &mut self.problems);
+            let conditions = match Conditions::of(keys) {
+                Ok(conditions) => conditions,
+                Err((_, reason)) => return self.problems.push(Problem::new(ProblemKind::Unreadable, &path, reason)),
+            };
+            let has_globs = keys.get("globs").is_some_and(|globs| !globs.is_null());
+            let globs = if has_globs { globs_of(keys, *line, &path, &mut self.problems) } else { vec!["**".into()] };
             let (category, file, path) = (category.name.clone(), file.into(), path.into());
-            self.documents.extend((!globs.is_empty()).then(|| ScopedDocument { category, file, path, held, globs }));
+            self.documents.extend((!globs.is_empty()).then(|| ScopedDocument {
+                category,
+                file,
+                path,
+                held,
+                conditions,
+                globs,
+            }));
         }
     }
 }
@@ -103,6 +127,10 @@ impl Candidates for Documents<'_> {
 
     fn origin(&self, at: usize) -> String {
         uri_of(&self.scoped.documents[at].category, &self.scoped.documents[at].file)
+    }
+
+    fn conditions(&self, at: usize) -> Option<&Conditions> {
+        Some(&self.scoped.documents[at].conditions)
     }
 
     fn text(&self, at: usize) -> Option<Cow<'_, str>> {

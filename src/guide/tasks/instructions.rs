@@ -1,13 +1,16 @@
 //! Renders the queued instruction that a request is to carry, and hands it to its channel.
 
 use serde_json::{Value, json};
+use std::sync::Arc;
 
 use crate::content::view::render::{Role, render_named, variables};
+use crate::content::view::scene::Scene;
 use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
 use crate::guide::reply::envelope::Envelope;
 use crate::machine::Channel;
 use crate::machine::tasks::Topic;
+use crate::rules::{Misnamed, Repository};
 use crate::store::paths;
 
 /// The params of `notifications/instructions/dispatch`.
@@ -66,9 +69,16 @@ fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
     let call = match topic {
         Topic::Probe => json!({"path": turn.request.probe_path()?.to_string_lossy()}),
         Topic::Handoff => json!({"handoff_context": handoff(turn)?}),
+        Topic::Onboarding if has_guidance(turn) => return None,
         _ => json!({}),
     };
-    let rendered = render_named(&turn.scene(), topic.template(), Role::Content, &variables(call));
+    // The server's own words take nothing from a repository, not even a partial. [SHARE-3]
+    let rendered = render_named(
+        &Scene { library: &turn.own_library, ..turn.scene() },
+        topic.template(),
+        Role::Content,
+        &variables(call),
+    );
     let text = rendered.inspect_err(|problem| turn.notes.left_out(problem)).ok()??.text;
     (!text.trim().is_empty()).then_some(text)
 }
@@ -96,4 +106,11 @@ fn handoff(view: &View<'_>) -> Option<Value> {
         None => "text".into(),
     };
     Some(json!({"target": target, "format": format}))
+}
+
+/// A repository with rule files at its root, or a project file, is set up already.
+fn has_guidance(view: &View<'_>) -> bool {
+    let root = view.site().ok().filter(|_| view.ledger.may_read_root());
+    let repository = || Repository::around(root?.root.as_str(), Arc::default(), Misnamed::Skip);
+    view.shared.is_some() || repository().is_some_and(|mut it| it.above("").iter().any(|scope| !scope.rules.is_empty()))
 }

@@ -209,6 +209,9 @@ fn dir(arguments: &Arguments, field: &str) -> Result<Option<String>, Failure> {
 /// A convenience for the author: a category works without its folder.
 fn create_folder(view: &View<'_>, dir: &str) {
     let Some(docroot) = view.library.layers().first().filter(|_| view.caller.tenant.owns_docroot()) else { return };
+    if docroot.iter().any(|name| name == crate::rules::team::FOLDER) && view.shared.is_some() {
+        return;
+    }
     let created = view
         .library
         .confine(&docroot.join(dir), dir)
@@ -220,6 +223,7 @@ fn create_folder(view: &View<'_>, dir: &str) {
 
 fn add(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (section, name) = (Section::of(arguments)?, arguments.word("name"));
+    turn.refuse_if_decided(section.key(), name)?;
     let dir = dir(arguments, "dir")?.unwrap_or_else(|| with_slash(name));
     turn.save_project(|project, entry| {
         section.check_new_name(project, "name", name)?;
@@ -244,6 +248,7 @@ fn add(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
 fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     let (section, name) = (Section::of(arguments)?, arguments.word("name"));
     let (new_name, new_dir) = (arguments.text("new_name").filter(|new| *new != name), dir(arguments, "new_dir")?);
+    turn.refuse_if_decided(section.key(), name)?;
     let list_field = format!("new_{}", section.list_key());
     if ["new_name", "new_description", "new_dir", &list_field].iter().all(|field| arguments.get(field).is_none()) {
         return Err(Failure::argument("new_name", "there is nothing to change; give at least one new_ argument"));

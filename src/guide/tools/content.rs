@@ -35,6 +35,7 @@ pub const TOOLS: &[Tool] = &[
         |turn, arguments| {
             let content =
                 read::content(turn, arguments.word("expression"), arguments.text("pattern"), arguments.is_on("force"))?;
+            turn.caller.tenant.overruled_note(&turn.config).into_iter().for_each(|note| turn.notes.add(note));
             Ok(page(turn, content, arguments)?.into())
         },
     ),
@@ -109,9 +110,9 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
         }
         row
     };
-    let mut rows = Vec::new();
+    let (mut rows, scene) = (Vec::new(), turn.scene());
     if arguments.text("source") != Some("stored") {
-        let found = all_files(&turn.library, &category.dir);
+        let found = scene.of_category(&category.name, |scene| all_files(scene.library, &category.dir));
         found.problems.iter().for_each(|problem| turn.notes.left_out(problem));
         for file in found.files.iter().filter(|file| is_wanted(file.name())) {
             let document = turn.library.read(&file.entry).inspect_err(|problem| turn.notes.left_out(problem));
@@ -119,11 +120,8 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
         }
     }
     if arguments.text("source") != Some("files") {
-        for stored in turn
-            .caller
-            .tenant
-            .documents
-            .list(&category.name)?
+        for stored in scene
+            .of_category(&category.name, |scene| scene.documents.list(&category.name))?
             .iter()
             .filter(|stored| is_wanted(&stored.name) || is_wanted(without_template_suffix(&stored.name)))
         {

@@ -104,6 +104,7 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
         return Err(Failure::argument("category", "this caller only reads, and stores no document"));
     }
     let category = find_category(view.project()?, arguments.word("category"))?;
+    view.refuse_if_decided("categories", &category.name)?;
     let name = arguments.text("name").unwrap_or_else(|| paths::file_name(arguments.word("path")));
     check_name(name, "name")?;
     let (sent, limit) = (arguments.word("content"), MAX_DOCUMENT_BYTES.min(view.config.content_limit()));
@@ -173,6 +174,7 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     }
     arguments.text("new_name").into_iter().try_for_each(|name| check_name(name, "new_name"))?;
     if let Some(category) = arguments.text("new_category") {
+        turn.refuse_if_decided("categories", category)?;
         find_category(turn.project()?, category)
             .map_err(|failure| failure.retyped(ErrorType::NotFound, ErrorType::Unknown))?;
     }

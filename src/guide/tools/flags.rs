@@ -67,7 +67,9 @@ fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outco
         Ok(())
     };
     let saved = match scope {
-        Scope::Project => turn.save_project(|_, entry| apply(entry, "project_flags")),
+        Scope::Project => turn
+            .refuse_if_decided("project_flags", name)
+            .and_then(|()| turn.save_project(|_, entry| apply(entry, "project_flags"))),
         Scope::Global => turn.save(|_, _, whole| apply(whole, "feature_flags")),
     };
     saved.map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?;

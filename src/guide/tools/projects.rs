@@ -39,7 +39,7 @@ pub const TOOLS: &[Tool] = &[
         switch_project,
     )
     .changing(),
-    tool("get_project", Action::Essential, "The project's categories, collections and flags.", &[VERBOSE], |turn, arguments| summary(turn, arguments)),
+    tool("get_project", Action::Essential, "The project's categories, collections and flags.", &[VERBOSE], get_project).slow(),
     tool("list_projects", Action::Inspect, "All stored projects.", &[VERBOSE], list_projects).without_project(),
     tool(
         "list_project",
@@ -63,16 +63,27 @@ pub const TOOLS: &[Tool] = &[
     .destructive(),
 ];
 
-fn summary(view: &View<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+fn summary(view: &View<'_>, arguments: &Arguments) -> Result<Value, Failure> {
     let project = view.project()?;
     let mut summary = project.summary(arguments.is_on("verbose"));
     summary["project"] = project.identity.name.as_str().into();
+    Ok(summary)
+}
+
+fn get_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let mut summary = summary(turn, arguments)?;
+    if let Some(shared) = &turn.shared {
+        summary["sources"] = shared.sources(turn.project()?);
+        summary["packs"] = shared.team.packs.iter().map(|(name, _)| name.as_str()).collect();
+        summary["hidden_documents"] = turn.hidden_documents()?.into();
+    }
     done(summary)
 }
 
 fn set_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     turn.bind(arguments.word("path"))?;
-    summary(turn, arguments)
+    turn.caller.tenant.docroot_doubts(&turn.config).into_iter().for_each(|doubt| turn.notes.add(doubt));
+    done(summary(turn, arguments)?)
 }
 
 fn switch_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
@@ -82,7 +93,7 @@ fn switch_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome,
         // [BIND-4]
         _ => return Err(Failure::argument("name", "give exactly one of `name` and `path`")),
     })?;
-    summary(turn, arguments)
+    done(summary(turn, arguments)?)
 }
 
 fn list_projects(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
@@ -191,6 +202,18 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
                     ErrorType::SafeguardPrevented,
                     "That would replace this project's categories and collections; pass force to do so, or merge.",
                 ));
+            }
+            if let Some(shared) = &view.shared {
+                let (before, copied) = (view.project()?.settings(), source.settings());
+                let mut after = if merge { before.clone() } else { Value::Null };
+                for (section, items) in copied.as_object().into_iter().flatten() {
+                    items
+                        .as_object()
+                        .into_iter()
+                        .flatten()
+                        .for_each(|(name, item)| after[section][name] = item.clone());
+                }
+                shared.allow(&before, &after)?;
             }
             let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
             let mut report = json!({"from_project": wanted, "to_project": target.identity.name});

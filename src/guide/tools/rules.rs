@@ -28,6 +28,7 @@ pub const TOOLS: &[Tool] = &[
             optional("paths", Kind::Texts, "Absolute, or from the project's root; they need not exist"),
             optional("names", Kind::Texts, "On-request rules and skills to fetch"),
             optional("have", Kind::Text, "The last result's `have`, or \"none\"; rules that you hold are then only named"),
+            optional("text", Kind::Verbatim, "What you will write, for rules that go by content"),
             MAX_BYTES,
             CURSOR,
         ],
@@ -50,7 +51,7 @@ fn get_rules(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
     if turn.session.is_none() {
         turn.visit(&paths)?;
     }
-    let (content, token) = rules(turn, &paths, &names, &Have::parse(arguments.word("have")))?;
+    let (content, token) = rules(turn, &paths, &names, &Have::parse(arguments.word("have")), arguments.text("text"))?;
     let envelope = page(turn, content, arguments)?;
     let is_wanted = turn.fit.is_some() || turn.session.is_none() || arguments.get("have").is_some();
     // Only the last page has given all that the token covers.

@@ -44,6 +44,16 @@ pub struct Child {
 }
 
 impl Layout {
+    pub(crate) fn at(&self, path: &[&str]) -> Option<&Self> {
+        path.iter().try_fold(self, |layout, key| Some(&layout.children.iter().rfind(|child| child.key == *key)?.value))
+    }
+
+    /// A map's entries whose key an earlier one has.
+    pub(crate) fn repeated(&self) -> Vec<&Child> {
+        let mut seen = std::collections::HashSet::new();
+        self.children.iter().filter(|child| !child.key.is_empty() && !seen.insert(&child.key)).collect()
+    }
+
     /// The line of the deepest key on this path that exists. Keys match in any case.
     pub fn line_of(&self, path: &[&str]) -> usize {
         let (mut layout, mut line) = (self, self.line.max(1));

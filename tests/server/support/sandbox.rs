@@ -125,6 +125,12 @@ impl Sandbox {
         Output::of(&mut self.command(arguments), b"")
     }
 
+    /// In a folder, with git on the PATH.
+    pub fn run_in(&self, folder: &str, arguments: &[&str]) -> Output {
+        let mut command = self.command(arguments);
+        Output::of(command.current_dir(self.path(folder)).env("PATH", std::env::var_os("PATH").unwrap()), b"")
+    }
+
     pub fn stdio(&self, era: &'static str, arguments: &[&str]) -> Client {
         Client::spawn(self.command(arguments)).greeted(era)
     }

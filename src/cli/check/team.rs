@@ -1,0 +1,115 @@
+//! `.mcp-guide/`: the project file, its packs and its documents; and what the file asks of this command.
+
+use std::collections::BTreeSet;
+
+use super::finding;
+use super::report::Report;
+use super::report::Severity::{Error, Warning};
+use crate::content::source::guests::is_reserved;
+use crate::guide::{Failure, View, Weight};
+use crate::rules::Repository;
+use crate::rules::checkout::relative_to;
+use crate::rules::globs::{self, Matcher};
+use crate::rules::team::file::ProjectFile;
+use crate::rules::team::{CONFIG, Team};
+use crate::rules::walk::walk;
+use crate::text::paths::below;
+use crate::text::wording::{count, suggest};
+
+const MAX_HEAVIEST_NAMED: usize = 3;
+
+pub fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
+    let (root, file) = (repository.root().to_owned(), team.tree.top.join(team.path(CONFIG)));
+    team.problems.iter().for_each(|it| report.problem(finding::BAD_PROJECT_FILE, Error, &root.join(&it.path), it));
+    team.drift().iter().for_each(|it| report.problem(finding::PACK_DRIFT, Error, &root.join(&it.path), it));
+    for (id, _) in team.file.ignore.iter().filter(|(id, _)| finding::ALL.iter().all(|known| known.id != id)) {
+        let fix = format!("correct or remove it.{}", suggest(id, finding::ALL.iter().map(|known| known.id)));
+        report.add(
+            finding::BAD_PROJECT_FILE,
+            Error,
+            &file,
+            team.file.line_of(&["check", "ignore", id]),
+            format!("no finding has the id `{id}`"),
+            fix,
+        );
+    }
+    let scopes = repository.all();
+    let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by));
+    // From a subfolder, not every rule is in sight.
+    for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
+        let each = scopes.iter().flat_map(|scope| scope.each());
+        let names = Vec::from_iter(each.map(|(rule, it)| {
+            it.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
+        }));
+        let fix = format!("give PACK/NAME, or a rule file's path.{}", suggest(entry, names.iter().map(String::as_str)));
+        report.add(
+            finding::DEAD_DISABLE,
+            Warning,
+            &file,
+            team.file.line_of(&["disable"]),
+            format!("`{entry}` in `disable` names no rule"),
+            fix,
+        );
+    }
+    let mut visit = team.tree.visit();
+    for layer in team.layers() {
+        match visit.admit_own(&layer) {
+            Ok(place) => drop(walk(&mut visit, &place.real, |walked| {
+                if !walked.is_folder && below(&walked.path(), &place.real).is_some_and(is_reserved) {
+                    let message = "a repository can't replace this file of the server's, so it is not used";
+                    report.add(
+                        finding::RESERVED_FILE,
+                        Warning,
+                        &team.tree.top.join(walked.path()),
+                        1,
+                        message,
+                        "remove it",
+                    );
+                }
+            })),
+            Err(barred) if visit.has_entry(&layer) => {
+                report.problem(finding::BAD_DOCUMENT, Error, &team.tree.top.join(&layer), &barred.problem(&layer))
+            }
+            Err(_) => {}
+        }
+    }
+}
+
+/// One finding for each rule that is the heaviest of some path that is over the budget.
+pub fn weigh(view: &View<'_>, repository: &mut Repository, report: &mut Report) -> Result<(), Failure> {
+    let budget = repository.team().map_or_else(|| ProjectFile::default().budget(), |team| team.file.budget());
+    let mut named = BTreeSet::new();
+    for Weight { path, files, bytes, texts } in
+        view.weights(repository, usize::try_from(budget).unwrap_or(usize::MAX))?
+    {
+        let Some((heaviest, _)) = texts.first().filter(|(origin, _)| named.insert(origin.clone())) else { continue };
+        let file = repository.root().join(if heaviest.starts_with("guide://") { &path } else { heaviest });
+        let heaviest =
+            Vec::from_iter(texts.iter().take(MAX_HEAVIEST_NAMED).map(|(origin, bytes)| format!("{origin} ({bytes})")));
+        let others = if files > 1 { format!(" and {}", count(files - 1, "other file")) } else { String::new() };
+        let message = format!(
+            "the rules of {path}{others} come to {bytes} bytes, and the budget is {budget}. The heaviest: {}",
+            heaviest.join(", ")
+        );
+        report.add(
+            finding::OVER_BUDGET,
+            Warning,
+            &file,
+            1,
+            message,
+            "shorten them, narrow their globs, or raise `check.budget` in the project file",
+        );
+    }
+    Ok(())
+}
+
+/// A repository silences findings only in its own files.
+pub fn silence(team: &Team, report: &mut Report) {
+    let home = team.tree.top.join(&team.home);
+    for (id, files) in &team.file.ignore {
+        let matcher =
+            Matcher::of_sound([(0, &globs::sound(&files.clone().into(), "", &mut Vec::new()).unwrap_or_default())]);
+        let is_named = |path: String| files.contains(&path) || !matcher.matches(&path).is_empty();
+        report.0.retain(|it| it.id != id || !relative_to(&home, &it.path).is_some_and(is_named));
+    }
+}

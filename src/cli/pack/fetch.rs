@@ -1,0 +1,162 @@
+//! Takes the guidance out of a source, and only that. [SHARE-5]
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use super::git::{self, Blob, Scratch};
+use crate::os;
+use crate::rules::MAX_RULE_BYTES;
+use crate::rules::formats::{Dialect, packages_of};
+use crate::rules::globs::{self, Matcher};
+use crate::rules::imports::{at_words, kiro_files};
+use crate::rules::packs::{MAX_FILES, is_guidance, rule_at};
+use crate::rules::team::file::Source;
+use crate::rules::team::lock::{Locked, digest};
+use crate::rules::team::{DOCS, FOLDER};
+use crate::rules::tree::Tree;
+use crate::rules::walk::walk;
+use crate::text::hidden::first_hidden;
+use crate::text::paths::{below, climbs, file_name, is_absolute, join, normalise, parent};
+
+const MAX_TOTAL_BYTES: usize = 64 << 20;
+
+pub struct Fetched {
+    pub locked: Locked,
+    /// With plain newlines.
+    pub texts: BTreeMap<String, String>,
+    /// A skill's or docroot's files that are not text.
+    pub skipped: Vec<String>,
+}
+
+pub fn fetch(home: &Path, source: &Source) -> Result<Fetched, String> {
+    let folder = source.path.as_deref().unwrap_or_default().replace('\\', "/");
+    let Some(url) = &source.git else {
+        let top = os::canonical(home.join(&folder))
+            .map_err(|error| format!("{folder}: {error}; give a folder, or a git URL"))?;
+        return choose(source, None, local_files(&top), &|blob| {
+            os::read_bytes(&top.join(&blob.path), MAX_RULE_BYTES).map_err(|it| it.to_string())
+        });
+    };
+    let reference = source.reference.as_deref().unwrap_or("HEAD");
+    git::check_source(url).and(git::check_ref(reference))?;
+    if is_absolute(&folder) || climbs(&folder) {
+        return Err(format!("the path `{folder}` leaves the source; give a folder from its top"));
+    }
+    let (scratch, folder) = (Scratch::new()?, normalise(&folder));
+    let commit = scratch.fetch(&git::locate(home, url), reference)?;
+    let inside =
+        |blob: Blob| Some(Blob { path: below(&blob.path, &folder).filter(|rest| !rest.is_empty())?.into(), ..blob });
+    let blobs = scratch.blobs(&commit)?.into_iter().filter_map(inside).collect();
+    choose(source, Some(commit), blobs, &|blob| scratch.read(&blob.id))
+}
+
+fn local_files(top: &Path) -> Vec<Blob> {
+    let (tree, mut blobs) = (Tree::new(top.into(), String::new(), top.into()), Vec::new());
+    walk(&mut tree.visit(), "", |walked| {
+        let is_wanted = !walked.is_folder && (!walked.is_ignored() || rule_at(&walked.path()).is_some());
+        if let Some(Ok(metadata)) = is_wanted.then(|| walked.entry.metadata()) {
+            blobs.push(Blob {
+                path: walked.path(),
+                id: String::new(),
+                bytes: metadata.len(),
+                is_link: metadata.is_symlink(),
+            });
+        }
+    });
+    blobs
+}
+
+fn choose(
+    source: &Source,
+    commit: Option<String>,
+    blobs: Vec<Blob>,
+    read: &dyn Fn(&Blob) -> Result<Vec<u8>, String>,
+) -> Result<Fetched, String> {
+    let by_path = BTreeMap::from_iter(blobs.iter().map(|blob| (blob.path.as_str(), blob)));
+    let include = Matcher::of_sound([(
+        0,
+        &globs::of(&source.include.clone().into(), "").map_err(|reason| format!("include: {reason}"))?,
+    )]);
+    let is_included = |path: &str| {
+        source.include.is_empty()
+            || [Some(path), below(path, DOCS)].iter().flatten().any(|it| !include.matches(it).is_empty())
+    };
+    let is_skill =
+        |path: &&str| is_included(path) && rule_at(path).is_some_and(|(format, _)| format.dialect == Dialect::Skill);
+    let skills = BTreeSet::from_iter(by_path.keys().copied().filter(is_skill).map(parent));
+    let is_wanted = |blob: &&Blob| {
+        let is_linked_folder = blob.is_link && (packages_of(&blob.path, true).next().is_some() || blob.path == FOLDER);
+        let is_in_skill = skills.iter().any(|skill| below(&blob.path, skill).is_some());
+        (is_guidance(&blob.path, &skills) || is_linked_folder) && (is_included(&blob.path) || is_in_skill)
+    };
+    // Each with the dialect in which its own imports are read.
+    let mut wanted =
+        Vec::from_iter(by_path.values().copied().filter(is_wanted).map(|blob| (blob, rule_at(&blob.path))));
+    let (mut texts, mut skipped, mut folded, mut total) = (BTreeMap::new(), Vec::new(), HashSet::new(), 0);
+    while let Some((blob, rule)) = wanted.pop() {
+        let refuse = |reason: &str| Err(format!("{}: {reason}, or leave it out with --include", blob.path));
+        if texts.contains_key(&blob.path) {
+            continue;
+        } else if blob.is_link {
+            return refuse("it is a symlink; make it a file in the source");
+        } else if !is_portable(&blob.path) || !folded.insert(blob.path.to_lowercase()) {
+            return refuse("not every system can hold that name; rename it in the source");
+        }
+        let text = match blob.bytes {
+            0..=MAX_RULE_BYTES => {
+                os::decode(&read(blob)?).map_err(|_| "it is not text; save it as UTF-8 in the source".to_owned())
+            }
+            _ => Err(format!("it has more than {MAX_RULE_BYTES} bytes; split it in the source")),
+        };
+        let text = match text {
+            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
+            Err(reason) if rule.is_some() || blob.path.contains(".md") => return refuse(&reason),
+            Err(_) => {
+                skipped.push(blob.path.clone());
+                continue;
+            }
+        };
+        if let Some((line, c)) = first_hidden(&text) {
+            return refuse(&format!(
+                "line {line} holds the hidden character U+{:04X}; delete it in the source",
+                u32::from(c)
+            ));
+        }
+        let (references, start) = match rule.map(|(format, package)| (format.dialect, package)) {
+            Some((Dialect::Importing, _)) => (at_words(&text), parent(&blob.path)),
+            Some((Dialect::Kiro, package)) => (kiro_files(&text), package),
+            _ => (Vec::new(), ""),
+        };
+        let imported =
+            references.iter().filter_map(|reference| by_path.get(normalise(&join(start, &reference.path())).as_str()));
+        let imported = imported.filter(|blob| !file_name(&blob.path).starts_with(".git"));
+        wanted.extend(imported.map(|blob| {
+            (*blob, rule.filter(|(format, _)| format.dialect == Dialect::Importing).or(rule_at(&blob.path)))
+        }));
+        total += text.len();
+        texts.insert(blob.path.clone(), text);
+        if texts.len() > MAX_FILES || total > MAX_TOTAL_BYTES {
+            return Err(format!(
+                "it has more than {MAX_FILES} files or {MAX_TOTAL_BYTES} bytes of guidance; take a part with --path or --include"
+            ));
+        }
+    }
+    if texts.is_empty() {
+        return Err(format!("it holds no rule files and no {DOCS}; check --path and --include"));
+    }
+    let files = texts.iter().map(|(path, text)| (path.clone(), digest(text))).collect();
+    Ok(Fetched { locked: Locked { source: source.clone(), commit, files }, texts, skipped })
+}
+
+/// A tree in git may hold any name, `..` and `.git` among them.
+fn is_portable(path: &str) -> bool {
+    let is_plain = |name: &str| {
+        !name.is_empty()
+            && !name.ends_with(['.', ' '])
+            && !name.eq_ignore_ascii_case(".git")
+            && !name.eq_ignore_ascii_case("git~1")
+    };
+    path.split('/').all(is_plain)
+        && !path.contains(|c: char| c.is_control() || "\\:*?\"<>|\u{fffd}".contains(c))
+        && first_hidden(path).is_none()
+}

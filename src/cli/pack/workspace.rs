@@ -1,0 +1,137 @@
+//! The files that the pack commands change. A failed or killed command leaves the old pack whole. [SHARE-5]
+//!
+//! The old folder is set aside, and counts as the pack until it is removed, which is the last step.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::fetch::Fetched;
+use crate::cli::install::change::read;
+use crate::cli::terminal::root_of;
+use crate::os;
+use crate::rules::team::file::ProjectFile;
+use crate::rules::team::lock::Lock;
+use crate::rules::team::{CONFIG, FOLDER, LOCK, PACKS, Team, set_aside};
+use crate::rules::{Misnamed, Repository};
+use crate::text::paths::join;
+use crate::text::yaml;
+
+pub struct Workspace {
+    /// The folder that holds `.mcp-guide`, or is to.
+    pub home: PathBuf,
+    team: Option<Arc<Team>>,
+    pub lock: Lock,
+}
+
+fn remove(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+impl Workspace {
+    pub fn open(dir: &Path) -> Result<Self, String> {
+        let mut repository =
+            Repository::around(&root_of(dir)?, Arc::default(), Misnamed::Skip).ok_or("the folder can't be read")?;
+        let Some(team) = repository.team() else {
+            return Ok(Self { home: repository.root().into(), team: None, lock: Lock::default() });
+        };
+        let home: PathBuf = team.tree.top.join(&team.home).components().collect();
+        // Even a link that stays inside the repository would have its folders replaced.
+        if let Some(link) = [FOLDER, CONFIG, LOCK, PACKS].iter().find(|path| home.join(path).is_symlink()) {
+            return Err(format!("{link} is a symlink; make it a plain file or folder"));
+        }
+        // A pack that is missing is what these commands mend.
+        if let Some(problem) = team.problems.iter().find(|problem| !problem.reason.contains("pack update")) {
+            return Err(problem.to_string());
+        }
+        Ok(Self { home, lock: team.lock().map_err(|problem| problem.to_string())?, team: Some(team) })
+    }
+
+    pub fn file(&self) -> Option<&ProjectFile> {
+        self.team.as_ref().map(|team| &team.file)
+    }
+
+    /// The digests of what a pack's folder holds now.
+    pub fn held(&self, name: &str) -> BTreeMap<String, String> {
+        let found =
+            self.team.as_ref().and_then(|team| Some(team.digests(&team.packs.iter().find(|(it, _)| it == name)?.1)));
+        found.unwrap_or_default()
+    }
+
+    /// Puts a pack in place, or with `None` takes it out, with its entries in the project file and the lock.
+    pub fn commit(
+        &mut self,
+        name: &str,
+        fetched: Option<&Fetched>,
+        edit: impl FnOnce(&mut Value),
+    ) -> Result<(), String> {
+        let (config, lock) = (self.home.join(CONFIG), self.home.join(LOCK));
+        let failed = |error: io::Error| format!("{} was left as it was: {error}", self.home.join(FOLDER).display());
+        let _turn = self.take_turn().map_err(failed)?;
+        let ((old_config, is_crlf), (old_lock, _)) = (read(&config)?, read(&lock)?);
+        let parsed = yaml::parse(&old_config).map_err(|error| format!("{CONFIG}, {error}"))?;
+        let mut wanted = parsed.value.clone();
+        edit(&mut wanted);
+        let unchanged = (wanted == parsed.value).then(|| old_config.clone());
+        let new_config = unchanged.or_else(|| Some(yaml::edit(&old_config, &parsed, &wanted)?.0));
+        let new_config =
+            new_config.ok_or(format!("{CONFIG} can't be changed in place; remove its anchors and repeated keys"))?;
+        let mut new_lock = Lock::parse(&old_lock).map_err(|(line, reason)| format!("{LOCK}, line {line}: {reason}"))?;
+        match fetched {
+            Some(fetched) => new_lock.0.insert(name.into(), fetched.locked.clone()),
+            None => new_lock.0.remove(name),
+        };
+        let write = |file: &Path, old: &str, new: &str, is_crlf: bool| match old == new {
+            true => Ok(()),
+            false if new.is_empty() => fs::remove_file(file),
+            false => os::replace_file(file, new.replace('\n', if is_crlf { "\r\n" } else { "\n" }).as_bytes()),
+        };
+        let [folder, aside, draft] =
+            [join(PACKS, name), set_aside(name), format!("{PACKS}/.{name}.new")].map(|path| self.home.join(path));
+        let replace = || {
+            remove(&draft)?;
+            for (path, text) in fetched.iter().flat_map(|fetched| &fetched.texts) {
+                fs::create_dir_all(draft.join(path).with_file_name(""))?;
+                File::create_new(draft.join(path))?.write_all(text.as_bytes())?;
+            }
+            // What an earlier command left set aside is still the pack.
+            if aside.symlink_metadata().is_err() && folder.symlink_metadata().is_ok() {
+                fs::rename(&folder, &aside)?;
+            }
+            remove(&folder)?;
+            fetched.map_or(Ok(()), |_| fs::rename(&draft, &folder))?;
+            write(&lock, &old_lock, &new_lock.text(), false)?;
+            write(&config, &old_config, &new_config, is_crlf)
+                .inspect_err(|_| drop(write(&lock, &new_lock.text(), &old_lock, false)))
+        };
+        let replaced = replace();
+        if aside.symlink_metadata().is_ok() {
+            let _ = match replaced {
+                Ok(()) => fs::rename(&aside, &draft),
+                Err(_) => remove(&folder).and_then(|()| fs::rename(&aside, &folder)),
+            };
+        }
+        let _ = remove(&draft);
+        replaced.map_err(failed)?;
+        self.lock = new_lock;
+        Ok(())
+    }
+
+    /// Keeps other pack commands away. The file that it locks also keeps a repository that ignores
+    /// `AGENTS.md` everywhere from ignoring a pack's.
+    fn take_turn(&self) -> io::Result<File> {
+        let path = self.home.join(PACKS).join(".gitignore");
+        fs::create_dir_all(self.home.join(PACKS))?;
+        if path.is_symlink() || !os::read_text(&path, 64).is_ok_and(|text| text.trim() == "!*") {
+            let _ = fs::remove_file(&path);
+            File::create_new(&path)?.write_all(b"!*\n")?;
+        }
+        let file = File::open(&path)?;
+        file.try_lock().map_err(|_| io::Error::other("another pack command is running; wait for it"))?;
+        Ok(file)
+    }
+}

@@ -1,0 +1,138 @@
+//! `contains` and `exists`: what a rule's globs can't say. [RULE-7]
+
+use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
+
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::tree::Tree;
+use crate::os;
+use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, join};
+use crate::text::scalar::texts;
+
+pub(crate) const KEYS: [&str; 2] = ["contains", "exists"];
+const MAX_EXISTS: usize = 16;
+const MAX_COMPILED_BYTES: usize = 4 << 20;
+/// A larger file can't be looked at, so its rule is sent.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Conditions {
+    contains: Option<String>,
+    exists: Vec<String>,
+    /// Compiled on first use: most runs of a hook never reach it.
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, String>>,
+}
+
+/// What conditions are held against: one path of a repository.
+pub(crate) struct Subject {
+    tree: Arc<Tree>,
+    /// From the top.
+    path: String,
+    /// What is about to be written there.
+    pub pending: Option<Arc<str>>,
+    on_disk: OnceCell<Option<String>>,
+}
+
+/// Why conditions hold, or why they don't.
+pub(crate) enum Verdict {
+    Met(String),
+    Unmet(String),
+}
+
+/// `^` and `$` go by lines, as in grep.
+fn dialect() -> syntax::Config {
+    syntax::Config::new().multi_line(true).crlf(true)
+}
+
+impl Conditions {
+    pub fn are_in(keys: &Map<String, Value>) -> bool {
+        KEYS.iter().any(|key| keys.get(*key).is_some_and(|value| !value.is_null()))
+    }
+
+    /// The error has the key that is wrong.
+    pub fn of(keys: &Map<String, Value>) -> Result<Self, (&'static str, String)> {
+        let list = |key: &'static str| {
+            let items = texts(keys.get(key).unwrap_or(&Value::Null));
+            let fits = |items: &Vec<String>| items.iter().all(|it| (1..=MAX_PATTERN_BYTES).contains(&it.len()));
+            items.filter(|items| items.len() <= MAX_EXISTS && fits(items)).ok_or((
+                key,
+                format!("its `{key}` can't be used; give up to {MAX_EXISTS} texts of 1 to {MAX_PATTERN_BYTES} bytes"),
+            ))
+        };
+        let (patterns, exists) = (list("contains")?, list("exists")?);
+        if patterns.iter().any(|pattern| syntax::parse_with(pattern, &dialect()).is_err()) {
+            let fix = "put `\\` before a plain bracket, and use no look-around or back-reference";
+            return Err(("contains", format!("its `contains` is not a regular expression; {fix}")));
+        }
+        if let Some(path) = exists.iter().find(|path| is_absolute(path) || climbs(path) || path.contains('*')) {
+            return Err((
+                "exists",
+                format!("its `exists` is `{path}`; give a plain path from the root, without `..` or `*`"),
+            ));
+        }
+        let exists = exists.iter().map(|path| path.replace('\\', "/")).collect();
+        Ok(Self { contains: (!patterns.is_empty()).then(|| patterns.join("|")), exists, compiled: OnceLock::new() })
+    }
+
+    /// Matching is linear in the text: the engine has no backtracking without a bound.
+    pub fn compile(&self) -> Option<&Result<Regex, String>> {
+        let build = |pattern: &str| {
+            let limits = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
+            let built = Regex::builder().configure(limits).syntax(dialect()).build(pattern);
+            built.map_err(|_| "its `contains` is too large, and so always holds; use smaller repetitions".into())
+        };
+        self.contains.as_deref().map(|pattern| self.compiled.get_or_init(|| build(pattern)))
+    }
+
+    /// `start` is the folder, from the top, in which `exists` looks; by default the root. What can't be
+    /// looked at counts as met, since a rule too many does less harm than one too few.
+    pub fn judge(&self, subject: Option<&Subject>, start: Option<&str>) -> Verdict {
+        let Some(subject) = subject.filter(|_| self.contains.is_some() || !self.exists.is_empty()) else {
+            return Verdict::Met(String::new());
+        };
+        let (mut reasons, start) = (String::new(), start.unwrap_or(&subject.tree.base));
+        for path in &self.exists {
+            match subject.tree.visit().resolve(&join(start, path)) {
+                Ok(_) => reasons += &format!(", and {path} exists"),
+                Err(_) => return Verdict::Unmet(format!("{path} does not exist")),
+            }
+        }
+        if let Some((pattern, Ok(regex))) = self.contains.as_ref().zip(self.compile()) {
+            if subject.pending.as_ref().is_some_and(|text| regex.is_match(&**text)) {
+                reasons += &format!(", and the new text contains /{pattern}/");
+            } else {
+                match subject.text() {
+                    None => reasons += ", and the file is too large to search",
+                    Some(text) if !text.is_empty() && regex.is_match(text) => {
+                        reasons += &format!(", and the file contains /{pattern}/")
+                    }
+                    Some(_) => return Verdict::Unmet(format!("the file does not contain /{pattern}/")),
+                }
+            }
+        }
+        Verdict::Met(reasons)
+    }
+}
+
+impl Subject {
+    pub fn new(tree: Arc<Tree>, path: String) -> Self {
+        Self { tree, path, pending: None, on_disk: OnceCell::new() }
+    }
+
+    /// Empty for a folder, a new file, and one that git ignores.
+    fn text(&self) -> Option<&str> {
+        let read = || {
+            let Ok(place) = self.tree.visit().admit(&self.path) else { return Some(String::new()) };
+            match os::read_lossy(&self.tree.top.join(place.real), MAX_FILE_BYTES) {
+                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => None,
+                read => Some(read.unwrap_or_default()),
+            }
+        };
+        self.on_disk.get_or_init(read).as_deref()
+    }
+}
