@@ -37,6 +37,13 @@ pub mod store;
 #[cfg(feature = "server")]
 mod text;
 
+// The simulation shares a file with the server's tests, which name this crate.
+#[cfg(all(test, feature = "server"))]
+extern crate self as mcp_guide;
+#[cfg(all(test, feature = "server"))]
+#[path = "../tests/simulation/mod.rs"]
+mod simulation;
+
 /// The parsers of a hook's input, for the fuzzer.
 #[cfg(feature = "server")]
 pub mod hook_input {

@@ -41,6 +41,7 @@ pub const SCENARIOS: [Scenario; 4] = [
     Scenario {
         name: "whole run",
         calls: &[Call::Start, Call::Read, Call::Write(File::Large), Call::Shell, Call::Stop],
+        has_edits: false,
         ..ONE_HOOK
     },
     Scenario {
@@ -59,6 +60,9 @@ pub const SCENARIOS: [Scenario; 4] = [
         ..ONE_HOOK
     },
 ];
+
+/// It takes minutes.
+pub const DEEP: Scenario = Scenario { name: "edited run", has_edits: true, ..SCENARIOS[1] };
 
 /// The small file has the short rule. The large one also has a rule that needs two messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod closure;
 mod files;
 pub mod hooks;
 pub mod machines;

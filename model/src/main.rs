@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use clap::Parser;
-use mcp_guide_model::system::{Bounds, Coverage, Scenario, System, scenarios};
+use mcp_guide_model::system::{Bounds, Core, Coverage, Scenario, System, scenarios};
 use mcp_guide_model::table::Table;
-use mcp_guide_model::{file, generated, hooks, machines};
+use mcp_guide_model::{closure, file, generated, hooks, machines};
 use stateright::Model;
 
 /// The model checks of mcp-guide.
@@ -24,6 +24,12 @@ enum Command {
         #[arg(long)]
         save: Option<PathBuf>,
     },
+    /// Search the core under any input, to a fixed point
+    Closure {
+        /// The larger sizes
+        #[arg(long)]
+        deep: bool,
+    },
     /// Open stateright's explorer on a scenario, at http://localhost:3000
     Explore { scenario: String },
     /// Write the diagrams and the traceability table of spec/
@@ -33,6 +39,14 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check { bounds, scenario, save } => check(bounds, scenario.as_deref(), save),
+        Command::Closure { deep } => {
+            (if deep { closure::DEEP } else { closure::DEFAULT }).into_iter().try_for_each(|size| {
+                let start = Instant::now();
+                closure::check(size, Core::SHIPPED).map(|states| {
+                    println!("{:14} {states:>9} states {:>7.1} s", size.name, start.elapsed().as_secs_f64())
+                })
+            })
+        }
         Command::Explore { scenario } => find(&scenario, Bounds::Default).map(|scenario| {
             println!("http://localhost:3000");
             System::new(scenario, Arc::default()).checker().serve("localhost:3000");
@@ -53,11 +67,11 @@ fn find(name: &str, bounds: Bounds) -> Result<Scenario, String> {
 }
 
 fn check(bounds: Bounds, only: Option<&str>, save: Option<PathBuf>) -> Result<(), String> {
-    let coverage = Arc::new(Coverage::default());
+    let (coverage, is_deep) = (Arc::new(Coverage::default()), bounds == Bounds::Deep);
     for (name, check, _) in machines::ALL.iter().filter(|_| only.is_none()) {
         println!("{name:12} {:>11} states", check(Table::load(name))?);
     }
-    for scenario in hooks::SCENARIOS.iter().filter(|_| only.is_none()) {
+    for scenario in hooks::SCENARIOS.iter().chain(is_deep.then_some(&hooks::DEEP)).filter(|_| only.is_none()) {
         println!("{:12} {:>11} states", scenario.name, hooks::check(*scenario, hooks::Core::SHIPPED)?);
     }
     for scenario in only.map_or(Ok(scenarios::all(bounds)), |name| find(name, bounds).map(|scenario| vec![scenario]))? {

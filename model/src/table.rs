@@ -4,8 +4,22 @@ use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub const NAMES: [&str; 10] =
-    ["lifecycle", "switch", "probe", "delivery", "schedule", "tasks", "interaction", "access", "replica", "briefing"];
+pub const NAMES: [&str; 14] = [
+    "lifecycle",
+    "switch",
+    "probe",
+    "delivery",
+    "schedule",
+    "tasks",
+    "interaction",
+    "access",
+    "replica",
+    "briefing",
+    "seats",
+    "pwd",
+    "listing",
+    "writes",
+];
 const HEADER: &str = "| state | event | guard | next | effects | requirement |";
 const DIAGRAM: [&str; 2] = ["<!-- diagram -->\n", "<!-- end of diagram -->"];
 

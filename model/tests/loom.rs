@@ -259,3 +259,29 @@ fn a_probe_reply_against_timeout_and_shutdown() {
     });
     assert_eq!(outcomes, ["(NotShared, 1)", "(Shared, 1)"]);
 }
+
+/// [LIFE-12]
+#[test]
+fn a_transition_that_panics_halts_the_server() {
+    struct Halting;
+    impl World for Halting {
+        fn now(&self) -> Millis {
+            0
+        }
+        fn halt(&self) -> ! {
+            std::panic::resume_unwind(Box::new("halted"))
+        }
+        fn perform(&self, _: Effect) -> Option<Input> {
+            None
+        }
+    }
+    loom::model(|| {
+        let shell = Shell::running(
+            |_, _| std::panic::resume_unwind(Box::new("a planted panic")),
+            Rules::new(Transport::Http),
+            Halting,
+        );
+        let stopped = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| shell.submit(Input::Sweep)));
+        assert_eq!(stopped.unwrap_err().downcast_ref(), Some(&"halted"));
+    });
+}

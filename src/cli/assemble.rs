@@ -6,12 +6,16 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::options::Later;
 use super::options::{Cli, path_of};
 use crate::guide::{Docroots, Guide, Settings, Tenant};
+use crate::machine::Millis;
 use crate::machine::access::Toolset;
 use crate::machine::{Rules, Transport};
 use crate::mcp::Service;
 use crate::runtime::journal::Journal;
+use crate::runtime::journal::Setup;
+use crate::runtime::signing::Signer;
 use crate::runtime::{Interactions, Local, Machinery};
 use crate::store::config_file::ConfigFile;
 use crate::store::sqlite::Sqlite;
@@ -68,17 +72,38 @@ pub fn service(
     transport: Transport,
     machinery: Arc<dyn Machinery>,
 ) -> Result<(Arc<Service>, CancellationToken), String> {
-    let (rules, broken) = (rules(cli, transport), CancellationToken::new());
-    let open = |file: &String| {
-        let broken = broken.clone();
-        let on_failure = move |reason: &str| {
-            tracing::error!(reason);
-            broken.cancel();
-        };
-        Journal::open(&path_of("--journal", file)?, rules, on_failure)
-            .map_err(|error| format!("--journal {file} can't be written: {error}"))
+    service_with(cli, &Later::default(), transport, machinery)
+}
+
+pub fn service_with(
+    cli: &Cli,
+    later: &Later,
+    transport: Transport,
+    machinery: Arc<dyn Machinery>,
+) -> Result<(Arc<Service>, CancellationToken), String> {
+    let rules = rules(cli, transport);
+    let (journal, broken) = journal(cli, later, rules, None)?;
+    let tenant = Arc::new(own_tenant(cli)?.storing_at_most(later.max_stored));
+    Ok((Service::new(guide(cli, Local::new(rules, machinery, journal)), cli.server_name.clone(), tenant, None), broken))
+}
+
+/// The token is cancelled when the journal fails.
+pub fn journal(
+    cli: &Cli,
+    later: &Later,
+    rules: Rules,
+    replica: Option<(Millis, String)>,
+) -> Result<(Option<Journal>, CancellationToken), String> {
+    let broken = CancellationToken::new();
+    let Some(file) = &cli.journal else {
+        return later.journal_key.as_ref().map_or(Ok((None, broken)), |_| Err("--journal-key needs --journal".into()));
     };
-    let interactions = Local::new(rules, machinery, cli.journal.as_ref().map(open).transpose()?);
-    let tenant = Arc::new(own_tenant(cli)?);
-    Ok((Service::new(guide(cli, interactions), cli.server_name.clone(), tenant, None), broken))
+    let signer = later.journal_key.as_ref().map(|key| Signer::read(&path_of("--journal-key", key)?)).transpose()?;
+    let stop = broken.clone();
+    let on_failure = move |reason: &str| {
+        tracing::error!(reason);
+        stop.cancel();
+    };
+    let opened = Journal::open_with(&path_of("--journal", file)?, rules, Setup { signer, replica }, on_failure);
+    Ok((Some(opened.map_err(|error| format!("--journal {file} can't be written: {error}"))?), broken))
 }

@@ -32,8 +32,14 @@ pub fn run(cli: &Cli, path: &str) -> Exit {
         return Err(format!("{} already replaces it; edit that file, or remove it first", existing.display()));
     }
     let target = library.layers().first().ok_or("there is no docroot")?.join(&*entry.path);
-    let written = fs::create_dir_all(target.with_file_name(""))
-        .and_then(|()| fs::File::create_new(&target)?.write_all(entry.builtin_bytes().unwrap_or_default()));
+    // Half a file would hide the built-in one, and so would a draft whose name starts like it.
+    let draft = target.with_file_name(format!(".{:.16}", crate::os::secret()));
+    let written = fs::create_dir_all(target.with_file_name("")).and_then(|()| {
+        let mut file = fs::File::create_new(&draft)?;
+        file.write_all(entry.builtin_bytes().unwrap_or_default()).and_then(|()| file.sync_all())?;
+        fs::rename(&draft, &target)
+    });
+    let _ = fs::remove_file(&draft);
     written.map_err(|error| format!("{}: {error}", target.display()))?;
     crate::cli::output::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
 }

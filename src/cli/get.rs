@@ -23,6 +23,7 @@ pub fn run(cli: &Cli, expression: &str, project: &Path) -> Exit {
         _ => terminal.call("get_content", json!({"expression": expression, "force": true}))?,
     };
     if envelope.disposition.is_none() && envelope.value.as_str().is_some_and(|text| text.starts_with(guide::NO_MATCH)) {
+        envelope.message.iter().for_each(super::output::tell);
         return Err(format!("no document matches `{expression}`"));
     }
     envelope.message.iter().for_each(super::output::tell);

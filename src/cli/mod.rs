@@ -42,7 +42,7 @@ pub fn main() -> ExitCode {
 fn run(line: &CommandLine) -> Exit {
     let cli = &line.released;
     match &cli.command {
-        None => serve::run(cli, line.fit_host),
+        None => serve::run(cli, &line.later),
         Some(CliCommand::Get { expression, project }) => {
             get::run(cli, expression, &terminal::project_root(project.as_deref()))
         }
@@ -56,7 +56,8 @@ fn run(line: &CommandLine) -> Exit {
         Some(CliCommand::Receipts(command)) => receipts::run(cli, command),
         Some(CliCommand::Hook(command)) => Ok(hook::run(command, cli.configdir.as_deref())),
         Some(CliCommand::Eject { path }) => eject::run(cli, path),
-        Some(CliCommand::Replay { file, explain }) => audit::replay(file, *explain),
+        Some(CliCommand::Replay(command)) => audit::replay(command),
+        Some(CliCommand::JournalKey { file }) => audit::make_key(file),
         Some(CliCommand::Token { name, role }) => store::token(name, role),
         Some(CliCommand::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
         Some(CliCommand::Completions { shell }) => {

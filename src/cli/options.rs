@@ -90,9 +90,21 @@ pub struct Cli {
 pub struct CommandLine {
     #[command(flatten)]
     pub released: Cli,
+    #[command(flatten)]
+    pub later: Later,
+}
+
+#[derive(Debug, Default, Args)]
+pub struct Later {
     /// Suit results to the host that calls: plain text, its page size, and no rule that it loaded itself
     #[arg(long, env = "MG_FIT_HOST", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
     pub fit_host: bool,
+    /// How many bytes of documents one tenant may store [default: 1gb]
+    #[arg(long, env = "MG_MAX_STORED", value_name = "SIZE", value_parser = size, help_heading = "Serving")]
+    pub max_stored: Option<u64>,
+    /// Sign each line of the journal with this key of `mcp-guide journal-key`
+    #[arg(long, env = "MG_JOURNAL_KEY", value_name = "FILE", help_heading = "Logs")]
+    pub journal_key: Option<String>,
 }
 
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, clap::Error> {
@@ -187,12 +199,9 @@ pub enum CliCommand {
         path: String,
     },
     /// Check a journal against the rules
-    Replay {
-        file: PathBuf,
-        /// Tell the run in plain words
-        #[arg(long)]
-        explain: bool,
-    },
+    Replay(Replay),
+    /// Make a key pair for signing journals: FILE and FILE.pub
+    JournalKey { file: PathBuf },
     /// Make a token, and its line for the auth file
     Token {
         #[arg(long, default_value = "caller")]
@@ -200,7 +209,7 @@ pub enum CliCommand {
         #[arg(long, value_parser = ["reader", "editor"], default_value = "reader")]
         role: String,
     },
-    /// Copy the config folder into the database of --store, or back
+    /// Copy the config folder into the database of --store or back, or bring the database up to date
     Store {
         direction: Direction,
         /// The tenant in the database [default: the one of a server without --auth]
@@ -215,11 +224,19 @@ pub enum CliCommand {
 pub enum Direction {
     Import,
     Export,
+    /// Create or update the tables, for servers whose role may not
+    Migrate,
+    /// Once no replica of an earlier release runs: use what only this one understands
+    Upgrade,
 }
 
 fn millis(seconds: &str) -> Result<u64, &'static str> {
     let seconds = seconds.trim().parse::<f64>().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
     seconds.map(|seconds| (seconds * 1000.0) as u64).ok_or("give a number of seconds above 0")
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    crate::text::scalar::quantity(&text.into()).ok_or("give a size such as 500mb")
 }
 
 fn level(name: &str) -> Result<tracing::Level, &'static str> {
@@ -376,4 +393,23 @@ pub enum PackCommand {
     Remove { name: String },
     /// Show each pack's source and commit
     List,
+}
+
+#[derive(Debug, Args)]
+pub struct Replay {
+    /// One journal, or one of each replica
+    #[arg(id = "file", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Tell the run in plain words
+    #[arg(long)]
+    pub explain: bool,
+    /// A public key that must have signed every line; can be repeated
+    #[arg(long, value_name = "FILE")]
+    pub key: Vec<PathBuf>,
+    /// A hash, kept elsewhere, that some line must have; can be repeated
+    #[arg(long, value_name = "HASH")]
+    pub expect: Vec<String>,
+    /// Exit with 1 if a run has no orderly end, or the replicas' files leave a gap
+    #[arg(long)]
+    pub fail_on_cut: bool,
 }

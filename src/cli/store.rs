@@ -30,7 +30,16 @@ pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Exit {
     }
     let folder = cli.config_folder()?;
     let runtime = tokio::runtime::Runtime::new().map_err(|error| error.to_string())?;
-    let database = TenantStore::new(runtime.block_on(Database::open(url))?, tenant.unwrap_or_default());
+    let database = runtime.block_on(Database::open(url))?;
+    match direction {
+        Direction::Migrate => return print("The tables are up to date.\n"),
+        Direction::Upgrade => {
+            database.upgrade().map_err(|error| error.to_string())?;
+            return print("The database is upgraded. Running replicas notice within seconds.\n");
+        }
+        Direction::Import | Direction::Export => {}
+    }
+    let database = TenantStore::new(database, tenant.unwrap_or_default());
     let (config, documents) = (ConfigFile::new(&folder), Sqlite::new(&folder));
     let read = |config: &dyn ConfigStore, documents: &dyn DocumentStore| {
         Ok::<_, StoreError>((config.load()?, documents.all()?))
@@ -45,13 +54,11 @@ pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Exit {
                 refuse(format!("{} holds nothing to import; name the folder with --configdir", folder.display()))
             }
             Direction::Import => database.import(here.0.clone(), &here.1).map(|()| here),
-            Direction::Export if there_is_empty => {
-                refuse("that tenant holds nothing to export; name it with --tenant".into())
-            }
-            Direction::Export if !here_is_empty => {
+            _ if there_is_empty => refuse("that tenant holds nothing to export; name it with --tenant".into()),
+            _ if !here_is_empty => {
                 refuse(format!("{} already holds data; export into an empty folder with --configdir", folder.display()))
             }
-            Direction::Export => {
+            _ => {
                 documents.transact(&mut |store| {
                     there.1.iter().try_for_each(|document| store.put(None, document)).map(|()| true)
                 })?;

@@ -18,8 +18,11 @@ use super::tasks::instructions::{self, Courier};
 use super::tools::Tool;
 use super::tools::{self, Tools};
 use crate::content::actions::commands::Acted;
+use crate::machine::Era;
 use crate::machine::access::Role;
+use crate::root::sha256_hex;
 use crate::root::sha256_u64;
+use crate::runtime::evidence;
 use crate::runtime::{Ledger, Request};
 use crate::store::config::Config;
 
@@ -28,6 +31,39 @@ pub enum Call {
     Tool(&'static Tool, Map<String, Value>),
     Prompt(Map<String, Value>),
     Resource(String),
+}
+
+impl Call {
+    fn evidence(&self, caller: &Caller) -> evidence::Call {
+        let tool = match self {
+            Self::Tool(tool, _) => tool.name,
+            Self::Prompt(_) => "prompt",
+            Self::Resource(_) => "resource",
+        };
+        let principal = &caller.visitor.principal;
+        evidence::Call { tenant: principal.tenant.clone(), caller: principal.name.clone(), tool: tool.into() }
+    }
+
+    /// Since 2026-07-28, reading a resource that does not exist is an error of the protocol. [MCP-9]
+    pub(crate) fn is_protocol_error(&self, caller: &Caller, envelope: &Envelope) -> bool {
+        let is_missing = envelope.failure.as_ref().and_then(Failure::error_type) == Some(ErrorType::NotFound);
+        is_missing && matches!(self, Self::Resource(_)) && caller.visitor.era == Era::Modern
+    }
+
+    pub(crate) fn may_write(&self) -> bool {
+        matches!(self, Self::Tool(tool, _) if !tool.is_read_only)
+    }
+}
+
+/// [AUDIT-3]
+fn evidence_of(outcome: &Outcome, wrote: bool) -> evidence::Reply {
+    let digest = |value: &Value| sha256_hex(value.as_str().map_or_else(|| value.to_string(), String::from).as_bytes());
+    let (outcome, sha256) = match outcome {
+        Outcome::Done(Envelope { failure: Some(failure), .. }) => (failure.kind, None),
+        Outcome::Done(envelope) => ("ok", Some(digest(&envelope.value))),
+        Outcome::Ask(_) => ("input_required", None),
+    };
+    evidence::Reply { outcome: outcome.into(), wrote, sha256 }
 }
 
 impl Guide {
@@ -48,7 +84,8 @@ impl Guide {
             Call::Prompt(given) => !may_walk(given.get("arg1").and_then(Value::as_str)),
             Call::Resource(uri) => !may_walk(Some(uri)),
         };
-        (is_quick && self.interactions.is_in_memory()).then(|| caller.tenant.config.cached())?
+        let is_at_hand = || !self.interactions.may_bind_unasked() && caller.tenant.documents.is_cached();
+        (is_quick && self.interactions.is_in_memory() && is_at_hand()).then(|| caller.tenant.config.cached())?
     }
 
     /// By the time this returns, the request holds no lease, so the client's next one can't race it.
@@ -65,27 +102,52 @@ impl Guide {
         courier: &dyn Courier,
     ) -> Outcome {
         self.visit(caller, |ledger| {
-            let mut request = Request::new(ledger, &caller.visitor);
-            let (session_id, needs_project) = match call {
-                Call::Tool(tool, given) => (tool.session_id(given), tool.needs_project),
-                Call::Prompt(given) => (read::prompt_session_id(given), true),
-                Call::Resource(uri) => (read::uri_session_id(uri), true),
-            };
-            // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
-            let binds_pwd = request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project)?;
-            let view = View { fit, ..View::new(self, &Tools, caller, ledger, request.session().cloned(), config) };
-            let mut turn = Turn::new(view, request);
-            let mut outcome = turn
-                .run(call, binds_pwd, session_id.as_deref())
-                .unwrap_or_else(|failure| Envelope::from(failure).into());
-            if let Outcome::Done(envelope) = &mut outcome {
-                envelope.add_notes(turn.notes.take());
-                instructions::deliver(&turn, envelope, courier);
-                envelope.name_session(turn.session.as_deref(), caller.visitor.era);
-            }
-            ledger.outage().map_or(Ok(outcome), |reason| Err(Failure::unavailable(reason)))
+            let (request, mut has_stored) = (Request::new(ledger, &caller.visitor), false);
+            let (id, journal) = (request.id(), ledger.journal());
+            journal.iter().for_each(|journal| journal.note_call(id, call.evidence(caller)));
+            let (outcome, request) =
+                self.serve(call, (caller, config, fit), (ledger, request), courier, &mut has_stored);
+            journal.iter().for_each(|journal| journal.note_reply(id, evidence_of(&outcome, has_stored)));
+            drop(request);
+            journal.iter().for_each(|journal| journal.forget(id));
+            Ok(outcome)
         })
         .unwrap_or_else(|failure| Envelope::from(failure).into())
+    }
+
+    /// Gives the request back, so that the journal has its outcome before it finishes.
+    fn serve<'a>(
+        &'a self,
+        call: &Call,
+        (caller, config, fit): (&'a Caller, Option<Arc<Config>>, Option<&'a Fit>),
+        (ledger, mut request): (&'a dyn Ledger, Request<'a>),
+        courier: &dyn Courier,
+        has_stored: &mut bool,
+    ) -> (Outcome, Request<'a>) {
+        let failed = |failure| Outcome::from(Envelope::from(failure));
+        let (session_id, needs_project) = match call {
+            Call::Tool(tool, given) => (tool.session_id(given), tool.needs_project),
+            Call::Prompt(given) => (read::prompt_session_id(given), true),
+            Call::Resource(uri) => (read::uri_session_id(uri), true),
+        };
+        // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
+        let binds_pwd = match request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project) {
+            Ok(binds_pwd) => binds_pwd,
+            Err(error) => return (failed(Failure::from(error)), request),
+        };
+        let view = View { fit, ..View::new(self, &Tools, caller, ledger, request.session().cloned(), config) };
+        let mut turn = Turn::new(view, request);
+        let mut outcome = turn.run(call, binds_pwd, session_id.as_deref()).unwrap_or_else(failed);
+        if let Outcome::Done(envelope) = &mut outcome {
+            envelope.add_notes(turn.notes.take());
+            // A protocol error has no place for an instruction, which keeps its own. [SEND-5]
+            if !call.is_protocol_error(caller, envelope) {
+                instructions::deliver(&turn, envelope, courier);
+            }
+            envelope.name_session(turn.session.as_deref(), caller.visitor.era);
+        }
+        *has_stored = turn.has_stored.get();
+        (ledger.outage().map_or(outcome, |reason| failed(Failure::unavailable(reason))), turn.request)
     }
 
     /// Looks at what a caller would see, without being a request on its Session. [LIFE-8]
@@ -130,7 +192,7 @@ impl Turn<'_> {
                 (tool.run)(self, &arguments)
             }
             Call::Prompt(given) => read::prompt(self, given),
-            Call::Resource(uri) => read::act_on(self, uri).map(read::whole),
+            Call::Resource(uri) => read::resource(self, uri),
         }
     }
 }

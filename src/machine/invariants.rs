@@ -3,6 +3,8 @@
 //! They are written apart from the transitions and call none of them. The models, the fuzz target
 //! and `mcp-guide replay` all use them.
 
+use alloc::collections::BTreeSet;
+
 use super::delivery::{Item, Place};
 use super::interaction::{Interaction, Session};
 use super::lifecycle::Phase;
@@ -12,8 +14,8 @@ use super::schedule::Running;
 use super::switch::Claim;
 use super::tasks::{Reply, Topic};
 use super::{
-    Answer, Channel, Effect, Era, Event, Input, InteractionId, Named, Process, Refusal, RequestId, SessionKey, Step,
-    Transport,
+    Answer, Channel, ConnectionId, Effect, Era, Event, Input, InteractionId, Named, Process, Refusal, RequestId,
+    SessionKey, Step, Transport,
 };
 use crate::root::Form;
 
@@ -108,10 +110,21 @@ pub const PROPERTIES: [Property; 18] = [
     },
 ];
 
+/// `PROPERTIES` is public, and its length is part of its type.
+const LATER: [Property; 1] = [Property {
+    id: "S19",
+    claim: "only the same selection is unchanged, and it always is",
+    holds: only_the_same_is_unchanged,
+}];
+
+pub fn all() -> impl Iterator<Item = &'static Property> {
+    PROPERTIES.iter().chain(&LATER)
+}
+
 impl Observed<'_> {
     /// The first property that this step breaks.
     pub fn violation(&self) -> Option<&'static Property> {
-        PROPERTIES.iter().find(|property| !(property.holds)(self))
+        all().find(|property| !(property.holds)(self))
     }
 
     pub fn answer(&self) -> Option<Answer> {
@@ -208,7 +221,7 @@ fn admission_is_current(seen: &Observed<'_>) -> bool {
                 (Named::Id(id), _) => id == it.id,
                 (Named::Unknown, _) => false,
                 (Named::Nothing, Era::Handshake) => connection.is_some() && it.connection == connection,
-                (Named::Nothing, Era::Modern) => seen.before.rules.use_pwd && it.connection.is_some(),
+                (Named::Nothing, Era::Modern) => seen.before.rules.use_pwd && it.connection == Some(ConnectionId::PWD),
             };
             let right = seen
                 .before
@@ -236,12 +249,13 @@ fn admission_is_current(seen: &Observed<'_>) -> bool {
 }
 
 fn disposal_is_orderly(seen: &Observed<'_>) -> bool {
+    let mut started = BTreeSet::new();
     let started_when_due = seen.effects.iter().all(|effect| match *effect {
         Effect::Dispose(key) => {
             session(seen.before, key).is_some_and(|old| old.life.phase != Phase::Disposing)
                 && session(seen.after, key)
                     .is_some_and(|new| new.life.phase == Phase::Disposing && new.life.leases.is_empty())
-                && seen.effects.iter().filter(|other| *other == effect).count() == 1
+                && started.insert(key)
         }
         _ => true,
     });
@@ -279,8 +293,10 @@ fn idleness_is_exact(seen: &Observed<'_>) -> bool {
 fn interactions_are_apart(seen: &Observed<'_>) -> bool {
     let concerns = |it: &Interaction| match seen.event.input {
         Input::Sweep => it.is_stalled() || seen.is_past_idle_limit(it),
-        Input::Arrive { era, named, .. } => {
-            it.era == era && (named == Named::Id(it.id) || (named == Named::Nothing && it.connection.is_some()))
+        Input::Arrive { era, named, connection, .. } => {
+            let own = if era == Era::Handshake { connection } else { Some(ConnectionId::PWD) };
+            it.era == era
+                && (named == Named::Id(it.id) || (named == Named::Nothing && own.is_some() && it.connection == own))
         }
         Input::BeginBind { .. } => false,
         Input::Request { request, .. } | Input::ProbeReply { request, .. } => {
@@ -529,4 +545,19 @@ fn books_balance(seen: &Observed<'_>) -> bool {
         );
     index == seen.after.index
         && seen.effects.iter().filter(|effect| matches!(effect, Effect::Answer(_))).count() == usize::from(asks)
+}
+
+fn only_the_same_is_unchanged(seen: &Observed<'_>) -> bool {
+    let is_same = match seen.step() {
+        Some((request, Step::Commit { binding })) => {
+            let current = seen.before.interaction_of(request).and_then(|it| it.current.as_ref()?.binding);
+            current.is_some_and(|current| current.root == binding.root && current.name == binding.name)
+        }
+        _ => false,
+    };
+    match seen.answer() {
+        Some(Answer::Unchanged) => is_same,
+        Some(Answer::Published(_)) => !is_same,
+        _ => true,
+    }
 }

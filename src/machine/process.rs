@@ -86,6 +86,8 @@ impl Process {
 /// 5. Do as each [`Answer`] says: work and save only on the Session that it names, resolve a path
 ///    on this machine only if `shared`, and write an instruction only between `Deliver` and `Sent`.
 /// 6. Say that a probe reply `matches` only for the exact secret.
+/// 7. Give equal handles to equal roots and names, and to no others.
+/// 8. Raise no `Collect` for a request that holds a reservation.
 #[must_use = "the interpreter must run every effect"]
 pub fn transition(process: Process, event: Event) -> (Process, Vec<Effect>) {
     let mut turn = ProcessStep { process, now: event.now, effects: Vec::new() };

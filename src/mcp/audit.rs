@@ -1,5 +1,6 @@
 //! One audit line and one count for each request, refusals included. [TEAM-3]
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
@@ -50,7 +51,9 @@ impl Metrics {
 pub struct AuditEntry {
     metrics: Arc<Metrics>,
     /// A server without callers has nobody to hold to account, and only counts.
-    is_logged: bool,
+    is_logged: AtomicBool,
+    /// Why its credentials were refused.
+    reason: OnceLock<&'static str>,
     started: Instant,
     caller: OnceLock<Arc<Principal>>,
     request: OnceLock<(&'static str, String)>,
@@ -60,8 +63,8 @@ pub struct AuditEntry {
 
 impl AuditEntry {
     pub fn new(metrics: Arc<Metrics>, is_logged: bool) -> Self {
-        let (caller, request, status, outcome) = Default::default();
-        Self { metrics, is_logged, started: Instant::now(), caller, request, status, outcome }
+        let (caller, request, status, outcome, reason) = Default::default();
+        Self { metrics, is_logged: is_logged.into(), reason, started: Instant::now(), caller, request, status, outcome }
     }
 
     pub fn note_caller(&self, caller: Arc<Principal>) {
@@ -69,7 +72,16 @@ impl AuditEntry {
     }
 
     pub fn note_request(&self, method: &'static str, name: impl FnOnce() -> String) {
-        self.request.get_or_init(|| (method, if self.is_logged { name() } else { String::new() }));
+        self.request.get_or_init(|| (method, if self.is_logged.load(Relaxed) { name() } else { String::new() }));
+    }
+
+    pub fn note_reason(&self, reason: &'static str) {
+        self.reason.get_or_init(|| reason);
+    }
+
+    /// So that strangers can't fill the log.
+    pub fn only_count(&self) {
+        self.is_logged.store(false, Relaxed);
     }
 
     pub fn note_status(&self, status: StatusCode) {
@@ -96,9 +108,9 @@ impl Drop for AuditEntry {
         if method == "tools/call" {
             self.metrics.seconds.observe(self.started.elapsed().as_secs_f64());
         }
-        if self.is_logged {
+        if *self.is_logged.get_mut() {
             let caller = self.caller.take().unwrap_or_default();
-            tracing::info!(target: "audit", tenant = ?caller.tenant, caller = ?caller.name, method, name = ?name, outcome);
+            tracing::info!(target: "audit", tenant = ?caller.tenant, caller = ?caller.name, method, name = ?name, outcome, reason = self.reason.get());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rmcp::model::{CustomNotification, ErrorData, InputRequiredResult, MetaObject, ServerNotification};
 use serde_json::{Value, json};
@@ -13,6 +14,9 @@ use super::forms::{self, Resumed};
 use crate::guide::ErrorType;
 use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
 use crate::machine::Era;
+
+/// The shortest of the stores' timeouts. A call that fails sooner has met a limit, and holds up no queue.
+const A_TIMEOUT: Duration = Duration::from_millis(2_500);
 
 pub enum WireReply {
     Done { envelope: Value, meta: Option<MetaObject> },
@@ -49,6 +53,12 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
     forms::resume(handler, &call, &mut caller, resumed).inspect_err(|_| audit(context, "bad_request_state"))?;
     loop {
         match once(handler, &call, &caller, context).await? {
+            Outcome::Done(envelope) if call.is_protocol_error(&caller, &envelope) => {
+                audit(context, "not_found");
+                let uri = if let Call::Resource(uri) = &call { uri.as_str() } else { "" };
+                let text = envelope.failure.map(|failure| failure.text).unwrap_or_default();
+                return Err(ErrorData::invalid_params(text, Some(json!({"uri": uri, "error_type": "not_found"}))));
+            }
             Outcome::Done(envelope) => return Ok(reply(handler, envelope, context)),
             Outcome::Ask(questions) if caller.visitor.era == Era::Modern => {
                 audit(context, "input_required");
@@ -114,10 +124,26 @@ async fn on_another_thread(
     context: &Context,
 ) -> Result<Outcome, ErrorData> {
     let (service, cancelled) = (&handler.service, context.ct.clone());
+    let place = match service.lanes.enter(&caller.visitor.principal.tenant, call.may_write()).await {
+        Ok(place) => place,
+        Err(failure) => return Ok(Envelope::from(failure).into()),
+    };
     let (notices, mut to_send) = mpsc::channel(1);
     let (service, call, caller) = (Arc::clone(service), call.clone(), caller.clone());
     let work = tokio::task::spawn_blocking(move || {
-        service.guide.handle_fitted(&call, &caller, None, service.fit(), &Wire { cancelled, notices: Some(notices) })
+        let started = Instant::now();
+        let outcome = service.guide.handle_fitted(
+            &call,
+            &caller,
+            None,
+            service.fit(),
+            &Wire { cancelled, notices: Some(notices) },
+        );
+        let failure = if let Outcome::Done(envelope) = &outcome { envelope.failure.as_ref() } else { None };
+        if failure.and_then(Failure::error_type) == Some(ErrorType::Unavailable) && started.elapsed() >= A_TIMEOUT {
+            place.note_outage();
+        }
+        outcome
     });
     // Sent from the request's own task, so that it goes on the request's own stream. [SEND-5]
     while let Some((notice, report)) = to_send.recv().await {

@@ -28,6 +28,14 @@ fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
     Ok(tool)
 }
 
+/// Each list is one page, so no cursor is one of ours. [MCP-9]
+fn refuse_cursor(page: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
+    match page.and_then(|page| page.cursor).filter(|cursor| !cursor.is_empty()) {
+        Some(_) => Err(ErrorData::invalid_params("That cursor is not from this server; ask without one.", None)),
+        None => Ok(()),
+    }
+}
+
 impl Handler {
     /// Only what works is advertised, and nothing here relies on roots, sampling or logging. [MCP-7]
     fn describe(&self) -> ServerConfig {
@@ -102,18 +110,20 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
+        refuse_cursor(page)?;
         let tools = self.service.guide.listed_tools(self.pass(&context)?.role).map(tool_from_wire);
         Ok(ListToolsResult { tools: tools.collect::<Result<_, _>>()?, ..self.list(&context, "tools", json!([]))? })
     }
 
     async fn list_prompts(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
+        refuse_cursor(page)?;
         let arguments: Value = PROMPT_ARGUMENTS
             .iter()
             .chain(&["session_id"])
@@ -124,17 +134,19 @@ impl ServerHandler for Handler {
 
     async fn list_resources(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
+        refuse_cursor(page)?;
         self.list(&context, "resources", json!([]))
     }
 
     async fn list_resource_templates(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        refuse_cursor(page)?;
         let templates = TEMPLATES.iter().map(|(name, uri, about)| json!({"name": name, "uriTemplate": uri, "description": about, "mimeType": "text/plain"}));
         self.list(&context, "resourceTemplates", templates.collect())
     }
@@ -219,13 +231,16 @@ impl ServerHandler for Handler {
             Reference::Resource(resource) => TEMPLATES.iter().any(|(_, uri, _)| *uri == resource.uri),
             _ => false,
         };
+        if !is_known {
+            audit(&context, "not_found");
+            return Err(ErrorData::invalid_params("Unknown prompt or template; the lists name those there are.", None));
+        }
         let (argument, earlier) =
             (request.argument, request.context.and_then(|context| context.arguments).unwrap_or_default());
         let session_id = earlier.get("session_id").filter(|id| !id.is_empty()).cloned();
         let mut values = calls::look(self, &context, session_id, move |view| {
             let is_command = earlier.get("arg1").is_some_and(|first| first.starts_with([':', ';', '_', '$']));
             let completing = match argument.name.as_str() {
-                _ if !is_known => return Ok(Vec::new()),
                 "collection" => Completing::Name,
                 "document" => Completing::Document(earlier.get("collection").map_or("", String::as_str)),
                 "command_path" => Completing::Command,
@@ -263,9 +278,10 @@ impl ServerHandler for Handler {
 
     async fn list_skills(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
+        refuse_cursor(page)?;
         from_wire(
             json!({"skills": Box::pin(skills::standard(self, &context)).await?, "ttlMs": 0, "cacheScope": "private", "_meta": self.meta(&context)}),
         )

@@ -6,6 +6,7 @@ mod connection;
 mod forms;
 mod handler;
 pub mod http;
+mod lanes;
 mod skills;
 pub mod stdio;
 mod subscriptions;
@@ -36,6 +37,7 @@ pub struct Service {
     offers_skills: OnceLock<bool>,
     description: OnceLock<ServerConfig>,
     fit: OnceLock<Option<Fit>>,
+    lanes: lanes::Lanes,
 }
 
 impl Service {
@@ -53,6 +55,7 @@ impl Service {
             offers_skills: OnceLock::new(),
             description: OnceLock::new(),
             fit: OnceLock::new(),
+            lanes: Default::default(),
         })
     }
 

@@ -15,6 +15,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::{Mutex, watch};
 
 use super::connection::Handler;
+use super::subscriptions::Looked;
 use super::subscriptions::{Admitted, Versions};
 use super::{Pass, Service, skills};
 
@@ -39,6 +40,7 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
         in_flight: watch::Sender::default(),
         refusal: None,
         has_asked: false,
+        looks: Vec::new(),
     };
 
     match Handler::new(service, Some(pass)).serve(lines).await {
@@ -61,6 +63,8 @@ struct Lines {
     /// Kept here while it is written, because rmcp drops `receive` at any await.
     refusal: Option<BoxFuture<'static, io::Result<()>>>,
     has_asked: bool,
+    /// A subscription is acknowledged only once these are read, so that it misses no later edit.
+    looks: Vec<Looked>,
 }
 
 /// The id of a line that is no message, if it comes before what is wrong.
@@ -155,6 +159,8 @@ impl Lines {
                     let look = || Versions::before_listening(&self.service, &self.pass, &listen.params.notifications);
                     let admitted =
                         Admitted::new(&self.pass, look).map_err(|error| (error, Some(request.id.clone())))?;
+                    self.looks.retain(|look| look.peek().is_none());
+                    self.looks.push(admitted.versions.clone());
                     listen.extensions.insert(admitted);
                 }
                 self.in_flight.send_if_modified(|ids| ids.insert(request.id.clone()));
@@ -200,8 +206,13 @@ impl Transport<RoleServer> for Lines {
             JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_) => None,
         };
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        let acknowledges = matches!(&message, JsonRpcMessage::Notification(it) if matches!(it.notification, ServerNotification::SubscriptionsAcknowledgedNotification(_)));
+        let looks = if acknowledges { self.looks.clone() } else { Vec::new() };
         let (written, in_flight) = (self.write(message), self.in_flight.clone());
         async move {
+            for look in looks {
+                look.await;
+            }
             let written = written.await;
             in_flight.send_if_modified(|ids| answered.is_some_and(|id| ids.remove(&id)));
             written

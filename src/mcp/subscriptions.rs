@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::request::Parts;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared, ready};
 use rmcp::model::{ErrorData, ResourceUpdatedNotificationParam, SubscriptionFilter};
 use rmcp::service::SubscriptionContext;
 use tokio::sync::{OwnedSemaphorePermit, broadcast};
@@ -46,12 +48,15 @@ impl Subscriptions {
 /// refused, nor an edit missed. So each transport makes this first, and passes it with the request.
 #[derive(Clone)]
 pub struct Admitted {
-    pub versions: Versions,
+    pub versions: Looked,
     pub permit: Arc<OwnedSemaphorePermit>,
 }
 
+/// Versions that may still be being read.
+pub type Looked = Shared<BoxFuture<'static, Versions>>;
+
 impl Admitted {
-    pub fn new(pass: &Pass, versions: impl FnOnce() -> Versions) -> Result<Self, ErrorData> {
+    pub fn new(pass: &Pass, versions: impl FnOnce() -> Looked) -> Result<Self, ErrorData> {
         let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
             ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
         })?;
@@ -73,8 +78,11 @@ impl Versions {
         Self(uris.into_iter().map(|uri| (uri.clone(), service.guide.version_of(&caller, uri))).collect())
     }
 
-    pub fn before_listening(service: &Service, pass: &Pass, requested: &SubscriptionFilter) -> Self {
-        Self::read(service, pass, Era::Modern, accepted(requested).resource_subscriptions.iter().flatten())
+    /// Starts to read them on another thread.
+    pub fn before_listening(service: &Arc<Service>, pass: &Pass, requested: &SubscriptionFilter) -> Looked {
+        let (service, pass, uris) = (service.clone(), pass.clone(), accepted(requested).resource_subscriptions);
+        let read = tokio::task::spawn_blocking(move || Self::read(&service, &pass, Era::Modern, uris.iter().flatten()));
+        read.map(Result::unwrap_or_default).boxed().shared()
     }
 
     pub fn unread(uri: String) -> Self {
@@ -93,12 +101,13 @@ pub struct Watcher {
 
 impl Watcher {
     pub async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
-        Self::admitted(handler, Admitted::new(handler.pass(context)?, || versions)?, context).await
+        Self::admitted(handler, Admitted::new(handler.pass(context)?, || ready(versions).boxed().shared())?, context)
+            .await
     }
 
     async fn admitted(handler: &Handler, admitted: Admitted, context: &Context) -> Result<Self, ErrorData> {
         let (service, pass) = (handler.service.clone(), handler.pass(context)?.clone());
-        let Admitted { versions, permit } = admitted;
+        let (versions, permit) = (admitted.versions.await, admitted.permit);
         let announced = service.database.as_ref().map(|database| database.changes.subscribe());
         let mut watcher = Self { service, era: era(context), pass, versions, announced, _permit: permit };
         if watcher.versions.0.iter().all(|(_, version)| version.is_none()) {
@@ -169,9 +178,8 @@ pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(
 }
 
 pub async fn subscribe(handler: &Handler, uri: String, context: &Context) -> Result<(), ErrorData> {
-    if uri.starts_with(content::uri::SCHEME) {
-        content::uri::parse(&uri).map_err(|reason| ErrorData::invalid_params(reason, None))?;
-    }
+    // [MCP-9]
+    content::uri::parse(&uri).map_err(|reason| ErrorData::invalid_params(reason, None))?;
     handler.subscriptions.end(&uri);
     let (watcher, peer) = (Watcher::new(handler, Versions::unread(uri.clone()), context).await?, context.peer.clone());
     handler.subscriptions.start(uri.clone(), watcher, move || {

@@ -19,7 +19,7 @@ pub(crate) use files::{create_private_folder, open_private, open_regular, read_b
 pub use files::{decode, read_text, replace_file};
 pub use stamp::Stamp;
 pub use sync::lock;
-pub(crate) use system::changed;
+pub(crate) use system::{changed, is_stderr_a_file, keep_private, private_files};
 pub use system::{create_private, default_config_home, is_running, stop_requested};
 pub use watch::Watch;
 
@@ -59,4 +59,9 @@ pub fn own_path(text: &str) -> Result<PathBuf, String> {
 pub fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|part| Some((canonical(part).ok()?, path.strip_prefix(part).ok()?)));
     resolved.map_or_else(|| path.into(), |(real, rest)| real.components().chain(rest.components()).collect())
+}
+
+/// The authorities that this machine trusts.
+pub(crate) fn system_certificates() -> Vec<rustls::pki_types::CertificateDer<'static>> {
+    rustls_native_certs::load_native_certs().certs
 }

@@ -71,3 +71,16 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
         }
     })
 }
+
+/// Takes a regular file from all but its owner, where that is allowed.
+pub fn keep_private(file: &File) {
+    if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+        let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
+    }
+}
+
+/// A write to a file never waits for a reader.
+pub fn is_stderr_a_file() -> bool {
+    let file = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned().map(File::from);
+    file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
+}

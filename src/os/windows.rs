@@ -61,3 +61,11 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
         interrupt.recv().await;
     })
 }
+
+/// The file inherits its folder's access list.
+pub fn keep_private(_: &File) {}
+
+/// A pipe can't be told from a file without unsafe code, so it is taken for a pipe.
+pub fn is_stderr_a_file() -> bool {
+    false
+}

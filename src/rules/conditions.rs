@@ -51,7 +51,7 @@ fn dialect() -> syntax::Config {
 
 impl Conditions {
     pub fn are_in(keys: &Map<String, Value>) -> bool {
-        KEYS.iter().any(|key| keys.get(*key).is_some_and(|value| !value.is_null()))
+        KEYS.iter().any(|key| keys.contains_key(*key))
     }
 
     /// The error has the key that is wrong.
@@ -65,6 +65,23 @@ impl Conditions {
             ))
         };
         let (patterns, exists) = (list("contains")?, list("exists")?);
+        // YAML takes `#[test]` for a comment, and `"\b"` for a backspace.
+        if keys.get("contains") == Some(&Value::Null)
+            || patterns.iter().any(|it| it.contains(|c: char| c.is_control() && c != '\t' && c != '\n'))
+        {
+            return Err((
+                "contains",
+                "YAML does not read its `contains` as it is written; put it in 'single quotes'".into(),
+            ));
+        }
+        let is_range = |item: &String| matches!(item.as_bytes(), [_, b'-', _, ..] if item.len().is_multiple_of(3));
+        let patterns =
+            if keys.get("contains").is_some_and(Value::is_array) && patterns.len() == 1 && is_range(&patterns[0]) {
+                vec![format!("[{}]", patterns[0])]
+            } else {
+                patterns
+            };
+        let exists = Vec::from_iter(exists.iter().flat_map(|paths| paths.split(", ")).map(String::from));
         if patterns.iter().any(|pattern| syntax::parse_with(pattern, &dialect()).is_err()) {
             let fix = "put `\\` before a plain bracket, and use no look-around or back-reference";
             return Err(("contains", format!("its `contains` is not a regular expression; {fix}")));
@@ -76,7 +93,14 @@ impl Conditions {
             ));
         }
         let exists = exists.iter().map(|path| path.replace('\\', "/")).collect();
-        Ok(Self { contains: (!patterns.is_empty()).then(|| patterns.join("|")), exists, compiled: OnceLock::new() })
+        let apart = |pattern: &String| {
+            if patterns.len() > 1 && pattern.contains("(?") { format!("(?:{pattern})") } else { pattern.clone() }
+        };
+        Ok(Self {
+            contains: (!patterns.is_empty()).then(|| Vec::from_iter(patterns.iter().map(apart)).join("|")),
+            exists,
+            compiled: OnceLock::new(),
+        })
     }
 
     /// Matching is linear in the text: the engine has no backtracking without a bound.
@@ -89,17 +113,18 @@ impl Conditions {
         self.contains.as_deref().map(|pattern| self.compiled.get_or_init(|| build(pattern)))
     }
 
-    /// `start` is the folder, from the top, in which `exists` looks; by default the root. What can't be
+    /// `exists` looks in a rule file's own package, `start`, and at the top; for a document, in the root. What can't be
     /// looked at counts as met, since a rule too many does less harm than one too few.
     pub fn judge(&self, subject: Option<&Subject>, start: Option<&str>) -> Verdict {
         let Some(subject) = subject.filter(|_| self.contains.is_some() || !self.exists.is_empty()) else {
             return Verdict::Met(String::new());
         };
-        let (mut reasons, start) = (String::new(), start.unwrap_or(&subject.tree.base));
+        let (mut reasons, starts) =
+            (String::new(), start.map_or(vec![subject.tree.base.as_str()], |start| vec![start, ""]));
         for path in &self.exists {
-            match subject.tree.visit().resolve(&join(start, path)) {
-                Ok(_) => reasons += &format!(", and {path} exists"),
-                Err(_) => return Verdict::Unmet(format!("{path} does not exist")),
+            match starts.iter().any(|start| subject.tree.visit().resolve(&join(start, path)).is_ok()) {
+                true => reasons += &format!(", and {path} exists"),
+                false => return Verdict::Unmet(format!("{path} does not exist")),
             }
         }
         if let Some((pattern, Ok(regex))) = self.contains.as_ref().zip(self.compile()) {

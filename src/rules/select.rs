@@ -55,12 +55,9 @@ pub(crate) enum Pick<'a> {
 impl Pick<'_> {
     pub fn judge(self, candidates: &dyn Candidates, subject: Option<&Subject>) -> Verdict {
         match self {
-            Self::File(rule, details) => {
-                let above_root = rule.folder.starts_with("..").then_some(&details.package);
-                details
-                    .conditions
-                    .judge(subject, details.pack.as_ref().map(|pack| &pack.home).or(above_root).map(String::as_str))
-            }
+            Self::File(_, details) => details
+                .conditions
+                .judge(subject, Some(details.pack.as_ref().map_or(&details.package, |pack| &pack.home))),
             Self::Candidate(at) => {
                 candidates.conditions(at).map_or(Verdict::Met(String::new()), |it| it.judge(subject, None))
             }

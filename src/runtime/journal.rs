@@ -4,8 +4,11 @@
 //! line's hash followed by the entry's bytes. Entries are the core's own values, which hold no
 //! session id, path, secret or document text.
 
+use super::evidence::{Call, Evidence, Reply, RowStep, Run, mask};
+use super::signing::Signer;
 use std::borrow::Cow;
-use std::fs::{File, OpenOptions};
+use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
@@ -14,10 +17,11 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Effect, Event, Rules};
+use crate::machine::{Input, Millis, RequestId, Step};
 use crate::os;
 use crate::root::sha256_hex;
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const MAX_LINE_BYTES: u64 = 64 << 20;
 /// Some clients start a server twice while they negotiate, and the first needs a moment to go.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
@@ -53,16 +57,42 @@ pub fn split(line: &str) -> Option<(&str, &str)> {
 }
 
 pub struct Journal {
-    /// The file, and the hash of its last line.
-    end: Mutex<(File, String)>,
+    end: Mutex<End>,
+    setup: Setup,
+    /// What is known of requests at work, until their step is written.
+    pending: Mutex<HashMap<RequestId, (Option<Call>, Option<Reply>)>>,
     failure: OnceLock<String>,
     on_failure: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+struct End {
+    file: File,
+    /// Of the last line.
+    hash: String,
+    now: Millis,
+    has_shut_down: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub signer: Option<Signer>,
+    /// A replica's lease timeout, and the key that all replicas share.
+    pub replica: Option<(Millis, String)>,
 }
 
 impl Journal {
     /// Appends to the file, going on from its last whole line.
     pub fn open(path: &Path, rules: Rules, on_failure: impl Fn(&str) + Send + Sync + 'static) -> io::Result<Self> {
-        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        Self::open_with(path, rules, Setup::default(), on_failure)
+    }
+
+    pub(crate) fn open_with(
+        path: &Path,
+        rules: Rules,
+        setup: Setup,
+        on_failure: impl Fn(&str) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let mut file = os::private_files().read(true).append(true).create(true).open(path)?;
         let deadline = Instant::now() + LOCK_PATIENCE;
         while file.try_lock().is_err() {
             if Instant::now() > deadline {
@@ -82,21 +112,76 @@ impl Journal {
         if !tail.is_empty() && !tail.ends_with('\n') {
             file.write_all(b"\n")?;
         }
-        let journal =
-            Self { end: Mutex::new((file, previous)), failure: OnceLock::new(), on_failure: Box::new(on_failure) };
-        journal.write(&Entry::Start {
-            version: VERSION,
-            rules,
-            after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())),
-        })?;
+        // An earlier release made it readable by all.
+        os::keep_private(&file);
+        let run = Run {
+            build: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_DIGEST")).into(),
+            key: setup.signer.as_ref().map(Signer::public_key),
+            lease_timeout: setup.replica.as_ref().map(|(timeout, _)| *timeout),
+        };
+        let (end, (pending, failure)) =
+            (End { file, hash: previous, now: 0, has_shut_down: false }.into(), Default::default());
+        let journal = Self { end, setup, pending, failure, on_failure: Box::new(on_failure) };
+        let start = Entry::Start { version: VERSION, rules, after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())) };
+        journal.write(&start, Evidence { run: Some(run), ..Evidence::default() })?;
         Ok(journal)
     }
 
-    /// After one failure nothing more is written, so the journal has an end but never a gap.
+    pub(crate) fn note_call(&self, request: RequestId, call: Call) {
+        os::lock(&self.pending).insert(request, (Some(call), None));
+    }
+
+    pub(crate) fn note_reply(&self, request: RequestId, reply: Reply) {
+        os::lock(&self.pending).entry(request).or_default().1 = Some(reply);
+    }
+
+    /// For a request whose `Finish` never reached its row.
+    pub(crate) fn forget(&self, request: RequestId) {
+        os::lock(&self.pending).remove(&request);
+    }
+
+    #[cfg(test)]
+    pub(crate) fn has_pending(&self) -> bool {
+        !os::lock(&self.pending).is_empty()
+    }
+
+    pub(super) fn note_shutdown(&self) {
+        os::lock(&self.end).has_shut_down = true;
+    }
+
     pub(super) fn append(&self, event: &Event, effects: &[Effect]) {
+        self.append_step(event, effects, Evidence::default());
+    }
+
+    /// Nothing is written for a step that is deferred, or for a sweep that has met no row.
+    pub(super) fn append_row(&self, mut step: RowStep, events: &[Event], effects: &[Effect]) {
+        let (Some((event, deferred)), Some((_, key))) = (events.split_last(), &self.setup.replica) else { return };
+        let mut event = event.clone();
+        mask(key, &mut step.before, &mut event);
+        if event.input != Input::Sweep || step.handle.is_some() {
+            self.append_step(
+                &event,
+                effects,
+                Evidence { row: Some(RowStep { deferred: deferred.into(), ..step }), ..Evidence::default() },
+            );
+        }
+    }
+
+    /// After one failure nothing more is written, so the journal has an end but never a gap.
+    fn append_step(&self, event: &Event, effects: &[Effect], mut evidence: Evidence) {
+        match event.input {
+            Input::Arrive { request, .. } => {
+                evidence.call = os::lock(&self.pending).get_mut(&request).and_then(|(call, _)| call.take())
+            }
+            Input::Request { request, step: Step::Finish } => {
+                evidence.reply = os::lock(&self.pending).remove(&request).and_then(|it| it.1)
+            }
+            Input::Shutdown => self.note_shutdown(),
+            _ => {}
+        }
         if self.failure.get().is_none()
             && let Err(error) =
-                self.write(&Entry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) })
+                self.write(&Entry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) }, evidence)
         {
             (self.on_failure)(
                 self.failure
@@ -109,11 +194,38 @@ impl Journal {
         self.failure.get().cloned()
     }
 
-    fn write(&self, entry: &Entry<'_>) -> io::Result<()> {
-        let entry = serde_json::to_string(entry)?;
-        let (file, previous) = &mut *os::lock(&self.end);
-        *previous = chain(previous, &entry);
-        file.write_all(line(previous, &entry).as_bytes())
+    fn write(&self, entry: &Entry<'_>, evidence: Evidence) -> io::Result<()> {
+        let evidence = serde_json::to_string(&Evidence { at: format!("{:.3}", jiff::Timestamp::now()), ..evidence })?;
+        // The evidence's keys go inside the entry's one object.
+        let text = serde_json::to_string(entry)?;
+        let text = format!("{},{}}}", text.strip_suffix("}}").unwrap_or(&text), evidence.trim_start_matches('{'));
+        let End { file, hash, now, .. } = &mut *os::lock(&self.end);
+        let text = self.setup.signer.as_ref().map_or_else(|| text.clone(), |signer| signer.signed(hash, &text));
+        *hash = chain(hash, &text);
+        if let Entry::Step { event, .. } = entry {
+            *now = event.now;
+        }
+        file.write_all(line(hash, &text).as_bytes())
+    }
+}
+
+/// It is dropped once no request is at work. The last hash goes to the log, as an anchor that is kept elsewhere.
+impl Drop for Journal {
+    fn drop(&mut self) {
+        let Some(now) = Some(os::lock(&self.end))
+            .filter(|end| end.has_shut_down && self.failure.get().is_none())
+            .map(|end| end.now)
+        else {
+            return;
+        };
+        self.append_step(
+            &Event { now, input: Input::Shutdown },
+            &[],
+            Evidence { is_last: true, ..Evidence::default() },
+        );
+        let end = os::lock(&self.end);
+        let _ = end.file.sync_all();
+        tracing::info!(hash = end.hash, "the journal ends");
     }
 }
 

@@ -12,21 +12,31 @@ use uuid::Uuid;
 use super::journal::Journal;
 use super::probe_file::ProbeFile;
 use super::shell::{Core, Shell, World};
-use super::{Interactions, Ledger, Session, Visitor};
+use super::{Interactions, Ledger, NoSeat, Session, Visitor};
 use crate::machine::access::Principal;
+use crate::machine::seats::{self, Seats};
 use crate::machine::{
     Answer, Binding, ConnectionId, Effect, Era, Event, Input, InteractionId, Millis, Process, Rules, SessionKey,
 };
 use crate::os::lock;
 
-/// The two things that a test must control and a client can't: time, and how a disposal ends.
+/// `EX_SOFTWARE`.
+const HALTED: i32 = 70;
+
+/// What a test must control and a client can't: time, and how a disposal ends.
 pub trait Machinery: Send + Sync {
     fn now(&self) -> Millis;
 
     fn dispose(&self) -> Result<(), String> {
         Ok(())
     }
+    /// Undertakes to ring at that time or later, if the alarm is still there. By default a thread does.
+    fn set_alarm(&self, _deadline: Millis, _alarm: Weak<Alarm>) -> bool {
+        false
+    }
 }
+
+pub type Alarm = dyn Fn() + Send + Sync;
 
 pub struct SystemMachinery(Instant);
 
@@ -55,21 +65,53 @@ struct Effects {
     journal: Option<Journal>,
     tables: Mutex<Tables>,
     probe: Mutex<Option<Arc<ProbeFile>>>,
-    /// Dropping the sender ends the timer's thread.
-    probe_timer: Mutex<Option<Sender<()>>>,
+    /// Dropping it stops the timer, and ends its thread.
+    probe_timer: Mutex<Option<(Arc<Alarm>, Sender<()>)>>,
 }
 
 #[derive(Default)]
 struct Tables {
     handles: HashMap<Uuid, (InteractionId, Arc<Principal>)>,
-    held: HashMap<Arc<Principal>, usize>,
+    seats: HashMap<Arc<Principal>, Seats>,
+    seated: HashMap<InteractionId, Arc<Principal>>,
     ids: HashMap<InteractionId, Uuid>,
     sessions: HashMap<SessionKey, Arc<Session>>,
     /// Who is binding, until that is logged.
     newcomers: HashMap<SessionKey, Visitor>,
 }
 
+impl Tables {
+    /// Tells whether a seat was granted.
+    fn count(&mut self, caller: &Arc<Principal>, event: seats::Event) -> bool {
+        let (seats, effects) = seats::transition(self.seats.remove(caller).unwrap_or_default(), event);
+        self.seats.extend((seats != Seats::default()).then(|| (caller.clone(), seats)));
+        effects.contains(&seats::Effect::Grant)
+    }
+
+    fn unseat(&mut self, interaction: InteractionId) {
+        if let Some(caller) = self.seated.remove(&interaction) {
+            self.count(&caller, seats::Event::Leave);
+        }
+    }
+}
+
 impl Local {
+    /// The names of the tables that are not empty.
+    #[cfg(test)]
+    pub(crate) fn leftovers(&self) -> Vec<&'static str> {
+        let (world, has_interactions) = (&self.shell.world, self.inspect(|process| !process.interactions.is_empty()));
+        let Tables { handles, seats, seated, ids, sessions, newcomers } = &*self.tables();
+        let sizes = [handles.len(), seats.len(), seated.len(), ids.len(), sessions.len(), newcomers.len()];
+        let tables =
+            ["handles", "seats", "seated", "ids", "sessions", "newcomers"].into_iter().zip(sizes.map(|size| size > 0));
+        let others = [
+            ("interactions", has_interactions),
+            ("probe", lock(&world.probe).is_some()),
+            ("timer", lock(&world.probe_timer).is_some()),
+        ];
+        tables.chain(others).filter(|(_, is_left)| *is_left).map(|(name, _)| name).collect()
+    }
+
     pub fn new(rules: Rules, machinery: Arc<dyn Machinery>, journal: Option<Journal>) -> Arc<Self> {
         Arc::new_cyclic(|this| {
             let effects = Effects {
@@ -104,6 +146,12 @@ impl World for Effects {
         }
     }
 
+    fn halt(&self) -> ! {
+        *lock(&self.probe) = None;
+        tracing::error!("a rule about Sessions has panicked, so the server stops");
+        std::process::exit(HALTED)
+    }
+
     fn perform(&self, effect: Effect) -> Option<Input> {
         let session = |key| lock(&self.tables).sessions.get(&key).cloned();
         match effect {
@@ -125,11 +173,9 @@ impl World for Effects {
             }
             Effect::Forget(interaction) => {
                 let mut tables = lock(&self.tables);
+                tables.unseat(interaction);
                 let id = tables.ids.remove(&interaction)?;
-                let (_, owner) = tables.handles.remove(&id)?;
-                if let Some(others @ 1..) = tables.held.remove(&owner).map(|held| held - 1) {
-                    tables.held.insert(owner, others);
-                }
+                tables.handles.remove(&id);
             }
             Effect::DiscardTaskData(key, task) => session(key)?.discard_task_data(task),
             Effect::CreateProbe(key) => {
@@ -148,18 +194,21 @@ impl World for Effects {
 
 impl Effects {
     fn start_probe_timer(&self, deadline: Millis) {
-        let (stop, stopped) = mpsc::channel();
-        *lock(&self.probe_timer) = Some(stop);
-        let (this, machinery) = (self.this.clone(), self.machinery.clone());
+        let ((stop, stopped), this, machinery) = (mpsc::channel(), self.this.clone(), self.machinery.clone());
+        let ring: Arc<Alarm> =
+            Arc::new(move || this.upgrade().into_iter().for_each(|local| _ = local.submit(Input::ProbeTimer)));
+        let alarm = Arc::downgrade(&ring);
+        *lock(&self.probe_timer) = Some((ring, stop));
+        if machinery.set_alarm(deadline, alarm.clone()) {
+            return;
+        }
         let timer = std::thread::Builder::new().name("probe timer".into()).spawn(move || {
             while let Some(left) = deadline.checked_sub(machinery.now()).filter(|left| *left > 0) {
                 if stopped.recv_timeout(Duration::from_millis(left)) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
-            if let Some(local) = this.upgrade() {
-                local.submit(Input::ProbeTimer);
-            }
+            alarm.upgrade().into_iter().for_each(|ring| ring());
         });
         // The deadline holds without the timer; only the file then stays until its owner goes.
         if let Err(error) = timer {
@@ -198,6 +247,13 @@ impl Interactions for Local {
     fn shutdown(&self) {
         self.submit(Input::Shutdown);
     }
+
+    fn may_bind_unasked(&self) -> bool {
+        self.inspect(|process| {
+            let bound = |id: &InteractionId| process.watched(*id, Era::Modern, self.shell.world.now());
+            process.rules.use_pwd && process.index.connections.get(&ConnectionId::PWD).and_then(bound).is_none()
+        })
+    }
 }
 
 impl Ledger for Local {
@@ -210,7 +266,27 @@ impl Ledger for Local {
     }
 
     fn held_by(&self, principal: &Principal) -> usize {
-        self.tables().held.get(principal).copied().unwrap_or(0)
+        self.tables().seats.get(principal).map_or(0, |seats| seats.held)
+    }
+
+    fn begin_bind(&self, begin: Input, caller: &Arc<Principal>, limit: usize) -> Result<Option<Answer>, NoSeat> {
+        let Input::BeginBind { fresh, .. } = begin else { return Ok(self.submit(begin)) };
+        let mut tables = self.tables();
+        tables
+            .count(caller, seats::Event::Take { limit })
+            .then(|| tables.seated.insert(fresh, caller.clone()))
+            .ok_or(NoSeat)?;
+        drop(tables);
+        let answer = self.submit(begin);
+        // Otherwise there is an interaction now, and the seat goes when that is forgotten.
+        if matches!(answer, Some(Answer::Refused(_))) {
+            self.tables().unseat(fresh);
+        }
+        Ok(answer)
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        self.shell.world.journal.as_ref()
     }
 
     fn watched(&self, id: InteractionId, era: Era) -> Option<SessionKey> {
@@ -234,7 +310,6 @@ impl Ledger for Local {
         let mut tables = self.tables();
         if let (Some(visitor), Ok(id)) = (visitor, Uuid::try_parse(&session.id)) {
             tables.handles.insert(id, (key.interaction, visitor.principal.clone()));
-            *tables.held.entry(visitor.principal.clone()).or_default() += 1;
             tables.ids.insert(key.interaction, id);
             tables.newcomers.insert(key, visitor.clone());
         }

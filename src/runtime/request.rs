@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Session;
+use super::journal::Journal;
 use super::probe_file::ProbeFile;
 use super::shell::{Core, Guard};
 use crate::machine::access::{self, Principal};
+use crate::machine::seats::{self, Seats};
 use crate::machine::tasks::{Enabled, Reply, Topic};
 use crate::machine::{
     Answer, Binding, Channel, ConnectionId, Era, Generation, Input, InteractionId, Named, Refusal, RequestId,
@@ -51,6 +54,10 @@ pub trait Interactions: Send + Sync {
     fn close(&self, connection: ConnectionId);
 
     fn shutdown(&self);
+    /// Whether a request without an id might now have to bind `PWD`, which saves.
+    fn may_bind_unasked(&self) -> bool {
+        false
+    }
 }
 
 /// The core, and the tables that turn its handles into text and back.
@@ -64,6 +71,17 @@ pub trait Ledger: Core {
     /// How many interactions this caller holds.
     fn held_by(&self, principal: &Principal) -> usize;
 
+    /// Submits a `BeginBind`, if `machine::seats` gives the caller a seat. `Err` if it does not.
+    fn begin_bind(&self, begin: Input, caller: &Arc<Principal>, limit: usize) -> Result<Option<Answer>, NoSeat> {
+        has_seat(self.held_by(caller), limit).then(|| self.submit(begin)).ok_or(NoSeat)
+    }
+    /// Lets other requests get on.
+    fn pause(&self) {
+        std::thread::sleep(PAUSE);
+    }
+    fn journal(&self) -> Option<&Journal> {
+        None
+    }
     /// The answer of `Process::watched`.
     fn watched(&self, id: InteractionId, era: Era) -> Option<SessionKey>;
 
@@ -90,6 +108,15 @@ pub trait Ledger: Core {
 
     /// Why no request can be served now, if that is so.
     fn outage(&self) -> Option<String>;
+}
+
+const PAUSE: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NoSeat;
+
+pub(super) fn has_seat(held: usize, limit: usize) -> bool {
+    seats::transition(Seats { held }, seats::Event::Take { limit }).1.contains(&seats::Effect::Grant)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,6 +150,10 @@ pub struct Request<'a> {
     lease: Guard<'a, dyn Ledger + 'a>,
     admitted: Option<(SessionKey, Arc<Session>)>,
     connection: Option<ConnectionId>,
+    /// How many interactions its caller may hold.
+    pub(crate) seat_limit: usize,
+    /// Another bind on its connection was in the way of its last one.
+    pub(crate) has_lost_bind: bool,
 }
 
 /// An instruction that this request must carry. Dropped, it goes back to its place in the queue.
@@ -146,7 +177,20 @@ impl Instruction<'_> {
 impl<'a> Request<'a> {
     pub fn new(ledger: &'a dyn Ledger, visitor: &'a Visitor) -> Self {
         let id = RequestId(ledger.fresh());
-        Self { ledger, visitor, id, lease: Guard::lease(ledger, id), admitted: None, connection: visitor.connection }
+        Self {
+            ledger,
+            visitor,
+            id,
+            lease: Guard::lease(ledger, id),
+            admitted: None,
+            connection: visitor.connection,
+            seat_limit: usize::MAX,
+            has_lost_bind: false,
+        }
+    }
+
+    pub(crate) fn id(&self) -> RequestId {
+        self.id
     }
 
     /// The Session that this request works on, and saves to. [LIFE-2]
@@ -189,7 +233,14 @@ impl<'a> Request<'a> {
         let fresh = InteractionId(self.ledger.fresh());
         let begin =
             Input::BeginBind { request: self.id, era: self.visitor.era, connection: self.connection, form, fresh };
-        let shared = self.granted(self.ledger.submit(begin))?;
+        let limit = self.seat_limit;
+        let answer = self.ledger.begin_bind(begin, &self.visitor.principal, limit).map_err(|NoSeat| {
+            RequestError::Unavailable(format!(
+                "This caller already holds {limit} sessions; use one of them, or try again when one has expired."
+            ))
+        })?;
+        self.has_lost_bind = answer == Some(Answer::Refused(Refusal::AlreadyBound));
+        let shared = self.granted(answer)?;
         let claim = self.lease.claim();
         let root = resolve(path, None, shared)?;
         // Version 4 has 122 random bits. It is public only once the commit succeeds. [ERA-6]

@@ -4,6 +4,7 @@
 //! `super::sync`.
 
 use std::mem;
+use std::panic::catch_unwind;
 
 use super::sync::{Mutex, lock};
 use crate::machine::{Answer, Effect, Event, Input, Millis, Process, RequestId, Rules, Step, transition};
@@ -15,6 +16,11 @@ pub trait World {
     /// Sees each step, in order, while the lock is held.
     fn record(&self, _event: &Event, _effects: &[Effect]) {}
 
+    /// A transition has panicked, and taken the state with it. To serve on would be to have forgotten
+    /// every Session in silence. [LIFE-12]
+    fn halt(&self) -> ! {
+        std::process::abort()
+    }
     /// Runs an effect, outside the lock. Its outcome, if it has one, is the next input.
     fn perform(&self, effect: Effect) -> Option<Input>;
 }
@@ -26,12 +32,20 @@ pub trait Core {
 
 pub struct Shell<W> {
     process: Mutex<Process>,
+    transition: Transition,
     pub world: W,
 }
 
+type Transition = fn(Process, Event) -> (Process, Vec<Effect>);
+
 impl<W: World> Shell<W> {
     pub fn new(rules: Rules, world: W) -> Self {
-        Self { process: Mutex::new(Process::new(rules)), world }
+        Self::running(transition, rules, world)
+    }
+
+    /// Only a test has another transition.
+    pub(crate) fn running(transition: Transition, rules: Rules, world: W) -> Self {
+        Self { process: Mutex::new(Process::new(rules)), transition, world }
     }
 
     pub fn inspect<T>(&self, look: impl FnOnce(&Process) -> T) -> T {
@@ -47,7 +61,9 @@ impl<W: World> Core for Shell<W> {
             // Read under the lock, so that time never runs backwards between events.
             let event = Event { now: self.world.now(), input };
             let placeholder = Process::new(process.rules);
-            let (next, effects) = transition(mem::replace(&mut *process, placeholder), event.clone());
+            let (transition, before) = (self.transition, mem::replace(&mut *process, placeholder));
+            let (next, effects) =
+                catch_unwind(|| transition(before, event.clone())).unwrap_or_else(|_| self.world.halt());
             *process = next;
             self.world.record(&event, &effects);
             effects

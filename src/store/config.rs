@@ -15,12 +15,31 @@ const DEFAULT_CONTENT_LIMIT: u64 = 500_000_000;
 
 #[derive(Debug, Default)]
 pub struct Config {
+    written: Arc<Written>,
+    /// Entries that were saved apart from the text, in the order of their first save.
+    saved: Vec<Arc<Saved>>,
+    positions: HashMap<Arc<str>, usize>,
+    /// The text with those entries in it, made when something needs all of it.
+    whole: OnceLock<Written>,
+    pub global_flags: Arc<Flags>,
+    without_projects: OnceLock<Box<Config>>,
+}
+
+/// Entries are understood on first use, so that a request costs the same with any number.
+type Understood = OnceLock<Result<Arc<Project>, String>>;
+
+#[derive(Debug, Default)]
+struct Written {
     text: String,
     parsed: Parsed,
-    pub global_flags: Arc<Flags>,
-    /// Entries are understood on first use, so that a request costs the same with any number.
-    projects: HashMap<String, OnceLock<Result<Arc<Project>, String>>>,
-    without_projects: OnceLock<Box<Config>>,
+    projects: HashMap<String, Understood>,
+}
+
+#[derive(Debug)]
+struct Saved {
+    key: Arc<str>,
+    entry: Value,
+    project: Understood,
 }
 
 impl Config {
@@ -52,20 +71,65 @@ impl Config {
         let global_flags = Arc::new(Flags::stored(&parsed.value["feature_flags"]));
         let keys = parsed.value["projects"].as_object().into_iter().flat_map(Map::keys);
         let projects = keys.map(|key| (key.clone(), OnceLock::new())).collect();
-        Self { text, parsed, global_flags, projects, without_projects: OnceLock::new() }
+        Self { written: Written { text, parsed, projects }.into(), global_flags, ..Self::default() }
     }
 
-    /// Its limits and global flags alone.
+    /// With these entries added or replaced. It copies no other entry, and parses nothing.
+    pub(crate) fn with_entries(&self, entries: impl IntoIterator<Item = (String, Value)>) -> Self {
+        let (mut saved, mut positions) = (self.saved.clone(), self.positions.clone());
+        for (key, entry) in entries {
+            let entry = Arc::new(Saved { key: key.into(), entry, project: OnceLock::new() });
+            match *positions.entry(entry.key.clone()).or_insert(saved.len()) {
+                at if at == saved.len() => saved.push(entry),
+                at => saved[at] = entry,
+            }
+        }
+        Self {
+            written: self.written.clone(),
+            saved,
+            positions,
+            global_flags: self.global_flags.clone(),
+            ..Self::default()
+        }
+    }
+
+    fn whole(&self) -> &Written {
+        let fold = || {
+            let Written { text, parsed, .. } = &*self.written;
+            let mut wanted = parsed.value.clone();
+            self.saved.iter().for_each(|saved| wanted["projects"][&*saved.key] = saved.entry.clone());
+            // Where the text can't be edited in place, it loses its comments and no setting.
+            let anew = || (yaml::to_block(&wanted), Parsed { value: wanted.clone(), ..Parsed::default() });
+            let (text, parsed) = yaml::edit(text, parsed, &wanted).unwrap_or_else(anew);
+            Written { text, parsed, projects: HashMap::new() }
+        };
+        if self.saved.is_empty() { &self.written } else { self.whole.get_or_init(fold) }
+    }
+
+    fn entry_value(&self, key: &str) -> Option<&Value> {
+        self.positions
+            .get(key)
+            .map(|at| &self.saved[*at].entry)
+            .or_else(|| self.written.parsed.value["projects"].get(key))
+    }
+
+    /// Its limits and global flags, with only these entries.
+    pub(crate) fn narrowed<'a>(&self, keys: impl IntoIterator<Item = &'a str>) -> Self {
+        let settings =
+            self.written.parsed.value.as_object().into_iter().flatten().filter(|(key, _)| *key != "projects");
+        let mut value = Value::from_iter(settings.map(|(key, value)| (key, value.clone())));
+        value["projects"] =
+            Value::from_iter(keys.into_iter().filter_map(|key| Some((key, self.entry_value(key)?.clone()))));
+        Self::of(String::new(), Parsed { value, ..Parsed::default() })
+    }
+
     pub(crate) fn without_projects(&self) -> &Self {
-        let settings = || self.value().as_object().into_iter().flatten().filter(|(key, _)| *key != "projects");
-        let value = || Value::from_iter(settings().map(|(key, value)| (key, value.clone())));
-        self.without_projects
-            .get_or_init(|| Self::of(String::new(), Parsed { value: value(), ..Parsed::default() }).into())
+        self.without_projects.get_or_init(|| self.narrowed([]).into())
     }
 
     /// This configuration with the least change to its text that makes it hold `wanted`.
     pub fn edited(&self, wanted: &Value) -> Result<Self, String> {
-        let (text, parsed) = yaml::edit(&self.text, &self.parsed, wanted)
+        let (text, parsed) = yaml::edit(self.text(), &self.whole().parsed, wanted)
             .ok_or("the change can't be made without altering something else; remove repeated keys and `<<` merges from that entry")?;
         if text.len() as u64 > MAX_CONFIG_BYTES {
             return Err(format!("it would pass {MAX_CONFIG_BYTES} bytes; remove projects that are no longer used"));
@@ -74,24 +138,24 @@ impl Config {
     }
 
     pub fn text(&self) -> &str {
-        &self.text
+        &self.whole().text
     }
 
     pub fn value(&self) -> &Value {
-        &self.parsed.value
+        &self.whole().parsed.value
     }
 
     pub fn line_of(&self, path: &[&str]) -> usize {
-        self.parsed.layout.line_of(path)
+        self.whole().parsed.layout.line_of(path)
     }
 
     pub fn docroot(&self) -> Option<&str> {
-        self.value()["docroot"].as_str().filter(|docroot| !docroot.trim().is_empty())
+        self.written.parsed.value["docroot"].as_str().filter(|docroot| !docroot.trim().is_empty())
     }
 
     /// A top-level limit, if the file sets it.
     pub fn limit(&self, key: &str) -> Option<u64> {
-        quantity(&self.value()[key])
+        quantity(&self.written.parsed.value[key])
     }
 
     pub fn content_limit(&self) -> u64 {
@@ -100,8 +164,12 @@ impl Config {
 
     /// The entry under this key, or why it is ignored. [CONF-1]
     pub fn entry(&self, key: &str) -> Option<&Result<Arc<Project>, String>> {
-        let read = || Project::stored(key, &self.value()["projects"][key], &self.global_flags).map(Arc::new);
-        Some(self.projects.get(key)?.get_or_init(read))
+        let (entry, saved) = (self.entry_value(key)?, self.positions.get(key).map(|at| &self.saved[*at].project));
+        Some(
+            saved
+                .or(self.written.projects.get(key))?
+                .get_or_init(|| Project::stored(key, entry, &self.global_flags).map(Arc::new)),
+        )
     }
 
     /// Every entry's key, in file order.

@@ -32,6 +32,8 @@ pub fn timestamp() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
 }
 
+pub(crate) const ROW_BYTES: i64 = 1_000;
+
 /// The steps of a change. All of them take effect, or none.
 pub trait Transaction {
     /// One category's documents, or just the one of that name, sorted by name.
@@ -41,6 +43,10 @@ pub trait Transaction {
     fn put(&mut self, replaces: Option<&Stored>, document: &Stored) -> Result<(), StoreError>;
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError>;
+    /// What all documents count for against a quota: their content and metadata, and `ROW_BYTES` each.
+    fn stored_bytes(&mut self) -> Result<u64, StoreError> {
+        Ok(0)
+    }
 }
 
 /// Returns whether to commit.
@@ -50,6 +56,10 @@ pub trait DocumentStore: Send + Sync {
     /// One category's documents, sorted by name. The same `Arc` comes back while nothing changed.
     fn list(&self, category: &str) -> Result<Arc<[Stored]>, StoreError>;
 
+    /// Whether `list` is known to answer without waiting for anything.
+    fn is_cached(&self) -> bool {
+        false
+    }
     fn all(&self) -> Result<Vec<Stored>, StoreError>;
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError>;

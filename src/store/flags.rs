@@ -164,9 +164,8 @@ pub fn known(name: &str) -> Option<&'static Flag> {
 
 /// The known flag that `name` is probably a slip for.
 pub fn near_miss(name: &str) -> Option<&'static str> {
-    let names = all().map(|flag| flag.name).collect();
-    let closest = difflib::get_close_matches(&name.to_lowercase().replace('_', "-"), names, 1, 0.8);
-    closest.first().copied().filter(|closest| *closest != name)
+    let typed = String::from_iter(name.chars().take(MAX_NAME_CHARS)).to_lowercase().replace('_', "-");
+    crate::text::likeness::closest(&typed, all().map(|flag| flag.name), 0.8).filter(|closest| *closest != name)
 }
 
 fn normalise(kind: Option<FlagKind>, value: &Value) -> Value {

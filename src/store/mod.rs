@@ -51,4 +51,8 @@ pub trait ConfigStore: Send + Sync {
     /// Reads, changes and writes with no other writer in between. Success means that it is
     /// durable. `change` may run more than once.
     fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError>;
+    /// As `update`, for a change to one project's entry. `change` may be shown no other project.
+    fn update_project(&self, _key: &str, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+        self.update(change)
+    }
 }

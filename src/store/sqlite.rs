@@ -8,6 +8,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, TransactionBehavior, params};
 
 use super::StoreError;
+use super::documents::ROW_BYTES;
 use super::documents::{DocumentStore, Stored, Transaction, Work};
 use crate::os::{self, Stamp};
 
@@ -29,6 +30,12 @@ const SCHEMA: &str = "
     CREATE INDEX IF NOT EXISTS idx_documents_name ON documents (name);";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// A file up to this size is read whole, so that no later read has to wait for its lock.
+const SMALL_FILE_BYTES: u64 = 16 << 20;
+
+/// The file's, and its write-ahead log's: in that mode a write changes only the log.
+type Stamps = (Stamp, Option<Stamp>);
+
 pub struct Sqlite {
     path: PathBuf,
     cache: Mutex<Listings>,
@@ -37,13 +44,22 @@ pub struct Sqlite {
 
 #[derive(Default)]
 struct Listings {
-    stamp: Option<Stamp>,
+    stamps: Option<Stamps>,
+    /// It has every category that holds a document.
+    is_whole: bool,
+    /// By name, in lower case.
     categories: HashMap<String, Arc<[Stored]>>,
 }
 
 impl Sqlite {
     pub fn new(folder: &Path) -> Self {
         Self { path: folder.join("documents.db"), cache: Mutex::default(), nothing: Arc::default() }
+    }
+
+    /// `None` if there is no file. Each reader makes the log anew, so an empty one counts as none.
+    fn stamps(&self) -> Option<Stamps> {
+        let log = || std::fs::metadata(self.path.with_extension("db-wal")).ok().filter(|log| log.len() > 0);
+        Some((Stamp::read(&self.path)?, log().as_ref().map(Stamp::of)))
     }
 
     fn open(&self, flags: OpenFlags) -> rusqlite::Result<Connection> {
@@ -89,17 +105,34 @@ fn select(connection: &Connection, filter: &str, values: impl Params) -> rusqlit
 
 impl DocumentStore for Sqlite {
     fn list(&self, category: &str) -> Result<Arc<[Stored]>, StoreError> {
-        let Some(stamp) = Stamp::read(&self.path) else { return Ok(self.nothing.clone()) };
-        let mut cache = os::lock(&self.cache);
-        if cache.stamp != Some(stamp) {
-            *cache = Listings { stamp: stamp.is_settled().then_some(stamp), categories: HashMap::new() };
+        let Some(stamps) = self.stamps() else { return Ok(self.nothing.clone()) };
+        let (name, is_settled) =
+            (category.to_ascii_lowercase(), stamps.0.is_settled() && stamps.1.is_none_or(|log| log.is_settled()));
+        let find = |known: &Listings| known.categories.get(&name).or(known.is_whole.then_some(&self.nothing)).cloned();
+        if let Some(documents) =
+            Some(os::lock(&self.cache)).filter(|known| known.stamps == Some(stamps)).and_then(|known| find(&known))
+        {
+            return Ok(documents);
         }
-        if let Some(documents) = cache.categories.get(category) {
-            return Ok(documents.clone());
+        // Without the cache's lock, since this may wait for another process.
+        let is_whole = is_settled && std::fs::metadata(&self.path).is_ok_and(|file| file.len() <= SMALL_FILE_BYTES);
+        let mut groups = HashMap::<String, Vec<Stored>>::from([(name.clone(), Vec::new())]);
+        for document in if is_whole { self.read("1", []) } else { self.read("category = ?1", [category]) }? {
+            groups.entry(document.category.to_ascii_lowercase()).or_default().push(document);
         }
-        let documents: Arc<[Stored]> = self.read("category = ?1", [category])?.into();
-        cache.categories.insert(category.into(), documents.clone());
-        Ok(documents)
+        let mut known = os::lock(&self.cache);
+        if known.stamps != Some(stamps) {
+            *known = Listings { stamps: is_settled.then_some(stamps), ..Listings::default() };
+        }
+        known.is_whole |= is_whole;
+        known.categories.extend(groups.into_iter().map(|(name, documents)| (name, documents.into())));
+        Ok(find(&known).unwrap_or_default())
+    }
+
+    fn is_cached(&self) -> bool {
+        self.stamps().is_none_or(|stamps| {
+            Some(os::lock(&self.cache)).is_some_and(|known| known.is_whole && known.stamps == Some(stamps))
+        })
     }
 
     fn all(&self) -> Result<Vec<Stored>, StoreError> {
@@ -141,6 +174,12 @@ impl Transaction for rusqlite::Transaction<'_> {
             new.updated_at
         ];
         self.execute(sql, values).map(drop).map_err(write_failure)
+    }
+
+    fn stored_bytes(&mut self) -> Result<u64, StoreError> {
+        let sql =
+            "SELECT coalesce(sum(octet_length(content) + coalesce(octet_length(metadata), 0) + ?1), 0) FROM documents";
+        self.query_one(sql, [ROW_BYTES], |row| row.get(0)).map(i64::cast_unsigned).map_err(write_failure)
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {

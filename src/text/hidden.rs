@@ -8,12 +8,12 @@ pub fn first_hidden(text: &str) -> Option<(usize, char)> {
     /// England's, Scotland's and Wales' flags are the only use of tags.
     const FLAG_TAGS: usize = 6;
     let (mut line, mut before, mut flag_tags) = (1, ' ', 0);
-    for c in text.chars() {
+    for (c, after) in text.chars().zip(text.chars().skip(1).chain([' '])) {
         let is_selector = |c| matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
         let is_hidden = match c {
             '\n' | '\r' | '\t' | '\u{c}' => false,
             '\u{200b}' | '\u{200c}' | '\u{200d}' | '\u{200e}' | '\u{200f}' | '\u{61c}' => {
-                before.is_ascii() || before == c
+                (before.is_ascii() && after.is_ascii()) || before == c
             }
             '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{180e}' | '\u{115f}' | '\u{3164}' | '\u{ffa0}' => true,
             '\u{e0000}'..='\u{e007f}' => flag_tags == 0,

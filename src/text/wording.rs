@@ -5,7 +5,7 @@ pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String 
     const SHOWN: usize = 30;
     let known: Vec<&str> = known.collect();
     let wrong: String = wrong.chars().take(100).collect();
-    match difflib::get_close_matches(&wrong, known.clone(), 1, 0.7).first() {
+    match super::likeness::closest(&wrong, known.iter().copied(), 0.7) {
         Some(closest) => format!(" Did you mean `{closest}`?"),
         None if known.is_empty() || known.len() > SHOWN => String::new(),
         None => format!(" Choose from: {}.", known.join(", ")),

@@ -15,6 +15,9 @@ server:
   - prompts-get-with-args
   - prompts-get-embedded-resource
   - prompts-get-with-image
+  - completion-complete
+  - resources-subscribe
+  - resources-unsubscribe
   - json-schema-2020-12
   - tools-call-with-logging
   - tools-call-sampling

@@ -15,6 +15,7 @@ server:
   - prompts-get-with-args
   - prompts-get-embedded-resource
   - prompts-get-with-image
+  - completion-complete
   - json-schema-2020-12
   - input-required-result-basic-elicitation
   - input-required-result-basic-sampling

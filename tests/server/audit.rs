@@ -146,3 +146,26 @@ fn random_concurrent_requests_with_faults_agree_with_their_journal() {
         }
     });
 }
+
+/// [AUDIT-4]
+#[test]
+fn a_key_and_an_anchor_show_what_the_chain_alone_cannot() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.run(&["journal-key", "key"]).ok && sandbox.run(&["journal-key", "other"]).ok);
+    assert!(!sandbox.run(&["journal-key", "key"]).ok, "a key is never replaced");
+    let run = || {
+        assert!(sandbox.stdio(MODERN, &["--journal", "journal", "--journal-key", "key"]).bound("/srv/shop").close());
+        sandbox.read("journal")
+    };
+    let (first, both) = (run(), run());
+    let anchor = journal::split(both.lines().last().unwrap()).unwrap().0;
+    let passes = |text: &str, arguments: &[&str]| {
+        sandbox.run(&[&["replay", &sandbox.write("copy", text)], arguments].concat()).ok
+    };
+    assert!(passes(&both, &["--key", "key.pub", "--expect", anchor, "--fail-on-cut"]));
+    assert_has(sandbox.run(&["replay", "copy"]).out, &["idle"]);
+    assert!(!passes(&both, &["--key", "other.pub"]));
+    assert!(passes(&first, &["--key", "key.pub"]) && !passes(&first, &["--expect", anchor]));
+    let cut = both.trim_end().rsplit_once('\n').unwrap().0;
+    assert!(passes(cut, &[]) && !passes(cut, &["--fail-on-cut"]));
+}

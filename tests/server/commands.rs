@@ -45,7 +45,7 @@ fn check_names_each_fault_with_its_line_and_a_fix() {
     sandbox.doc("notes/style.md", "---\ntype: x\na: b: c\n---\n");
     sandbox.doc("notes/open.mustache", "one\n{{#a}}\n");
     sandbox.doc("notes/parts.mustache", "---\nincludes: [gone]\n---\n{{>other}}\n");
-    sandbox.write("shop/.cursor/rules/a.mdc", "---\ndescription: d\nglobs: *.zig\n---\n");
+    sandbox.write("shop/.cursor/rules/a.mdc", "---\ndescription: d\nglobs: *.zig\n---\nA rule.");
     sandbox.write("shop/.cursor/rules/b.mdc", "---\nglobs: src/{a\n---\n");
     let checked = sandbox.run(&["check", "shop", "--json"]);
     let found: Vec<Value> = serde_json::from_str(&checked.out).unwrap();

@@ -45,8 +45,12 @@ fn prompts_and_resources_deliver_too() {
             ["result"]["_meta"]["mcp-guide"],
         json!({"instructions": "onboard_prompt"})
     );
+    // An error of the protocol has no place for it, so it waits.
+    let missing = client.request("resources/read", json!({"uri": format!("guide://none?session_id={id}")}));
+    assert_eq!(missing["error"]["code"], -32602);
     assert_eq!(
-        client.request("resources/read", json!({"uri": format!("guide://none?session_id={id}")}))["result"]["_meta"]["mcp-guide"],
+        client.request("resources/read", json!({"uri": format!("guide://guidelines?session_id={id}")}))["result"]["_meta"]
+            ["mcp-guide"],
         json!({"instructions": "guide-uri"})
     );
 }

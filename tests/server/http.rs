@@ -24,7 +24,8 @@ fn headers_must_agree_and_a_foreign_origin_or_host_is_refused() {
     for (name, value) in [("origin", "https://app.example"), ("host", "guide.example"), ("mcp-session-id", "anything")]
     {
         let reply = bind(name, value);
-        assert_eq!(Vec::from_iter(reply.headers.keys()), ["content-type", "content-length"], "{reply:?}");
+        let is_plain = Vec::from_iter(reply.headers.keys()) == ["content-type", "content-length"];
+        assert_eq!(is_plain, name != "origin", "{reply:?}");
         assert_has(reply.body, &["session_id"]);
     }
     for (name, value) in

@@ -44,7 +44,9 @@ fn every_file_renders_and_every_link_tool_and_command_resolves() {
     for (path, _) in files.iter().filter(|(path, _)| !path.contains("/_")) {
         let name = path.split('.').next().unwrap();
         let uris = match name.split_once('/').unwrap() {
-            ("_commands", command) => vec![format!("_{command}"), format!("_{command}/one/two")],
+            ("_commands", command) => {
+                vec![format!("_{command}"), format!("_{command}/one"), format!("_{command}/one/two")]
+            }
             ("_skills", skill) => vec![format!("${}", skill.trim_end_matches("/SKILL"))],
             (folder, _) if folder.starts_with('_') => Vec::new(),
             _ => vec![name.into()],
@@ -99,4 +101,28 @@ fn binding_a_new_project_queues_at_most_one_and_a_half_kilobytes() {
     clock.pass(100);
     let bytes = first.len() + client.drain().concat().len();
     assert!((500..=1500).contains(&bytes), "{bytes}");
+}
+
+#[test]
+fn what_the_library_cites_is_there_under_each_profile() {
+    let sources: String = files(&BUILTIN).iter().map(|(_, text)| *text).collect();
+    let cited =
+        [r"guide://([^\s`]+)", r"#resource\}\}(.+?)\{\{", r#"expression: "(.+?)""#].map(|it| matches(it, &sources));
+    // Capitals mark a placeholder. Commands and skills are the same under every profile.
+    let is_document = |uri: &String| !uri.contains(char::is_uppercase) && !uri.starts_with(['_', '$']);
+    let cited = std::collections::BTreeSet::from_iter(cited.concat().into_iter().filter(is_document));
+    assert!(cited.len() > 8 && cited.contains("checks"), "{cited:?}");
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.stdio(MODERN, &[]).bound("/srv/shop");
+    for profile in [Value::Null].iter().chain(client.ok("list_profiles", json!({})).as_array().unwrap()) {
+        if let Some(name) = profile.as_str() {
+            client.ok("switch_project", json!({"name": name}));
+            client.ok("use_project_profile", json!({"profile": name}));
+        }
+        for uri in &cited {
+            let envelope = client.call("read_resource", json!({"uri": format!("guide://{uri}")}));
+            let is_whole = ["No document matches", "Left out"].iter().all(|sign| !envelope.to_string().contains(sign));
+            assert!(envelope["success"] == true && is_whole, "{profile} {uri}: {envelope}");
+        }
+    }
 }

@@ -107,3 +107,30 @@ fn arguments_complete() {
         assert_eq!(answer["result"]["completion"]["values"], expected, "{answer}");
     }
 }
+
+/// [MCP-9]
+#[test]
+fn what_does_not_exist_is_an_error_of_the_protocol() {
+    let sandbox = Sandbox::new();
+    for era in [MODERN, HANDSHAKE] {
+        let mut client = sandbox.stdio(era, &[]).bound("/srv/shop");
+        let complete = |reference: Value| json!({"ref": reference, "argument": {"name": "arg1", "value": ""}});
+        let mut refused = vec![
+            ("completion/complete", complete(json!({"type": "ref/prompt", "name": "other"}))),
+            ("completion/complete", complete(json!({"type": "ref/resource", "uri": "other://{a}"}))),
+        ];
+        let lists = ["tools/list", "prompts/list", "resources/list", "resources/templates/list"];
+        refused.extend(lists.map(|list| (list, json!({"cursor": "junk"}))));
+        let id = client.session.clone().unwrap();
+        match era {
+            MODERN => refused.extend(
+                ["none", "lang/none", "_none", "$none"]
+                    .map(|uri| ("resources/read", json!({"uri": format!("guide://{uri}?session_id={id}")}))),
+            ),
+            _ => refused.push(("resources/subscribe", json!({"uri": "other://a"}))),
+        }
+        for (method, params) in refused {
+            assert_eq!(client.request(method, params.clone())["error"]["code"], -32602, "{era} {method} {params}");
+        }
+    }
+}

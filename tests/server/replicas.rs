@@ -99,11 +99,12 @@ fn with_the_database_down_requests_fail_and_then_resume() {
     database.resume();
     eventually(|| (server.get("/readyz").status == 200).then_some(()));
     assert_eq!(client.project(), "shop");
-    database.sql("CREATE TABLE backup AS SELECT * FROM guide_tenants");
+    database.sql("CREATE TABLE tenants AS TABLE guide_tenants; CREATE TABLE projects AS TABLE guide_projects");
     client.flag("lost", true);
-    database.sql("UPDATE guide_tenants SET (revision, config) = (SELECT revision, config FROM backup)");
+    database.sql("TRUNCATE guide_tenants, guide_projects CASCADE");
+    database.sql("INSERT INTO guide_tenants TABLE tenants; INSERT INTO guide_projects TABLE projects");
     assert_eq!(client.ok("list_project_flags", json!({})), json!({}), "a restore shows without a restart");
-    database.sql("INSERT INTO guide_migrations VALUES (2)");
+    database.sql("INSERT INTO guide_migrations VALUES (3)");
     assert_has(sandbox.run(&["http://127.0.0.1:0", "--store", &database.url]).err, &["a later mcp-guide"]);
 }
 
@@ -119,8 +120,12 @@ fn a_folder_goes_in_and_comes_back_whole_over_tls() {
         json!({"path": "a.md", "content": "Kept", "category": "context", "mtime": 1.25, "metadata": {"k": [1]}}),
     );
     let url = format!("{}?sslmode=require", database.url);
-    assert_has(sandbox.run(&["store", "import", "--store", &url]).err, &["certificate"]);
+    assert_has(sandbox.run(&["store", "import", "--store", &url]).err, &["certificate", "sslrootcert=FILE"]);
     let trusted = sandbox.write("root.pem", pair.cert.pem());
+    for mode in ["allow", "verify-full"] {
+        let url = format!("{}?sslmode={mode}&sslrootcert={trusted}", database.url);
+        assert!(sandbox.run(&["store", "migrate", "--store", &url]).ok, "{mode}");
+    }
     let store = |arguments: &[&str]| {
         sandbox
             .command(&[&["store", "--store", &url, "--tenant", "acme"], arguments].concat())
@@ -145,8 +150,8 @@ fn a_folder_goes_in_and_comes_back_whole_over_tls() {
 }
 
 const AGENTS: usize = 200;
-/// Twenty agents on three replicas compete for each tenant's configuration.
-const TENANTS: usize = 10;
+/// A hundred agents on three replicas compete for each tenant's configuration.
+const TENANTS: usize = 2;
 
 #[derive(Default)]
 struct Progress {

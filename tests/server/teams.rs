@@ -1,8 +1,5 @@
 //! Callers and tenants.
 
-use std::io::{BufRead, BufReader, Write};
-
-use jsonwebtoken::{Algorithm, EncodingKey, Header, jwk::Jwk};
 use mcp_guide::root::sha256_hex;
 
 use crate::support::*;
@@ -121,8 +118,7 @@ fn every_request_needs_the_header_and_is_audited() {
     let (_sandbox, server) = team(&["--log-json"]);
     let refused = Client::http(&server.url).post("tools/list", json!({"_meta": {"authorization": "Bearer acme-ann"}}));
     assert_eq!((refused.status, status(&server, "wrong")), (401, 401));
-    let metadata = refused.headers["www-authenticate"].to_str().unwrap().split('"').nth(1).unwrap();
-    assert_has(Client::http(metadata).fetch("GET", "").body, &[&server.url]);
+    assert_eq!(refused.headers["www-authenticate"], "Bearer realm=\"mcp-guide\"");
     let mut reader = server.caller(MODERN, "acme-bot").bound("/srv/secret-place");
     reader.call("set_project_flag", json!({}));
     reader.request(
@@ -203,60 +199,69 @@ fn rates_and_interactions_are_limited_per_caller() {
     });
 }
 
-/// [TEAM-1]
+/// [TEAM-4] [TEAM-3]
 #[test]
-fn a_jwt_is_checked_for_signature_issuer_audience_and_expiry() {
-    let [older, good, other] = [(); 3].map(|()| {
-        EncodingKey::from_ec_der(&rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_der())
-    });
-    let keys = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let issuer = format!("http://{}", keys.local_addr().unwrap());
-    // One document serves as both the issuer's metadata and its key set.
-    let document = json!({"jwks_uri": format!("{issuer}/keys"), "keys": [{"kty": "odd"}, Jwk::from_encoding_key(&older, Algorithm::ES256).unwrap(), Jwk::from_encoding_key(&good, Algorithm::ES256).unwrap()]}).to_string();
-    std::thread::spawn(move || {
-        for mut stream in keys.incoming().flatten() {
-            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            let _ = write!(
-                stream,
-                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{document}",
-                document.len()
-            );
-        }
-    });
+fn strangers_have_a_rate_and_it_costs_callers_nothing() {
+    let (_sandbox, server) = team(&[]);
+    let statuses =
+        Vec::from_iter(std::iter::repeat_with(|| status(&server, "wrong")).take(20_000).take_while(|it| *it != 429));
+    assert!((20..20_000).contains(&statuses.len()) && statuses.iter().all(|it| *it == 401), "{}", statuses.len());
+    assert_eq!(status(&server, "acme-ann"), 200);
+}
+
+/// [TEAM-2]
+#[test]
+fn a_tenants_docroot_inside_the_shared_one_is_refused() {
     let sandbox = Sandbox::new();
-    let server = sandbox.http(&[
-        "--auth",
-        &sandbox.write(
-            "auth.yaml",
-            format!("{}oauth: {{issuer: '{issuer}', audience: 'https://guide.example/mcp'}}\n", auth_file()),
-        ),
-    ]);
-    let now = jsonwebtoken::get_current_timestamp();
-    let token = |key: &EncodingKey, algorithm, claim: &str, value: Value| {
-        let mut claims = json!({"iss": issuer, "aud": "https://guide.example/mcp", "exp": now + 600, "sub": "ann", "tenant": "acme", "role": ["staff", "editor"]});
-        claims[claim] = value;
-        jsonwebtoken::encode(&Header::new(algorithm), &claims, key).unwrap()
-    };
-    let signed = |claim: &str, value: Value| token(&good, Algorithm::ES256, claim, value);
-    server.caller(MODERN, &signed("x", json!(1))).bound("/srv/shop").flag("mine", true);
-    assert_lacks(
-        server.caller(MODERN, &signed("role", json!("reader"))).request("tools/list", json!({})),
-        &["set_project_flag"],
-    );
-    let claims = [
-        ("iss", json!("https://other.example")),
-        ("aud", json!("other")),
-        ("exp", json!(now - 6)),
-        ("exp", Value::Null),
-        ("tenant", json!("unlisted")),
-        ("role", json!("admin")),
-    ];
-    let forged = [
-        token(&other, Algorithm::ES256, "x", json!(1)),
-        token(&EncodingKey::from_secret(&[7; 64]).unwrap(), Algorithm::HS256, "x", json!(1)),
-    ];
-    for bad in claims.map(|(claim, value)| signed(claim, value)).iter().chain(&forged) {
-        assert_eq!(status(&server, bad), 401);
+    sandbox.link(&sandbox.folder("config/docs/acme"), "linked");
+    for docroot in ["config/docs/acme", "config/docs", "linked"] {
+        sandbox.write("auth.yaml", auth_file().replace("acme-docs", docroot));
+        assert_has(sandbox.run(&["http://127.0.0.1:0", "--auth", "auth.yaml"]).err, &["inside the shared one"]);
     }
-    assert_has(server.get("/.well-known/oauth-protected-resource/mcp").body, &[&issuer, "https://guide.example/mcp"]);
+}
+
+fn stored_documents_have_a_quota(arguments: &[&str]) {
+    let (_sandbox, server) = team(&[&["--max-stored", "1000"], arguments].concat());
+    let [mut acme, mut zenith] =
+        ["acme-ann", "zenith-ann"].map(|token| server.caller(MODERN, token).bound("/srv/shop"));
+    let file =
+        |name: &str, bytes| json!({"path": name, "content": "x".repeat(bytes), "category": "context", "force": true});
+    acme.ok("send_file_content", file("a.md", 600));
+    assert_has(acme.fails("send_file_content", file("b.md", 600), "max_size_exceeded"), &["--max-stored"]);
+    assert_lacks(acme.content("context/b.md"), &["xxx"]);
+    zenith.ok("send_file_content", file("b.md", 600));
+    acme.ok("send_file_content", file("a.md", 1));
+    acme.ok("send_file_content", file("b.md", 600));
+}
+
+/// [TEAM-13]
+#[test]
+fn the_quota_holds_on_files() {
+    stored_documents_have_a_quota(&[]);
+}
+
+/// [TEAM-13]
+#[test]
+#[ignore = "needs PostgreSQL's server programs"]
+fn the_quota_holds_on_postgres() {
+    stored_documents_have_a_quota(&["--store", &Postgres::start().url]);
+}
+
+/// [MCP-10]
+#[test]
+fn a_page_of_an_allowed_origin_can_call() {
+    let (_sandbox, server) = team(&["--allowed-origin", "https://app.example"]);
+    let from = |origin| Client::http(&server.url).with_header("origin", origin);
+    let ask = |origin| {
+        let asking = from(origin).with_header("access-control-request-method", "POST");
+        asking.with_header("access-control-request-headers", "authorization").fetch("OPTIONS", "")
+    };
+    let granted = ask("https://app.example");
+    assert!(granted.status == 204 && granted.headers["access-control-allow-headers"] == "authorization");
+    let refused = from("https://app.example").post("tools/list", json!({}));
+    assert_eq!(refused.status, 401);
+    for reply in [granted, refused] {
+        assert_eq!(reply.headers["access-control-allow-origin"], "https://app.example");
+    }
+    assert!(!ask("https://app.example.org").headers.contains_key("access-control-allow-origin"));
 }

@@ -4,17 +4,21 @@ mod access;
 mod briefing;
 mod delivery;
 mod lifecycle;
+mod listing;
 mod probe;
+mod pwd;
 mod schedule;
 mod search;
+mod seats;
 mod switch;
+mod writes;
 
 use crate::table::Table;
 
 pub type Check = fn(Table) -> Result<usize, String>;
 
 /// Each table's name, its check, and the number of states or cases.
-pub const ALL: [(&str, Check, usize); 8] = [
+pub const ALL: [(&str, Check, usize); 12] = [
     ("lifecycle", lifecycle::check, 19),
     ("switch", switch::check, 3),
     ("probe", probe::check, 16),
@@ -23,4 +27,8 @@ pub const ALL: [(&str, Check, usize); 8] = [
     ("tasks", schedule::check_tasks, 21),
     ("access", access::check, 56),
     ("briefing", briefing::check, 14_976),
+    ("seats", seats::check, 4),
+    ("pwd", pwd::check, 3_003),
+    ("listing", listing::check, 144),
+    ("writes", writes::check, 28),
 ];

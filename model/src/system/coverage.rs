@@ -17,7 +17,21 @@ use crate::table::Table;
 pub type Witness = (&'static str, fn(&Observed<'_>) -> bool);
 
 /// Premises that no row of `spec/interaction.md` stands for.
-pub const WITNESSES: [Witness; 17] = [
+pub const WITNESSES: [Witness; 21] = [
+    ("S5: an unbound connection arrives beside a bound one", |seen| {
+        matches!(seen.event.input, Input::Arrive { era: Era::Handshake, .. })
+            && seen.answer() == Some(Answer::Unbound)
+            && seen.after.interactions.values().any(|it| it.era == Era::Handshake && it.idle_since().is_some())
+    }),
+    (
+        "S5: an id goes between its lookup and its arrival",
+        |seen| matches!(seen.event.input, Input::Arrive { named: Named::Id(id), .. } if !seen.before.interactions.contains_key(&id)),
+    ),
+    ("S15: the last retry", |seen| matches!(seen.answer(), Some(Answer::Deliver { earlier_sends: 3, .. }))),
+    ("S19: only the name changes", |seen| {
+        let roots = |it: &Interaction| Vec::from_iter(it.sessions().filter_map(|session| Some(session.binding?.root)));
+        seen.after.interactions.values().any(|it| matches!(roots(it)[..], [new, old] if new == old))
+    }),
     ("S5: a request works on an expiring Session", |seen| {
         sessions(seen).any(|session| session.life.phase == Phase::Draining)
     }),

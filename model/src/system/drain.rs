@@ -12,7 +12,7 @@ use mcp_guide::machine::*;
 use mcp_guide::root::Form;
 
 use super::setup::System;
-use super::world::{Action, Audience, Stage, World};
+use super::world::{Action, Audience, Lane, Stage, World};
 
 const REQUEST: RequestId = RequestId(99);
 
@@ -40,16 +40,17 @@ struct Drain<'a> {
 }
 
 /// The steps that a request has left, at most.
-fn rank(stage: Option<Stage>) -> usize {
-    match stage {
+fn rank(lane: &Lane) -> usize {
+    let step = match lane.stage {
         None => 0,
         Some(Stage::Finishing) => 1,
         Some(Stage::Sending) => 2,
         Some(Stage::Collecting) => 3,
         Some(Stage::Saving { .. }) => 4,
         Some(Stage::Working(_)) => 5,
-        Some(Stage::Arriving(_)) => 6,
-    }
+        Some(Stage::Arriving(..)) => 6,
+    };
+    if step > 0 && !lane.has_lost { step + 6 } else { step }
 }
 
 impl Drain<'_> {
@@ -63,9 +64,9 @@ impl Drain<'_> {
 
     fn requests_end(&mut self) -> bool {
         for lane in 0..self.world.lanes.len() {
-            while let before @ 1.. = rank(self.world.lanes[lane].stage) {
+            while let before @ 1.. = rank(&self.world.lanes[lane]) {
                 self.world.advance(self.system, lane, &mut Audience::Nobody);
-                if rank(self.world.lanes[lane].stage) >= before {
+                if rank(&self.world.lanes[lane]) >= before {
                     return false;
                 }
             }
@@ -87,7 +88,7 @@ impl Drain<'_> {
         self.submit(Input::Sweep);
         let rank = |world: &World| {
             world.process.interactions.values().flat_map(|it| it.sessions()).count()
-                + usize::from(world.pending.iter().any(|effect| matches!(effect, Effect::CreateProbe(_))))
+                + world.pending.iter().filter(|effect| !matches!(effect, Effect::Dispose(_))).count()
         };
         while !self.world.pending.is_empty() {
             let before = rank(&self.world);

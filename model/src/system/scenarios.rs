@@ -7,7 +7,7 @@ use mcp_guide::machine::{ConnectionId, Era, Millis, Rules, Transport, *};
 use mcp_guide::root::Form::{self, Absolute, Relative, Shorthand};
 use serde::{Deserialize, Serialize};
 
-/// What a request is for. The numbers are roots.
+/// What a request is for. A number is a selection: its last digit is the root, and its tens are the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     Bind(Form, u64),
@@ -103,6 +103,8 @@ pub struct Scenario {
     pub ticks: Millis,
     /// If set, the interaction is a row, and the lanes take turns to be on two replicas.
     pub lease_timeout: Option<Millis>,
+    /// The probe's timer and file are changed some time after the step that says so, in any order.
+    pub has_late_effects: bool,
 }
 
 impl Scenario {
@@ -147,20 +149,13 @@ const NEVER: Millis = 1_000;
 const BIND: Op = Op::Bind(Absolute, 1);
 const SWITCH: Op = Op::Switch(Absolute, 2);
 const SWITCH_BACK: Op = Op::Switch(Absolute, 1);
+const RENAME: Op = Op::Switch(Absolute, 11);
 const SECRET: Op = Op::Probe { matches: true };
 const WRONG: Op = Op::Probe { matches: false };
 
 fn rules(transport: Transport, idle_timeout: Millis) -> Rules {
     let delays = Delays { start: 1, first_reminder: 1, next_reminder: 2 };
-    Rules {
-        idle_timeout,
-        probe_timeout: 2,
-        retry_after: 1,
-        retry_period: 1,
-        retries: 1,
-        delays,
-        ..Rules::new(transport)
-    }
+    Rules { idle_timeout, probe_timeout: 2, retry_after: 1, retry_period: 1, delays, ..Rules::new(transport) }
 }
 
 /// On stdio a modern client has a connection too, which must not count.
@@ -192,6 +187,7 @@ fn scenario(name: &'static str, rules: Rules, clients: &[Client], lanes: &[(usiz
         max_faults: 2,
         ticks: 0,
         lease_timeout: None,
+        has_late_effects: false,
     }
 }
 
@@ -212,7 +208,7 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
                 "switches",
                 rules(Http, 2),
                 &[modern(false)],
-                &[(0, &[&[BIND], &[SWITCH], &[SWITCH_BACK]]), (0, &[&[Read, SWITCH, Switch(Relative, 2)]])],
+                &[(0, &[&[BIND], &[SWITCH], &[SWITCH_BACK]]), (0, &[&[Read, RENAME, Switch(Relative, 2)]])],
             )
         },
         // Two binds race on one connection, which then closes or idles out.
@@ -227,11 +223,38 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
                 &[(0, &[&[BIND], &[SWITCH]]), (0, &[&[BIND, Read, SWITCH_BACK]])],
             )
         },
+        // Neighbouring connections, one of which may be unbound.
+        Scenario {
+            flags: startup(),
+            faults: vec![Close, Disposal],
+            ticks: 2,
+            added: [0, 3],
+            ..scenario(
+                "neighbours",
+                rules(Http, 2),
+                &[handshake(false), Client { connection: Some(ConnectionId(2)), ..handshake(false) }],
+                &[(0, &[&[BIND], &[RENAME, ReadWithoutId]]), (1, &[&[BIND, ReadWithoutId], &[ReadWithoutId, SWITCH]])],
+            )
+        },
+        // One instruction goes unanswered through all of its retries.
+        Scenario {
+            flags: vec![tasks(&[(Task::OpenSpecProject, 0)])],
+            faults: vec![Send],
+            ticks: 5,
+            added: [0, 2],
+            ..scenario(
+                "retries",
+                rules(Http, NEVER),
+                &[modern(true)],
+                &[(0, &[&[BIND], &[Read], &[Read], &[Read], &[Read]]), (0, &[&[Read]])],
+            )
+        },
         // Two interactions of different eras; one owns the probe.
         Scenario {
             faults: vec![WrongReply, ProbeFile, Blank],
             ticks: 2,
-            added: [1, 5],
+            added: [1, 4],
+            has_late_effects: true,
             ..scenario(
                 "probe",
                 rules(Stdio, NEVER),
@@ -317,6 +340,20 @@ pub fn all(bounds: Bounds) -> Vec<Scenario> {
                 &[(0, &[&[BIND], &[SWITCH]]), (0, &[&[BIND, Read, SWITCH]])],
             )
         },
+        // The same, for a client that is known by its id.
+        Scenario {
+            flags: startup(),
+            faults: vec![Crash, Send, Storage],
+            ticks: 3,
+            lease_timeout: Some(2),
+            added: [0, 1],
+            ..scenario(
+                "modern rows",
+                rules(Http, 3),
+                &[modern(true)],
+                &[(0, &[&[BIND], &[SWITCH]]), (0, &[&[Read, RENAME]])],
+            )
+        },
     ];
     scenarios.map(|scenario| scenario.within(bounds)).into()
 }
@@ -328,7 +365,7 @@ pub fn wide(transport: Transport) -> Scenario {
     let faults =
         scenarios.iter().flat_map(|scenario| scenario.faults.clone()).filter(|fault| *fault != Fault::Crash).collect();
     Scenario {
-        lanes: [0, 0, 1, 1, 2].map(|client| (client, vec![ops.clone(); 40])).into(),
+        lanes: [0, 0, 1, 1, 2, 3].map(|client| (client, vec![ops.clone(); 40])).into(),
         flags: vec![
             tasks(&[(Task::Startup, 0), (Task::Workflow, 0)]),
             tasks(&[(Task::Workflow, 1), (Task::ClientInfo, 0)]),
@@ -337,10 +374,16 @@ pub fn wide(transport: Transport) -> Scenario {
         faults,
         max_faults: u32::MAX,
         ticks: 100,
+        has_late_effects: true,
         ..scenario(
             "wide",
             Rules { use_pwd: true, ..rules(transport, 6) },
-            &[modern(true), handshake(false), modern(false)],
+            &[
+                modern(true),
+                handshake(false),
+                modern(false),
+                Client { connection: Some(ConnectionId(2)), ..handshake(false) },
+            ],
             &[],
         )
     }

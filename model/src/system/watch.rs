@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use mcp_guide::machine::interaction::Interaction;
-use mcp_guide::machine::invariants::{Observed, PROPERTIES};
+use mcp_guide::machine::invariants::{self, Observed};
 use mcp_guide::machine::lifecycle::Phase;
 use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::replica::Row;
@@ -22,7 +22,7 @@ pub fn breach(system: &System, lane: Option<usize>, seen: &Observed<'_>) -> Opti
             witnessed.store(true, Relaxed);
         }
     }
-    if let Some(property) = PROPERTIES.iter().find(|property| system.wants(property.id) && !(property.holds)(seen)) {
+    if let Some(property) = invariants::all().find(|property| system.wants(property.id) && !(property.holds)(seen)) {
         return Some(format!("{}: {}", property.id, property.claim));
     }
     if system.wants("T1") && lane.is_some_and(|lane| !others_see_no_change(system, lane, seen)) {

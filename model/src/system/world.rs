@@ -42,7 +42,8 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    Arriving(Op),
+    /// Its id has been looked up.
+    Arriving(Op, Named),
     Working(Op),
     /// It holds the claim, and does its I/O.
     Saving {
@@ -59,6 +60,8 @@ pub struct Lane {
     pub started: u8,
     pub stage: Option<Stage>,
     by_pwd: bool,
+    /// It has lost a bind of `PWD`, and arrives once more. `spec/pwd.md` has its further tries.
+    pub has_lost: bool,
     /// Where the request would save.
     admitted: Option<SessionKey>,
     /// On a replica: the row as this request last saw it.
@@ -138,7 +141,7 @@ impl World {
             };
             actions.push(Action::Advance { lane });
             let faults: &[Fault] = match stage {
-                Stage::Arriving(_) => &[],
+                Stage::Arriving(..) => &[],
                 Stage::Working(_) | Stage::Collecting => &[Fault::Cancel, Fault::Crash],
                 Stage::Saving { .. } => &[Fault::Cancel, Fault::Crash, Fault::Storage],
                 Stage::Sending => &[Fault::Cancel, Fault::Crash, Fault::Send, Fault::Blank],
@@ -148,7 +151,9 @@ impl World {
         }
         for (skip, effect) in self.pending.iter().enumerate() {
             actions.push(Action::Complete { skip, ok: true });
-            actions.extend(may(&failure_of(effect)).then_some(Action::Complete { skip, ok: false }));
+            actions.extend(
+                (has_outcome(effect) && may(&failure_of(effect))).then_some(Action::Complete { skip, ok: false }),
+            );
         }
         let has_begun = !self.process.interactions.is_empty();
         actions.extend((self.now < scenario.ticks && has_begun).then_some(Action::Tick));
@@ -179,13 +184,13 @@ impl World {
         };
         match action {
             Action::Start { lane, op } => {
-                (self.lanes[lane].stage, self.lanes[lane].started) =
-                    (Some(Stage::Arriving(op)), self.lanes[lane].started + 1);
+                self.lanes[lane].started += 1;
                 if op == (Op::Probe { matches: false }) {
                     self.note(system, Fault::WrongReply);
                 }
                 // A replica sweeps on its own time, and reads the row when the request arrives.
                 self.submit(system, Some(lane), Input::Sweep, audience);
+                self.lanes[lane].stage = Some(Stage::Arriving(op, self.look_up(system, lane, op)));
                 self.lanes[lane].copy = None;
             }
             Action::Advance { lane } => self.advance(system, lane, audience),
@@ -214,6 +219,9 @@ impl World {
             }
             Action::Complete { skip, ok } => {
                 let effect = self.pending.remove(skip);
+                if !has_outcome(&effect) {
+                    return self.perform(effect);
+                }
                 if !ok {
                     self.note(system, failure_of(&effect));
                 }
@@ -249,6 +257,31 @@ impl World {
         }
     }
 
+    fn look_up(&self, system: &System, lane: usize, op: Op) -> Named {
+        let (scenario, owner) = (&system.scenario, system.scenario.lanes[lane].0);
+        let client = &scenario.clients[owner];
+        let passed = match op {
+            Op::ReadAs(other) => self.ids[other],
+            Op::ReadWithoutId => None,
+            _ => self.ids[owner].filter(|_| client.era == Era::Modern && !matches!(op, Op::Bind(..))),
+        };
+        let found = |id: InteractionId| {
+            self.process
+                .interactions
+                .contains_key(&id)
+                .then(|| (id, &scenario.clients[scenario.lanes[lane_of(id)].0].principal))
+        };
+        passed.map_or(Named::Nothing, |id| (system.core.named)(&client.principal, found(id)))
+    }
+
+    fn perform(&mut self, effect: Effect) {
+        match effect {
+            Effect::RemoveProbe => self.has_probe_file = false,
+            Effect::StartProbeTimer(deadline) => self.timer = Some(deadline),
+            _ => self.timer = None,
+        }
+    }
+
     /// The request's next step, as `runtime::Request` and the guide take it.
     pub fn advance(&mut self, system: &System, lane: usize, audience: &mut Audience<'_>) {
         let (scenario, request) = (&system.scenario, RequestId(lane as u64 + 1));
@@ -256,27 +289,13 @@ impl World {
         let (client, fresh) = (&scenario.clients[owner], fresh(lane, self.lanes[lane].started));
         let connection = if self.lanes[lane].by_pwd { Some(ConnectionId::PWD) } else { client.connection };
         let input = match stage {
-            Stage::Arriving(op) => {
-                let passed = match op {
-                    Op::ReadAs(other) => self.ids[other],
-                    Op::ReadWithoutId => None,
-                    _ => self.ids[owner].filter(|_| client.era == Era::Modern && !matches!(op, Op::Bind(..))),
-                };
-                let found = |id: InteractionId| {
-                    self.process
-                        .interactions
-                        .contains_key(&id)
-                        .then(|| (id, &scenario.clients[scenario.lanes[lane_of(id)].0].principal))
-                };
-                let named = passed.map_or(Named::Nothing, |id| (system.core.named)(&client.principal, found(id)));
-                Input::Arrive {
-                    request,
-                    era: client.era,
-                    named,
-                    connection,
-                    needs_project: !matches!(op, Op::Bind(..)),
-                }
-            }
+            Stage::Arriving(op, named) => Input::Arrive {
+                request,
+                era: client.era,
+                named,
+                connection,
+                needs_project: !matches!(op, Op::Bind(..)),
+            },
             Stage::Working(Op::Bind(form, _)) => {
                 Input::BeginBind { request, era: client.era, connection, form, fresh: InteractionId(fresh) }
             }
@@ -291,7 +310,9 @@ impl World {
             },
             Stage::Saving { root } => Input::Request {
                 request,
-                step: Step::Commit { binding: Binding { generation: Generation(fresh), root, name: root } },
+                step: Step::Commit {
+                    binding: Binding { generation: Generation(fresh), root: root % 10, name: 7 + root / 10 },
+                },
             },
             Stage::Sending => Input::Request { request, step: Step::Sent },
             Stage::Finishing => Input::Request { request, step: Step::Finish },
@@ -301,12 +322,16 @@ impl World {
         let state = &mut self.lanes[lane];
         state.stage = Some(match (stage, answer) {
             (Stage::Finishing, _) => return *state = Lane { started: state.started, ..Lane::default() },
-            (Stage::Arriving(op), Some(Answer::Admitted(key))) => {
+            (Stage::Arriving(op, _), Some(Answer::Admitted(key))) => {
                 state.admitted = Some(key);
                 Stage::Working(op)
             }
-            (Stage::Arriving(op @ Op::Bind(..)), Some(Answer::Unbound)) => Stage::Working(op),
-            (Stage::Arriving(_), Some(Answer::BindPwd)) => {
+            (Stage::Arriving(op @ Op::Bind(..), _), Some(Answer::Unbound)) => Stage::Working(op),
+            (Stage::Working(Op::Bind(..)), Some(Answer::Refused(_))) if state.by_pwd && !state.has_lost => {
+                state.has_lost = true;
+                Stage::Arriving(Op::ReadWithoutId, Named::Nothing)
+            }
+            (Stage::Arriving(..), Some(Answer::BindPwd)) => {
                 state.by_pwd = true;
                 Stage::Working(Op::Bind(Form::Absolute, 9))
             }
@@ -318,7 +343,7 @@ impl World {
                 Stage::Collecting
             }
             (_, Some(Answer::Deliver { .. })) => Stage::Sending,
-            (Stage::Arriving(_) | Stage::Sending, _) | (_, Some(Answer::NothingQueued) | None) => Stage::Finishing,
+            (Stage::Arriving(..) | Stage::Sending, _) | (_, Some(Answer::NothingQueued) | None) => Stage::Finishing,
             _ => Stage::Collecting,
         });
     }
@@ -433,9 +458,12 @@ impl World {
             match effect {
                 Effect::Answer(given) => answer = Some(given),
                 Effect::Dispose(_) | Effect::CreateProbe(_) => self.pending.push(effect),
-                Effect::RemoveProbe => self.has_probe_file = false,
-                Effect::StartProbeTimer(deadline) => self.timer = Some(deadline),
-                Effect::StopProbeTimer => self.timer = None,
+                Effect::RemoveProbe | Effect::StartProbeTimer(_) | Effect::StopProbeTimer
+                    if scenario.has_late_effects && is_checked =>
+                {
+                    self.pending.push(effect)
+                }
+                Effect::RemoveProbe | Effect::StartProbeTimer(_) | Effect::StopProbeTimer => self.perform(effect),
                 Effect::LogEstablished(_) | Effect::Forget(_) | Effect::DiscardTaskData(..) => {}
             }
         }
@@ -445,4 +473,8 @@ impl World {
 
 fn failure_of(effect: &Effect) -> Fault {
     if matches!(effect, Effect::Dispose(_)) { Fault::Disposal } else { Fault::ProbeFile }
+}
+
+pub fn has_outcome(effect: &Effect) -> bool {
+    matches!(effect, Effect::Dispose(_) | Effect::CreateProbe(_))
 }

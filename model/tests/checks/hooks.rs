@@ -5,7 +5,7 @@ use proptest::prelude::*;
 #[test]
 fn hooks_keep_every_briefing_property_in_runs_of_any_length() {
     let states = SCENARIOS.map(|scenario| check(scenario, Core::SHIPPED));
-    assert_eq!(states, [0, 0, 0, 0].map(Ok));
+    assert_eq!(states, [155_800, 298_770, 1_662_198, 135_952].map(Ok));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The model checks. `MODEL_BOUNDS=small` runs them at the smallest bounds, for mutation testing.
 
+mod closure;
 mod examples;
 mod hooks;
 mod models;

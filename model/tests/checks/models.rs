@@ -7,15 +7,18 @@ use proptest::prelude::*;
 
 /// The states of each scenario, at the small and at the default bounds. A count that changes
 /// without a change to a rule or a scenario means that the search is no longer what it was.
-const STATES: [(&str, usize, usize); 8] = [
-    ("switches", 14_569, 179_020),
+const STATES: [(&str, usize, usize); 11] = [
+    ("switches", 16_301, 224_609),
     ("connection", 8_677, 88_601),
-    ("probe", 21_562, 84_312),
-    ("paths", 2_103, 64_005),
-    ("delivery", 58_537, 776_353),
-    ("faults", 21_035, 515_595),
-    ("tenants", 7_219, 39_192),
+    ("neighbours", 34_980, 55_191),
+    ("retries", 26_012, 26_012),
+    ("probe", 93_189, 573_638),
+    ("paths", 2_205, 69_866),
+    ("delivery", 58_612, 808_035),
+    ("faults", 21_127, 470_312),
+    ("tenants", 7_344, 39_746),
     ("replicas", 267_667, 670_957),
+    ("modern rows", 97_141, 165_394),
 ];
 
 #[test]

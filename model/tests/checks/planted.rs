@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mcp_guide::machine::interaction::Interaction;
-use mcp_guide::machine::invariants::PROPERTIES;
+use mcp_guide::machine::invariants;
 use mcp_guide::machine::lifecycle::Phase;
 use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::*;
@@ -37,7 +37,28 @@ fn without(process: Process, event: Event, is_lost: fn(&Effect) -> bool) -> Outc
     (process, effects.into_iter().filter(|effect| !is_lost(effect)).collect())
 }
 
-const BUGS: [Bug; 23] = [
+const BUGS: [Bug; 26] = [
+    // An unbound handshake client is admitted to its neighbour's Session.
+    ("S5", "neighbours", |p, e| {
+        misheard(p, e, |e| {
+            if let Input::Arrive { connection, .. } = &mut e.input {
+                *connection = Some(ConnectionId(1));
+            }
+        })
+    }),
+    // Another name at the same root counts as no change.
+    ("S19", "switches", |p, e| {
+        misstep(p, e, |step| {
+            if let Step::Commit { binding } = step {
+                binding.name = 7;
+            }
+        })
+    }),
+    // An instruction is given up after its first retry.
+    ("S13", "retries", |p, e| {
+        let (after, effects) = transition(Process { rules: Rules { retries: 1, ..p.rules }, ..p.clone() }, e);
+        (Process { rules: p.rules, ..after }, effects)
+    }),
     // A switch leaves the old Session bound.
     ("S1", "switches", |p, e| {
         corrupted(p, e, |it, _| it.outgoing.iter_mut().for_each(|old| old.life.phase = Phase::Bound))
@@ -175,7 +196,7 @@ fn assert_caught(property: &'static str, scenario: &str, core: Core) {
 
 #[test]
 fn each_property_catches_its_planted_bug() {
-    assert!(PROPERTIES.iter().all(|property| BUGS.iter().any(|(id, ..)| *id == property.id)));
+    assert!(invariants::all().all(|property| BUGS.iter().any(|(id, ..)| *id == property.id)));
     for (property, scenario, transition) in BUGS {
         assert_caught(property, scenario, Core { transition, ..Core::SHIPPED });
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use mcp_guide::machine::delivery::{Item, Place};
 use mcp_guide::machine::interaction::{Interaction, Session};
-use mcp_guide::machine::invariants::{Observed, PROPERTIES};
+use mcp_guide::machine::invariants::{self, Observed};
 use mcp_guide::machine::lifecycle::Phase;
 use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::switch::Claim;
@@ -212,14 +212,14 @@ const TO_STEPS: [fn(&mut Taken); 18] = [
 
 #[test]
 fn each_invariant_objects_to_the_same_damaged_steps() {
-    let (mut objections, mut caught) = ([0; PROPERTIES.len()], 0);
+    let (mut objections, mut caught) = ([0; 19], 0);
     let mut judge = |step: &Taken, damage: &dyn Fn(&mut Taken)| {
         let mut step = step.clone();
         damage(&mut step);
         let seen = Observed { before: &step.before, event: &step.event, after: &step.after, effects: &step.effects };
         objections
             .iter_mut()
-            .zip(&PROPERTIES)
+            .zip(invariants::all())
             .for_each(|(count, property)| *count += usize::from(!(property.holds)(&seen)));
         caught += usize::from(seen.violation().is_some_and(|property| property.id == "S1"));
     };
@@ -233,6 +233,6 @@ fn each_invariant_objects_to_the_same_damaged_steps() {
     assert_eq!(caught, objections[0]);
     assert_eq!(
         objections,
-        [1950, 1850, 1524, 2544, 3971, 2161, 2419, 12666, 3351, 1570, 1182, 798, 877, 505, 1095, 681, 1028, 7453]
+        [1950, 1850, 1524, 2544, 3971, 2161, 2419, 12666, 3351, 1570, 1182, 798, 877, 505, 1095, 681, 1028, 7453, 0]
     );
 }

@@ -1,4 +1,4 @@
-use mcp_guide::machine::invariants::PROPERTIES;
+use mcp_guide::machine::invariants;
 use mcp_guide_model::table::Table;
 use mcp_guide_model::trace::Citations;
 use mcp_guide_model::{generated, machines, read};
@@ -40,7 +40,7 @@ fn a_table_that_is_wrong_incomplete_ambiguous_or_padded_fails() {
 #[test]
 fn the_spec_states_each_invariant_that_ships() {
     let text = read("spec/properties.md").to_lowercase();
-    for property in PROPERTIES {
+    for property in invariants::all() {
         assert!(text.contains(&format!("| {} | {}", property.id, property.claim).to_lowercase()), "{}", property.id);
     }
 }

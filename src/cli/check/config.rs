@@ -7,6 +7,7 @@ use super::report::Report;
 use super::report::Severity::{Error, Warning};
 use crate::content::source::expression::{self, check_pattern};
 use crate::content::source::matching::{Matcher, Underscores, search};
+use crate::content::view::select;
 use crate::guide::{Failure, View};
 use crate::rules::team::CONFIG;
 use crate::store::flags::{self, Scope};
@@ -73,6 +74,25 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
         }
     }
     let scene = view.scene();
+    if let Some((expression, (file, line))) =
+        project.flags.get("start-content").as_str().zip(place("project_flags", &["start-content"]))
+    {
+        let is_teams = view.shared.as_ref().is_some_and(|shared| shared.decided.has("project_flags", "start-content"));
+        let fix = match scene.as_guest_if(is_teams, |scene| select::content(scene, project, expression, false)) {
+            Ok(found) => found.is_none().then(|| "give its category a pattern that selects a document".into()),
+            Err(error) => Some(Failure::from(error).text),
+        };
+        fix.into_iter().for_each(|fix| {
+            report.add(
+                finding::BAD_FLAG,
+                Warning,
+                file,
+                line,
+                format!("start-content `{expression}` gives nothing"),
+                fix,
+            )
+        });
+    }
     for (name, category) in &project.categories {
         let Some((file, line)) = place("categories", &[name, "patterns"]) else { continue };
         let stored = scene.of_category(name, |scene| scene.documents.list(name))?;

@@ -18,6 +18,7 @@ use crate::content::source::profiles;
 use crate::content::template::Node;
 use crate::content::view::forms;
 use crate::content::view::render::{Page, Role, Variables, find_include};
+use crate::content::view::select::is_served;
 use crate::guide::{Failure, View};
 use crate::os;
 use crate::rules::conditions::Conditions;
@@ -56,6 +57,22 @@ pub fn check(view: &View<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure
         front_matter(&document, file, report);
         if let Err((key, reason)) = Conditions::of(&document.front) {
             report.reason(finding::BAD_FRONT_MATTER, Error, file, document.line_of(key), &reason);
+        }
+        let is_own =
+            entry.is_guests() && !file.to_string_lossy().replace('\\', "/").contains(PACKS) && is_served(&entry.path);
+        if is_own && category.is_none() {
+            let folder = entry.path.split_once('/').map_or("a folder", |(folder, _)| folder);
+            let fix = format!(
+                "move it into a category's folder, such as context/, or add a category for {folder} to the project file"
+            );
+            report.add(
+                finding::UNSERVED_DOCUMENT,
+                Warning,
+                file,
+                1,
+                "it lies in no category's folder, so it is never served",
+                fix,
+            );
         }
         if entry.is_guests() {
             damage::in_text(&os::read_text(file, MAX_DOCUMENT_BYTES).unwrap_or_default(), file, report);

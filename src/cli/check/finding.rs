@@ -24,6 +24,8 @@ findings! {
     BAD_TEMPLATE "bad-template" "A template, partial or form is broken",
     BAD_RULE "bad-rule" "A rule file, or a part of it, is left out",
     RESERVED_FILE "reserved-file" "A repository's document would replace one of the server's own",
+    UNSERVED_DOCUMENT "unserved-document" "No category serves a document of the repository's",
+    UNCOMMITTED_FILE "uncommitted-file" "Git ignores a file that every clone needs",
     UNLOADED_FILE "unloaded-file" "No host loads this file, because of its name or place",
     NO_DESCRIPTION "no-description" "An on-request rule has no description",
     DEAD_GLOB "dead-glob" "None of a rule's globs matches a file",

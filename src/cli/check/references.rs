@@ -1,6 +1,8 @@
 //! Imports, links and paths in a rule that lead to nothing. A false alarm costs more than a miss, so
 //! whatever may be an example, a name of something else, or build output is let be.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
@@ -8,18 +10,20 @@ use percent_encoding::percent_decode_str;
 use super::finding::BROKEN_REFERENCE;
 use super::report::Report;
 use super::report::Severity::Warning;
+use crate::rules::Repository;
 use crate::rules::imports::at_words;
 use crate::rules::tree::{Barred, Visit};
 use crate::text::markdown::{Mention, mentions};
+use crate::text::paths::down_to;
 use crate::text::paths::{file_name, join, normalise, parent};
 
 const MAX_LOOKED_AT: usize = 4096;
-const PLACEHOLDERS: [&str; 16] = [
+const PLACEHOLDERS: [&str; 15] = [
     "foo", "bar", "baz", "xxx", "xyz", "example", "your", "my", "some", "new", "name", "path", "file", "filename",
-    "nnn", "yyyy",
+    "nnn",
 ];
 /// Words by which a sentence says that a path need not exist.
-const HEDGES: [&str; 20] = [
+const HEDGES: [&str; 27] = [
     "e.g",
     "example",
     "such as",
@@ -40,11 +44,49 @@ const HEDGES: [&str; 20] = [
     "deleted",
     "add a",
     "output",
+    "avoid",
+    "would",
+    "old ",
+    "renamed",
+    "copy ",
+    "://",
+    " a `",
 ];
+/// A list or paragraph whose lead-in says "example" is one, within this many lines.
+const EXAMPLE_LINES: usize = 6;
 const MEDIA_TYPES: [&str; 8] = ["application", "audio", "font", "image", "message", "multipart", "text", "video"];
 
+/// The repository's files, listed when a path is first missed.
+pub struct Known<'a> {
+    repository: &'a Repository,
+    /// Each from its end, and without its ending, so that those that end alike stand together.
+    reversed: OnceCell<BTreeSet<String>>,
+}
+
+impl<'a> Known<'a> {
+    pub fn of(repository: &'a Repository) -> Self {
+        Self { repository, reversed: OnceCell::new() }
+    }
+
+    /// `src/app.js` may be meant in each package, and may be how `src/app.ts` is imported.
+    fn has_one_like(&self, path: &str) -> bool {
+        let key = |path: &str| {
+            let script =
+                [".js", ".jsx", ".mjs", ".ts", ".tsx", ".mts"].iter().find_map(|ending| path.strip_suffix(ending));
+            String::from_iter(
+                format!("/{}", script.map_or(path.trim_end_matches('/').into(), |stem| format!("{stem}.js")))
+                    .chars()
+                    .rev(),
+            )
+        };
+        let all = || self.repository.files().flat_map(|file| Vec::from_iter(down_to(&file).skip(1).map(key))).collect();
+        let wanted = key(path);
+        self.reversed.get_or_init(all).range(wanted.clone()..).next().is_some_and(|found| found.starts_with(&wanted))
+    }
+}
+
 /// `starts` are the folders, from the top, that a path in this text may start in: the file's own first.
-pub fn check(visit: &mut Visit<'_>, starts: &[&str], text: &str, file: &Path, report: &mut Report) {
+pub fn check(visit: &mut Visit<'_>, known: &Known<'_>, starts: &[&str], text: &str, file: &Path, report: &mut Report) {
     let line_ends = Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
     let line = |at: usize| line_ends.partition_point(|end| *end < at);
     let is_hedged = |at: usize| {
@@ -55,7 +97,10 @@ pub fn check(visit: &mut Visit<'_>, starts: &[&str], text: &str, file: &Path, re
         let end = line_ends.get(line(at)).map_or(text.len(), |end| *end).min(text.floor_char_boundary(at + 200));
         // Outside code spans, whose names may hold any of these words.
         let words = Vec::from_iter(text[start..end].split('`').step_by(2)).join("`").to_lowercase();
+        let mut above =
+            text[text.floor_char_boundary(start.saturating_sub(1_000))..start].lines().rev().take(EXAMPLE_LINES);
         HEDGES.iter().any(|hedge| words.contains(hedge))
+            || above.any(|line| line.to_lowercase().contains("example") && line.trim_end_matches('*').ends_with(':'))
     };
     let imports = at_words(text).into_iter().filter(|it| it.is_alone && it.is_surely_a_file());
     let imports = imports.filter_map(|it| {
@@ -82,7 +127,10 @@ pub fn check(visit: &mut Visit<'_>, starts: &[&str], text: &str, file: &Path, re
                     is_folder(visit, &join(parent(it), file_name(it).split('.').next().unwrap_or(".")))
                         && !file_name(it).starts_with('.')
                 }));
-        if is_path && whole.iter().enumerate().all(|each| is_missing(visit, each)) {
+        if is_path
+            && whole.iter().enumerate().all(|each| is_missing(visit, each))
+            && !(kind == "path" && known.has_one_like(&path))
+        {
             report.add(
                 BROKEN_REFERENCE,
                 Warning,
@@ -110,7 +158,12 @@ fn is_placeholder(path: &str) -> bool {
         let first_word = stem.split(['-', '_']).next().unwrap_or_default();
         let is_prefixed =
             |prefix: &str| stem.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        PLACEHOLDERS.contains(&first_word.to_lowercase().as_str())
+        let last_word = stem.rsplit(['-', '_']).next().unwrap_or_default().to_lowercase();
+        let has_filler =
+            ["NNN", "XX", "YY", "X.Y", "MODULE", "NAME"].iter().any(|it| name.contains(it)) || stem.ends_with("Name");
+        has_filler
+            || (stem.contains(['-', '_']) && ["name", "title", "description", "module"].contains(&last_word.as_str()))
+            || PLACEHOLDERS.contains(&first_word.to_lowercase().as_str())
             || ["My", "Your", "Some", "Example", "New"].into_iter().any(is_prefixed)
     };
     path.contains(['*', '?', '{', '}', '<', '>', '$', '%', '[', '|', '…'])

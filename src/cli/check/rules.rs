@@ -19,6 +19,7 @@ pub struct Globs {
 
 pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut Report) {
     let (scopes, mut read) = (repository.all(), HashSet::new());
+    let known = references::Known::of(repository);
     for scope in &scopes {
         for problem in &scope.problems {
             let severity = if problem.kind == ProblemKind::Outside { Warning } else { Error };
@@ -30,11 +31,11 @@ pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut R
         }
         // A folder above the root is about more than the root.
         for (rule, details) in scope.each().filter(|(rule, _)| scope.lead.is_empty() && rule.trigger != Trigger::Off) {
-            texts(repository, rule, details, &mut read, report);
+            texts(repository, &known, rule, details, &mut read, report);
             let file = repository.root().join(&rule.path);
             match &rule.trigger {
                 // A pack is written for many repositories, and is not this one's to mend.
-                _ if details.pack.is_some() => {}
+                _ if details.pack.is_some() || rule.name.eq_ignore_ascii_case("readme") => {}
                 Trigger::Globs(globs) => owners.push(Globs { file, line: rule.line, globs: globs.clone() }),
                 Trigger::OnRequest if rule.description.is_empty() => {
                     let message =
@@ -61,7 +62,14 @@ pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut R
 }
 
 /// A rule's own file and those that it imports, each once, as they are on disk.
-fn texts(repository: &Repository, rule: &Rule, details: &Details, read: &mut HashSet<String>, report: &mut Report) {
+fn texts(
+    repository: &Repository,
+    known: &references::Known<'_>,
+    rule: &Rule,
+    details: &Details,
+    read: &mut HashSet<String>,
+    report: &mut Report,
+) {
     let mut visit = repository.tree.visit();
     for (at, text) in rule.texts.iter().enumerate() {
         let (path, file) = (repository.within(&text.path), repository.root().join(&text.path));
@@ -73,7 +81,7 @@ fn texts(repository: &Repository, rule: &Rule, details: &Details, read: &mut Has
         }
         if path.to_lowercase().ends_with(".md") || at == 0 {
             let starts = [parent(&path), parent(&place.real), &details.package, &repository.tree.base, ""];
-            references::check(&mut visit, &starts, &whole, &file, report);
+            references::check(&mut visit, known, &starts, &whole, &file, report);
         }
         if at > 0 {
             continue;
@@ -102,6 +110,11 @@ fn dead_globs(repository: &Repository, owners: &[Globs], report: &mut Report) {
     {
         dead.entry(at).or_default().push(glob);
     }
+    // A rule may be for what git ignores, such as `.env*`.
+    let is_for_ignored = |glob: &String| {
+        repository.tree.visit().is_ignored(&repository.within(glob.replace("**/", "").trim_end_matches('*')), false)
+    };
+    dead.retain(|_, dead| !dead.iter().any(is_for_ignored));
     dead.retain(|at, dead| dead.len() == owners[*at].globs.iter().filter(|glob| !glob.starts_with('!')).count());
     for (Globs { file, line, .. }, glob) in
         dead.iter().flat_map(|(at, dead)| dead.iter().map(|glob| (&owners[*at], glob)))

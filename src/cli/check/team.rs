@@ -11,7 +11,7 @@ use crate::rules::Repository;
 use crate::rules::checkout::relative_to;
 use crate::rules::globs::{self, Matcher};
 use crate::rules::team::file::ProjectFile;
-use crate::rules::team::{CONFIG, Team};
+use crate::rules::team::{CONFIG, LOCK, PACKS, Team};
 use crate::rules::walk::walk;
 use crate::text::paths::below;
 use crate::text::wording::{count, suggest};
@@ -34,7 +34,12 @@ pub fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
         );
     }
     let scopes = repository.all();
-    let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by));
+    let documents = team
+        .file
+        .disable
+        .iter()
+        .filter(|entry| team.disabled_document(entry).is_some_and(|path| team.tree.visit().has_entry(&path)));
+    let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
     // From a subfolder, not every rule is in sight.
     for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
         let each = scopes.iter().flat_map(|scope| scope.each());
@@ -52,6 +57,19 @@ pub fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
         );
     }
     let mut visit = team.tree.visit();
+    for path in [LOCK, PACKS].map(|path| team.path(path)).iter().filter(|_| !team.packs.is_empty()) {
+        if visit.is_ignored(path, path.ends_with(PACKS)) && !visit.is_ignored(&team.path(CONFIG), false) {
+            let fix = format!("add the line `!{path}` to .gitignore");
+            report.add(
+                finding::UNCOMMITTED_FILE,
+                Warning,
+                &team.tree.top.join(path),
+                1,
+                "git ignores it, so a clone will lack it",
+                fix,
+            );
+        }
+    }
     for layer in team.layers() {
         match visit.admit_own(&layer) {
             Ok(place) => drop(walk(&mut visit, &place.real, |walked| {

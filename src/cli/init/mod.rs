@@ -22,6 +22,14 @@ pub fn run(cli: &Cli, init: &Init) -> Exit {
     let root = PathBuf::from(root_of(&project_root(init.project.as_deref()))?);
     let mut repository = Repository::around(&root.to_string_lossy(), Arc::default(), Misnamed::Name)
         .ok_or("the folder can't be read")?;
+    if std::env::home_dir().is_some_and(|home| crate::os::resolve_links(&home) == repository.root()) {
+        return Err(
+            "this is your home folder; run it in a repository, or run `mcp-guide install HOST --hooks --user`".into()
+        );
+    }
+    if let Some(host) = init.hosts.iter().map(|host| host.facts()).find(|host| host.server_file.project.is_empty()) {
+        return Err(format!("{0} has no file for one project; run `mcp-guide install {0} --user`", host.name));
+    }
     let (hosts, how) =
         if init.hosts.is_empty() { survey::hosts(&root) } else { (init.hosts.clone(), "as you named them") };
     let (languages, terminal) = (survey::languages(&repository), Terminal::bound(cli, &root)?);

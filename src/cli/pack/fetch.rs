@@ -73,14 +73,11 @@ fn choose(
     read: &dyn Fn(&Blob) -> Result<Vec<u8>, String>,
 ) -> Result<Fetched, String> {
     let by_path = BTreeMap::from_iter(blobs.iter().map(|blob| (blob.path.as_str(), blob)));
-    let include = Matcher::of_sound([(
-        0,
-        &globs::of(&source.include.clone().into(), "").map_err(|reason| format!("include: {reason}"))?,
-    )]);
-    let is_included = |path: &str| {
-        source.include.is_empty()
-            || [Some(path), below(path, DOCS)].iter().flatten().any(|it| !include.matches(it).is_empty())
-    };
+    let mut include = globs::of(&source.include.clone().into(), "").map_err(|reason| format!("include: {reason}"))?;
+    include.extend(include.iter().all(|glob| glob.starts_with('!')).then(|| "**".into()));
+    let include = Matcher::of_sound([(0, &include)]);
+    let is_included =
+        |path: &str| [Some(path), below(path, DOCS)].iter().flatten().any(|it| !include.matches(it).is_empty());
     let is_skill =
         |path: &&str| is_included(path) && rule_at(path).is_some_and(|(format, _)| format.dialect == Dialect::Skill);
     let skills = BTreeSet::from_iter(by_path.keys().copied().filter(is_skill).map(parent));
@@ -94,7 +91,7 @@ fn choose(
         Vec::from_iter(by_path.values().copied().filter(is_wanted).map(|blob| (blob, rule_at(&blob.path))));
     let (mut texts, mut skipped, mut folded, mut total) = (BTreeMap::new(), Vec::new(), HashSet::new(), 0);
     while let Some((blob, rule)) = wanted.pop() {
-        let refuse = |reason: &str| Err(format!("{}: {reason}, or leave it out with --include", blob.path));
+        let refuse = |reason: &str| Err(format!("{0}: {reason}, or leave it out with --include '!{0}'", blob.path));
         if texts.contains_key(&blob.path) {
             continue;
         } else if blob.is_link {

@@ -14,8 +14,10 @@ use serde_json::{Value, json};
 use super::options::PackCommand;
 use super::output::{Exit, print};
 use super::terminal::project_root;
+use crate::rules::checkout::relative_to;
 use crate::rules::team::file::{MAX_PACKS, Source, is_pack_name};
 use crate::rules::team::{CONFIG, FOLDER};
+use crate::text::paths::{join, normalise};
 use crate::text::scalar::texts;
 use crate::text::wording::{count, one_line, suggest};
 use fetch::{Fetched, fetch};
@@ -108,7 +110,10 @@ fn source_from(given: Source, here: &Path, home: &Path) -> Result<Source, String
         return Ok(given);
     }
     // The project file's paths start at its home.
-    let stored = if here == home { typed } else { crate::os::resolve_links(&folder).to_string_lossy().into() };
+    let from_home = relative_to(home, here)
+        .filter(|_| Path::new(&typed).is_relative())
+        .map(|here| normalise(&join(&here, &typed.replace('\\', "/"))));
+    let stored = from_home.unwrap_or_else(|| crate::os::resolve_links(&folder).to_string_lossy().into());
     match folder.is_file()
         || folder.join(".git").exists()
         || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())

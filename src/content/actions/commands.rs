@@ -12,11 +12,14 @@ use crate::content::source::instruction::Disposition;
 use crate::content::source::library::Entry;
 use crate::content::source::matching::all_files;
 use crate::content::uri;
+use crate::content::view::forms::Response;
 use crate::content::view::forms::{self, Dialogue, Filled, Question};
+use crate::content::view::render::includes;
 use crate::content::view::render::{Page, Role, Variables, render, variables};
 use crate::content::view::scene::Scene;
 use crate::content::view::select::{Content, is_served};
 use crate::text::scalar::is_truthy;
+use crate::text::wording::count;
 use crate::text::wording::suggest;
 
 pub const FOLDER: &str = "_commands";
@@ -35,6 +38,42 @@ impl Command {
             alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()))
         };
         self.document.list("aliases").iter().map(split).collect()
+    }
+
+    /// Whether it reads this option. One that declares none may read any.
+    fn reads(&self, scene: &Scene<'_>, option: &str) -> bool {
+        let (document, option) = (&self.document, option.replace('-', "_"));
+        let page = Page { path: &self.entry.path, document, base: self.entry.folder(), role: Role::Action };
+        let has_field = |document: &Document| {
+            let forms = document.get("elicitation").as_object().into_iter().flat_map(|forms| forms.values());
+            forms.into_iter().any(|form| form["schema"]["properties"].get(&option).is_some())
+        };
+        !document.front.contains_key("options")
+            || matches!(option.as_str(), "help" | "_help")
+            || document.list("options").iter().any(|name| name.replace('-', "_") == option)
+            || has_field(document)
+            || includes(scene, &page).unwrap_or_default().iter().any(|include| has_field(&include.document))
+    }
+
+    fn takes_free_text(&self) -> bool {
+        is_truthy(self.document.get("free-text"))
+    }
+
+    /// Refuses what it would drop in silence. [HOST-5]
+    fn refuse_surplus(&self, scene: &Scene<'_>, typed: &str, words: &Words) -> Result<(), ContentError> {
+        let most =
+            self.document.get("maxargs").as_u64().and_then(|most| usize::try_from(most).ok()).unwrap_or(usize::MAX);
+        let reason = match (words.positional.get(most), words.options.keys().find(|option| !self.reads(scene, option)))
+        {
+            _ if self.takes_free_text() => return Ok(()),
+            (Some(surplus), _) => format!(
+                "takes {}, so `{surplus}` is one too many (in a URI, write `/` as %2F)",
+                count(most, "argument")
+            ),
+            (None, Some(option)) => format!("has no option `{option}`"),
+            (None, None) => return Ok(()),
+        };
+        Err(ContentError::Invalid(format!("`{typed}` {reason}. Usage: {}", self.document.text("usage"))))
     }
 
     fn category(&self) -> &str {
@@ -155,13 +194,18 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
         }
         Invocation::Prompt { name, words } => {
             let (name, query) = name.split_once('?').unwrap_or((name, ""));
-            let (command, mut implied) = find(&commands, name).ok_or_else(|| unknown(name))?;
-            implied.extend(uri::parse_query(query).map_err(ContentError::Invalid)?.1);
+            let (command, implied) = find(&commands, name).ok_or_else(|| unknown(name))?;
+            let (takes_value, query) =
+                (command.document.list("argrequired"), uri::parse_query(query).map_err(ContentError::Invalid)?.1);
+            let (declared, positional) = options::apart(words, &|option| command.reads(scene, option), &takes_value);
+            let parsed = options::parse(if command.takes_free_text() { &declared } else { words }, &takes_value)
+                .map_err(ContentError::Invalid)?;
+            let positional = if command.takes_free_text() { positional } else { parsed.positional };
             (
                 name.to_owned(),
                 command,
                 implied,
-                options::parse(words, &command.document.list("argrequired")).map_err(ContentError::Invalid)?,
+                Words { options: query.into_iter().chain(parsed.options).collect(), positional },
             )
         }
     };
@@ -169,18 +213,30 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
     if ["help", "_help"].iter().any(|key| options.get(*key).is_some_and(is_truthy)) {
         words.positional = vec![std::mem::replace(&mut typed, "help".into())];
         command = find(&commands, "help").ok_or_else(|| unknown("help"))?.0;
+    } else {
+        command.refuse_surplus(scene, &typed, &words)?;
     }
+    // A bare `add-patterns=x` keeps its hyphen, for the Python program's templates.
+    if command.document.front.contains_key("options") {
+        options = options.into_iter().map(|(key, value)| (key.replace('-', "_"), value)).collect();
+    }
+    let undeclared = words.options.iter().filter(|(option, _)| !command.reads(scene, option));
+    let undeclared = undeclared.map(|(option, value)| {
+        value.as_str().map_or_else(|| format!("{option}={value}"), |text| format!("{option}={text}"))
+    });
+    let all_words = Vec::from_iter(words.positional.iter().cloned().chain(undeclared)).join(" ");
     let (arguments, least) = (&words.positional, command.document.get("minargs").as_u64().unwrap_or(0));
     if (arguments.len() as u64) < least {
         return Err(ContentError::Invalid(format!(
             "`{typed}` needs at least {}. Usage: {}",
-            crate::text::wording::count(least as usize, "argument"),
+            count(least as usize, "argument"),
             command.document.text("usage")
         )));
     }
     let quoted = |word: &String| if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() };
     let mut call = variables(json!({
         "args": arguments,
+        "words": all_words,
         "args_str": arguments.iter().map(quoted).collect::<Vec<_>>().join(" "),
         "executed_command": typed,
         "raw_kwargs": options,
@@ -223,8 +279,10 @@ pub(crate) fn act(
     match forms::fill(&forms::of_page(scene, page, &call, has_arguments)?, options, dialogue)? {
         Filled::Ask(questions) => Ok((Acted::Ask(questions), Vec::new())),
         Filled::Ready { options, defaulted } => {
+            let cancelled = defaulted.iter().filter(|(id, _)| dialogue.responses.get(*id) == Some(&Response::Cancel));
+            let cancelled = Value::from_iter(cancelled.map(|(id, _)| (id, true)));
             call.insert("kwargs".into(), options.into());
-            call.insert("elicitation".into(), json!({"defaulted_forms": defaulted}));
+            call.insert("elicitation".into(), json!({"defaulted_forms": defaulted, "cancelled_forms": cancelled}));
             let mut rendered = render(scene, page, &call)?.unwrap_or_default();
             let errors = std::mem::take(&mut rendered.errors);
             Ok((Acted::Done(Content::of(rendered, Disposition::AgentInstruction)), errors))

@@ -63,3 +63,31 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
     }
     Ok(parsed)
 }
+
+/// Sorts the words of a command that takes free text: those that are its `declared` options, and the rest
+/// as they were typed. [HOST-5]
+pub(crate) fn apart(
+    words: &[String],
+    declared: &dyn Fn(&str) -> bool,
+    takes_value: &[String],
+) -> (Vec<String>, Vec<String>) {
+    let (mut options, mut text, mut at) = (Vec::new(), Vec::new(), 0);
+    while let Some(word) = words.get(at) {
+        if word == "--" && text.is_empty() {
+            text.extend_from_slice(&words[at + 1..]);
+            break;
+        }
+        let is_option = |words: &&[String]| {
+            parse(words, takes_value).is_ok_and(|it| {
+                it.positional.is_empty() && !it.options.is_empty() && it.options.keys().all(|key| declared(key))
+            })
+        };
+        let needs_value = takes_value
+            .iter()
+            .any(|name| word.strip_prefix("--").is_some_and(|it| it.replace('-', "_") == name.replace('-', "_")));
+        let taken = words.get(at..=at + usize::from(needs_value)).filter(is_option);
+        taken.map_or_else(|| text.push(word.clone()), |taken| options.extend_from_slice(taken));
+        at += taken.map_or(1, <[String]>::len);
+    }
+    (options, text)
+}

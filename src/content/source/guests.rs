@@ -12,6 +12,8 @@ pub(crate) struct Guests {
     pub tree: Arc<Tree>,
     /// From the top, the topmost first.
     pub layers: Vec<String>,
+    /// The documents of packs that the project file turns off, from the top.
+    pub disabled: Vec<String>,
     pub selected: Arc<Selected>,
 }
 

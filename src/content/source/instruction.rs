@@ -1,9 +1,9 @@
 //! What an agent is to do with a result: its disposition, and the documents' own instructions.
 
-use difflib::sequencematcher::SequenceMatcher;
+use crate::text::likeness::ratio;
 
 /// Two sentences at least this alike say the same.
-const SAME: f32 = 0.85;
+const SAME: f64 = 0.85;
 /// Likeness costs the square of length and of number, so beyond these only equal sentences merge.
 const MAX_COMPARED_CHARS: usize = 400;
 const MAX_COMPARED_SENTENCES: usize = 100;
@@ -65,8 +65,8 @@ pub fn merge(instructions: &[String]) -> Option<String> {
 }
 
 fn are_alike(a: &[char], b: &[char]) -> bool {
-    let at_best = 2.0 * a.len().min(b.len()) as f32 / (a.len() + b.len()) as f32;
-    a.len().max(b.len()) <= MAX_COMPARED_CHARS && at_best >= SAME && SequenceMatcher::new(a, b).ratio() >= SAME
+    let at_best = 2.0 * a.len().min(b.len()) as f64 / (a.len() + b.len()) as f64;
+    a.len().max(b.len()) <= MAX_COMPARED_CHARS && at_best >= SAME && ratio(a, b) >= SAME
 }
 
 fn sentences(text: &str) -> Vec<&str> {

@@ -335,11 +335,9 @@ impl Library {
                         .map_or_else(|why| Location::Barred(on_disk.into(), why), |(path, _)| Location::Guest(path));
                     Some(Entry { path: entry.path.clone(), is_folder, source })
                 };
-                listed
-                    .iter()
-                    .filter(|it| it.name().starts_with(family) && !is_reserved(&it.path))
-                    .filter_map(vet)
-                    .collect()
+                let is_off =
+                    |entry: &Entry| is_reserved(&entry.path) || guests.disabled.contains(&join(layer, &entry.path));
+                listed.iter().filter(|it| it.name().starts_with(family) && !is_off(it)).filter_map(vet).collect()
             }
             // One bad link must not cost the layers below. `check` names it.
             Ok(_) | Err(_) => Vec::new(),

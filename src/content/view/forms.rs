@@ -14,6 +14,8 @@ use crate::store::flags;
 use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar::texts;
 
+/// Ends the error for a form that the user turned down, which is no mistake of the agent's.
+pub(crate) const STOP: &str = "Stop here; don't repeat the call, or ask again.";
 pub const MAX_FORMS: usize = 32;
 const MAX_PATTERN_SIZE: usize = 8 << 20;
 const MAX_BACKTRACKS: usize = 100_000;
@@ -312,7 +314,7 @@ pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Fi
                 continue;
             }
             Some(Response::Decline) => {
-                return Err(ContentError::Invalid(format!("The user declined to answer: {}", form.message)));
+                return Err(ContentError::Invalid(format!("The user declined to answer: {} {STOP}", form.message)));
             }
             Some(Response::Accept { content }) => {
                 form.take(&content.clone().unwrap_or_default(), &mut options).map(|()| false)?
@@ -328,6 +330,8 @@ pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Fi
             form.missing(&options).into_iter().filter(|name| !defaults.contains_key(*name)).collect();
         if missing.is_empty() {
             form.take(&defaults, &mut options)?;
+        } else if !form.renders_anyway && dialogue.responses.get(&form.id) == Some(&Response::Cancel) {
+            return Err(ContentError::Invalid(format!("The user did not answer: {} {STOP}", form.message)));
         } else if !(fell_back && form.renders_anyway) {
             return Err(ContentError::Invalid(format!(
                 "{} Ask the user, and give the answer as an option: {}.",

@@ -1,5 +1,6 @@
 //! Renders one document with its partials and policies, and gathers what they declare.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -11,8 +12,10 @@ use crate::content::source::instruction::Declared;
 use crate::content::source::library::{Entry, Library};
 use crate::content::source::matching::{Underscores, search};
 use crate::content::template::{self, Inputs, Template, TemplateError};
+use crate::text::paths::{depth, parent};
 use crate::text::paths::{join, normalise};
 use crate::text::problem::{Problem, ProblemKind};
+use crate::text::scalar::is_truthy;
 
 pub const MAX_INCLUDES: usize = 128;
 /// Tried in this order after a partial's name.
@@ -253,6 +256,10 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
     call.insert("policy_topic".into(), topic.into());
     call.insert("policy_category".into(), category.name.as_str().into());
     let mut parts = Vec::new();
+    note_rivals(
+        scene,
+        found.files.iter().filter_map(|file| Some((&*file.entry.path, scene.library.read(&file.entry).ok()?))),
+    );
     for file in &found.files {
         let path = &*file.entry.path;
         call.insert("policy_path".into(), path.into());
@@ -283,6 +290,20 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
             .inspect_err(|problem| scene.notes.left_out(problem));
         Rendered { text: note.ok().flatten().map(|note| note.text).unwrap_or_default(), ..Rendered::default() }
     })
+}
+
+/// Policies in one folder answer one question, unless they say that they combine. The Python program's don't say.
+pub(crate) fn note_rivals<'a>(scene: &Scene<'_>, policies: impl Iterator<Item = (&'a str, Arc<Document>)>) {
+    let mut answers = BTreeMap::<&str, Vec<&str>>::new();
+    let alone =
+        policies.filter(|(_, document)| !is_truthy(document.get("combines")) && document.is_allowed_by(scene.flags()));
+    alone.filter(|(path, _)| depth(path) > 2).for_each(|(path, _)| answers.entry(parent(path)).or_default().push(path));
+    for rivals in answers.values().filter(|rivals| rivals.len() > 1 && scene.library.serves_builtin()) {
+        scene.notes.add(format!(
+            "These policies answer one question, and all are chosen: {}. Ask the user which to keep.",
+            rivals.join(", ")
+        ));
+    }
 }
 
 /// Renders a file that stands on its own, outside any category.

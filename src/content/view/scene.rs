@@ -40,7 +40,8 @@ impl Notes {
     }
 
     pub fn left_out(&self, what: impl std::fmt::Display) {
-        self.add(format!("Left out {what}."));
+        let note = format!("Left out {what}");
+        self.add(if note.ends_with('?') { note } else { note + "." });
     }
 
     pub fn take(&self) -> Vec<String> {

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::format::{self, Part};
+use super::render::note_rivals;
 use super::render::{Page, Rendered, Role, Variables, render};
 use super::scene::Scene;
 use crate::content::error::ContentError;
 use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
 use crate::content::source::expression::Search;
+use crate::content::source::expression::check_pattern;
 use crate::content::source::expression::resolve_marking;
 use crate::content::source::instruction::{self, Declared, Disposition};
 use crate::content::source::matching::{Matcher, Underscores, search};
@@ -187,6 +189,17 @@ pub fn render_selected(
     }
 }
 
+/// A document's name may hold the signs of an expression. If one has exactly this name, it is meant: this
+/// gives its category, and a pattern for it alone.
+fn exact_name<'a>(scene: &Scene<'_>, project: &'a Project, expression: &str) -> Option<(&'a Category, String)> {
+    let has_signs = |name: &str| name.contains([',', '+', '[']) || name.trim() != name;
+    let (category, name) =
+        expression.split_once('/').filter(|(_, name)| has_signs(name) && check_pattern(name).is_ok())?;
+    let (category, pattern) = (project.categories.get(category)?, glob::Pattern::escape(name));
+    let is_there = !select(scene, &[Search { category, patterns: vec![&pattern] }], 1).documents.is_empty();
+    is_there.then_some((category, pattern))
+}
+
 /// `None` if nothing matches. One bad document never fails the others. [HOST-5]
 pub fn content(
     scene: &Scene<'_>,
@@ -195,7 +208,11 @@ pub fn content(
     with_fingerprint: bool,
 ) -> Result<Option<Content>, ContentError> {
     let is_teams = |name: &str| scene.library.guests().is_some_and(|guests| guests.selected.collections.contains(name));
-    let searches = resolve_marking(project, expression, &is_teams)?;
+    let escaped = exact_name(scene, project, expression);
+    let searches = match &escaped {
+        Some((category, pattern)) => vec![(Search { category, patterns: vec![pattern] }, false)],
+        None => resolve_marking(project, expression, &is_teams)?,
+    };
     let searches = Vec::from_iter(searches.iter().map(|(search, is_teams)| (search, *is_teams)));
     let set_limit = scene.config.limit("max-document-limit").map(|limit| usize::try_from(limit).unwrap_or(usize::MAX));
     let limit = set_limit.unwrap_or(DEFAULT_DOCUMENT_LIMIT);
@@ -215,6 +232,11 @@ pub fn content(
             )),
         }
     }
+    let is_chosen = |it: &&Selected<'_>| {
+        it.category.name == "policies"
+            && it.category.patterns.iter().any(|chosen| Matcher::new(chosen).matches(&it.file))
+    };
+    note_rivals(scene, documents.iter().filter(is_chosen).map(|it| (&*it.path, it.document.clone())));
     let byte_limit = scene.config.content_limit().min(MAX_RESULT_BYTES);
     let too_large = || {
         ContentError::TooLarge(format!(

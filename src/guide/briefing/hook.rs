@@ -19,6 +19,7 @@ use crate::root::{sha256_hex, sha256_u64};
 use crate::rules::checkout::{changed_since, checkout_of, place_of, relative_to};
 use crate::runtime::briefing::{Context, notes_in, prune};
 use crate::runtime::receipts::{self, How, Occasion, Receipt, Receipts};
+use crate::text::patch::without_patch_marks;
 
 /// Of one file's rules. With the smallest room for a refusal, that is four refusals.
 const MAX_TOTAL_BYTES: usize = 128_000;
@@ -223,7 +224,7 @@ impl Run<'_> {
     fn before(&mut self, tool: &ToolUse) -> io::Result<()> {
         let mut files = self.sources.locate(&tool.writes);
         if !files.is_empty() {
-            let text = tool.text.as_str().into();
+            let text = without_patch_marks(&tool.text).into();
             files.iter_mut().for_each(|file| file.expect(&text));
             let mut briefs = self.sources.briefs(&files, &|_, _| false);
             let target = sha256_u64(Vec::from_iter(files.iter().map(|file| file.path.as_str())).join("\n").as_bytes());

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use super::server::Settings;
 use crate::content::template::print;
+use crate::machine::listing::is_check_due;
 use crate::machine::tasks::{Enabled, Task};
 use crate::os;
 use crate::store::config::Config;
@@ -37,10 +38,8 @@ pub fn enabled(settings: &Settings, config: &Config, project: Option<&Project>) 
         .collect()
 }
 
-const CHECK_LASTS_SECONDS: f64 = 24.0 * 3600.0;
-
 fn openspec_needs_check(flags: &Flags) -> bool {
-    !print(&flags.get("openspec-state")["checked"])
-        .parse::<f64>()
-        .is_ok_and(|checked| os::unix_seconds(SystemTime::now()) - checked < CHECK_LASTS_SECONDS)
+    let millis = |seconds: f64| (seconds * 1000.0) as u64;
+    let checked_at = print(&flags.get("openspec-state")["checked"]).parse().ok().map(millis);
+    is_check_due(checked_at, millis(os::unix_seconds(SystemTime::now())))
 }

@@ -31,8 +31,12 @@ impl Shared {
         let tree = Repository::around(root, Arc::default(), Misnamed::Skip)?.tree;
         let (team, mut evidence) = Team::find(&tree, &tree.base);
         let team = team?;
-        let guests =
-            |selected: Selected| Guests { tree: tree.clone(), layers: team.layers(), selected: selected.into() };
+        let guests = |selected: Selected| Guests {
+            tree: tree.clone(),
+            layers: team.layers(),
+            disabled: team.file.disable.iter().filter_map(|entry| team.disabled_document(entry)).collect(),
+            selected: selected.into(),
+        };
         let alone = own_library.without_docroots().with_guests(guests(Selected::default()));
         let (decided, of_profiles) = alone.recording(|library| Decided::of(&team.file, library));
         evidence.absorb(of_profiles);

@@ -13,6 +13,9 @@ use crate::store::ConfigStore;
 use crate::store::config::Config;
 use crate::store::documents::DocumentStore;
 
+/// Of one tenant's stored documents, unless `--max-stored` says otherwise.
+const MAX_STORED_BYTES: u64 = 1_000_000_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Docroots {
     /// A tenant's own, which lies over the shared one.
@@ -30,6 +33,7 @@ pub struct Tenant {
     pub documents: Arc<dyn DocumentStore>,
     pub docroots: Docroots,
     pub(crate) shelves: Shelves,
+    pub(crate) max_stored_bytes: u64,
     /// The docroot that it has if none is named, where that is known.
     usual_docroot: Option<PathBuf>,
     /// With the docroot that it was made for.
@@ -43,6 +47,7 @@ impl Tenant {
             documents,
             docroots,
             shelves: Shelves::default(),
+            max_stored_bytes: MAX_STORED_BYTES,
             usual_docroot: None,
             library: Mutex::default(),
         }
@@ -52,6 +57,10 @@ impl Tenant {
     pub(crate) fn caching_in(self, folder: &Path, is_lasting: bool) -> Self {
         let watcher = if is_lasting { Watcher::listening } else { Watcher::default };
         Self { shelves: Shelves::new(Fronts::kept_in(folder), watcher), ..self }
+    }
+
+    pub(crate) fn storing_at_most(self, bytes: Option<u64>) -> Self {
+        Self { max_stored_bytes: bytes.unwrap_or(MAX_STORED_BYTES), ..self }
     }
 
     pub(crate) fn with_usual_docroot(self, folder: PathBuf) -> Self {

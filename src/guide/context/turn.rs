@@ -11,6 +11,7 @@ use super::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
+use crate::machine::pwd::{self, Pwd};
 use crate::root::{Identity, Root};
 use crate::rules::checkout::checkout_of;
 use crate::runtime::{Request, Session, Target};
@@ -36,12 +37,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn bind(&mut self, path: &str) -> Result<(), Failure> {
-        let limit = self.guide.settings.max_interactions_per_caller;
-        if limit < usize::MAX && self.ledger.held_by(&self.caller.visitor.principal) >= limit {
-            return Err(Failure::unavailable(format!(
-                "This caller already holds {limit} sessions; use one of them, or try again when one has expired."
-            )));
-        }
+        self.request.seat_limit = self.guide.settings.max_interactions_per_caller;
         let view = &mut self.view;
         self.request.bind(path, |session| view.prepare(session))?;
         self.follow_request()
@@ -59,14 +55,32 @@ impl<'a> Turn<'a> {
 
     /// [BIND-6]
     pub fn bind_pwd(&mut self, session_id: Option<&str>) -> Result<(), Failure> {
-        let pwd = self.guide.settings.pwd.as_deref().ok_or_else(Failure::no_project)?;
-        self.bind(pwd).or_else(|failure| {
-            // Another request without an id may just have bound it.
-            self.request.arrive(session_id, true, true)?;
-            self.request.session().ok_or(failure)?;
-            self.view.config = self.caller.tenant.config.load()?;
-            self.follow_request()
-        })
+        let path = self.guide.settings.pwd.as_deref().ok_or_else(Failure::no_project)?;
+        let (mut state, mut effects, mut bound) = (Pwd::Binding { tries_left: pwd::MAX_TRIES }, Vec::new(), Ok(()));
+        loop {
+            let event = match effects.pop() {
+                Some(pwd::Effect::Proceed) if bound.is_ok() => return bound,
+                Some(pwd::Effect::Proceed) => {
+                    self.view.config = self.caller.tenant.config.load()?;
+                    return self.follow_request();
+                }
+                Some(pwd::Effect::Fail) => return bound,
+                Some(pwd::Effect::Arrive) => {
+                    self.request.arrive(session_id, true, true)?;
+                    if self.request.session().is_some() { pwd::Event::Admitted } else { pwd::Event::NotAdmitted }
+                }
+                again @ (Some(pwd::Effect::BindAgain) | None) => {
+                    again.into_iter().for_each(|_| self.ledger.pause());
+                    bound = self.bind(path);
+                    if bound.is_ok() {
+                        pwd::Event::Bound
+                    } else {
+                        pwd::Event::Failed { is_taken: self.request.has_lost_bind }
+                    }
+                }
+            };
+            (state, effects) = pwd::transition(state, event);
+        }
     }
 
     pub fn switch(&mut self, target: Target<'_>) -> Result<(), Failure> {
@@ -86,7 +100,7 @@ impl<'a> Turn<'a> {
         mut change: impl FnMut(&Project, &mut Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let session = self.session()?.clone();
-        self.save(|view, config, whole| {
+        self.save_within(Some(&session.key), |view, config, whole| {
             let project = view.with_shared(view.ensure_entry(config, whole, &session)?);
             if let Some(shared) = &view.shared {
                 // A trial on the settings in force shows whether it touches what the project file decides.
@@ -102,21 +116,32 @@ impl<'a> Turn<'a> {
         &mut self,
         change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let result = self.view.update(change)?;
+        self.save_within(None, change)
+    }
+
+    fn save_within<T>(
+        &mut self,
+        project: Option<&str>,
+        change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let result = self.view.update(project, change)?;
         self.view.select_project()?;
         Ok(result)
     }
 }
 
 impl View<'_> {
-    /// `change` sees the configuration as it is under the lock, and nothing is saved if it fails.
+    /// `change` sees the configuration as it is under the lock, and nothing is saved if it fails. If it
+    /// is about one `project`, it may see no other.
     fn update<T>(
         &mut self,
+        project: Option<&str>,
         mut change: impl FnMut(&View<'_>, &Config, &mut Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let mut result = Err(Failure::unavailable("The configuration was not read; try again."));
         let tenant = &self.caller.tenant;
-        self.config = tenant.config.update(&mut |config| {
+        let mut has_changed = false;
+        let mut apply = |config: &Config| {
             let mut whole = match config.value() {
                 Value::Null if tenant.docroots.follows_config => {
                     json!({"docroot": tenant.docroots.shared, "projects": {}})
@@ -124,8 +149,14 @@ impl View<'_> {
                 whole => whole.clone(),
             };
             result = change(self, config, &mut whole);
+            has_changed = result.is_ok() && whole != *config.value();
             result.is_ok().then_some(whole)
-        })?;
+        };
+        self.config = match project {
+            Some(key) => tenant.config.update_project(key, &mut apply),
+            None => tenant.config.update(&mut apply),
+        }?;
+        self.has_stored.set(self.has_stored.get() || has_changed);
         result
     }
 
@@ -140,7 +171,8 @@ impl View<'_> {
                 .new_entry(&self.config, session)
                 .map(|(_, note)| note.into_iter().for_each(|note| self.notes.add(note)));
         }
-        let saved = self.update(|view, config, whole| view.ensure_entry(config, whole, session).map(drop));
+        let saved =
+            self.update(Some(&session.key), |view, config, whole| view.ensure_entry(config, whole, session).map(drop));
         saved.or_else(|failure| match failure.error_type() {
             // In a read-only folder the guidelines can still be read. [HOST-5]
             Some(ErrorType::Save) => {

@@ -1,5 +1,6 @@
 //! What one caller can see at one moment.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,6 +50,7 @@ pub struct View<'a> {
     pub(crate) project: Option<Arc<Project>>,
     /// If this failed, the fields above are empty, and serve only to deliver an instruction.
     pub(crate) loaded: Result<(), Failure>,
+    pub(crate) has_stored: Cell<bool>,
     pub notes: Notes,
 }
 
@@ -84,6 +86,7 @@ impl<'a> View<'a> {
             shared: None,
             project: None,
             loaded,
+            has_stored: Cell::new(false),
             notes: Notes::default(),
         };
         if view.loaded.is_ok() {

@@ -17,6 +17,7 @@ use crate::guide::reply::envelope::{Envelope, Outcome};
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::guide::tasks::openspec;
+use crate::machine::Era;
 use crate::store::project::{Category, Project};
 use crate::text::scalar::{is_truthy, text};
 use crate::text::wording::suggest;
@@ -141,6 +142,19 @@ pub fn act_on(turn: &Turn<'_>, uri: &str) -> Result<Acted, Failure> {
     let uri = parse(uri)?;
     let command = prepare(turn, &uri)?.inspect(|command| before_running(turn, command));
     resolve(turn, &uri, command)
+}
+
+/// A native `resources/read`. For a modern client, a document that is named and is not there does not exist.
+pub fn resource(turn: &Turn<'_>, uri: &str) -> Result<Outcome, Failure> {
+    let is_named = || parse(uri).is_ok_and(|uri| matches!(uri.resource, Resource::Content { pattern: Some(_), .. }));
+    match act_on(turn, uri)? {
+        Acted::Done(Content { text, disposition: None, .. })
+            if text.starts_with(NO_MATCH) && turn.caller.visitor.era == Era::Modern && is_named() =>
+        {
+            Err(Failure::not_found(text))
+        }
+        acted => Ok(whole(acted)),
+    }
 }
 
 pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome, Failure> {

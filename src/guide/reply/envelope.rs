@@ -6,6 +6,7 @@ use super::error_type::ErrorType;
 use super::failure::Failure;
 use crate::content::source::cache::CachePolicy;
 use crate::content::view::forms::Question;
+use crate::content::view::forms::STOP;
 use crate::content::view::select::Content;
 use crate::machine::Era;
 use crate::runtime::Session;
@@ -96,6 +97,7 @@ impl From<Failure> for Envelope {
         };
         let disposition = match failure.error_type() {
             Some(ErrorType::ConfigRead | ErrorType::ConfigWrite) => Some("user/error"),
+            Some(ErrorType::Validation) if failure.text.ends_with(STOP) => Some("user/error"),
             Some(ErrorType::Validation) => Some("agent/error"),
             _ => instruction.and(Some("agent/error")),
         };

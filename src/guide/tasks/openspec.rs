@@ -9,12 +9,14 @@ use crate::content::template::print;
 use crate::guide::context::turn::Turn;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
+use crate::machine::Millis;
 use crate::machine::access::Action;
+use crate::machine::listing::{self, Listing};
 use crate::machine::tasks::{Reply, Task};
 use crate::os;
 use crate::runtime::Session;
 
-const LIST_LASTS_SECONDS: f64 = 3600.0;
+const REQUEST_PREFIX: &str = "openspec-changes-";
 
 fn now() -> f64 {
     os::unix_seconds(SystemTime::now())
@@ -40,13 +42,32 @@ pub fn cli(turn: &mut Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure
 
 /// Before the command `openspec/list` is rendered: asks for a new list unless a valid one is held.
 pub fn request_list(session: &Session, force: bool) {
-    session.change_task_data(Task::OpenSpecData, |data| {
-        let is_valid = data["listed_at"].as_f64().is_some_and(|listed| now() - listed < LIST_LASTS_SECONDS);
-        if force || (!is_valid && data["refresh_id"].is_null()) {
-            let number = data["requests"].as_u64().unwrap_or(0) + 1;
-            (data["requests"], data["refresh_id"]) = (number.into(), format!("openspec-changes-{number}").into());
-        }
-    });
+    session
+        .change_task_data(Task::OpenSpecData, |data| step(data, listing::Event::Wanted { force, now: millis(now()) }));
+}
+
+fn millis(seconds: f64) -> Millis {
+    (seconds * 1000.0).round() as Millis
+}
+
+/// The task's data holds the machine's state, in the words that templates and stored rows have.
+fn state(data: &Value) -> Listing {
+    let requests = data["requests"].as_u64().unwrap_or(0);
+    Listing { requests, is_asked: !data["refresh_id"].is_null(), listed_at: data["listed_at"].as_f64().map(millis) }
+}
+
+fn step(data: &mut Value, event: listing::Event) -> Vec<listing::Effect> {
+    let (after, effects) = listing::transition(state(data), event);
+    if after != state(data) {
+        data["requests"] = after.requests.into();
+        data["refresh_id"] = after.is_asked.then(|| format!("{REQUEST_PREFIX}{}", after.requests)).into();
+        data["listed_at"] = after.listed_at.map(|at| at as f64 / 1000.0).into();
+    }
+    effects
+}
+
+fn number(request_id: Option<&str>) -> Option<u64> {
+    request_id?.strip_prefix(REQUEST_PREFIX)?.parse().ok()
 }
 
 pub fn listing(
@@ -65,23 +86,18 @@ pub fn listing(
     }
     if let (Reply::OpenSpecData, Some(mtime)) = (reply, mtime) {
         turn.session()?.change_task_data(Task::OpenSpecData, |data| {
-            if is_asked(data, request_id) {
+            let event = listing::Event::Folder { request: number(request_id), has_changed: data["mtime"] != *mtime };
+            if step(data, event).contains(&listing::Effect::KeepFolderTime) {
                 data["mtime"] = mtime.clone();
-            } else if data["listed_at"].is_number() && data["mtime"] != *mtime {
-                data["listed_at"] = Value::Null;
             }
         });
     }
     Ok(Received::Receipt)
 }
 
-fn is_asked(data: &Value, request_id: Option<&str>) -> bool {
-    request_id.is_some_and(|id| data["refresh_id"] == id)
-}
-
 pub fn changes(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure> {
     let session = turn.session()?;
-    if !is_asked(&session.task_data(Task::OpenSpecData), file.request_id) {
+    if !state(&session.task_data(Task::OpenSpecData)).awaits(number(file.request_id)) {
         return Ok(Received::Unasked);
     }
     let parse = |text: &str| {
@@ -95,7 +111,10 @@ pub fn changes(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Failure
     let Some(sent) = awaited(turn, Reply::OpenSpecData, file, parse)? else { return Ok(Received::Unasked) };
     refuse_error(turn, &sent)?;
     session.change_task_data(Task::OpenSpecData, |data| {
-        (data["changes"], data["listed_at"], data["refresh_id"]) = (sent["changes"].clone(), now().into(), Value::Null);
+        let event = listing::Event::Listed { request: number(file.request_id), now: millis(now()) };
+        if step(data, event).contains(&listing::Effect::KeepList) {
+            data["changes"] = sent["changes"].clone();
+        }
     });
     Ok(answer(turn, "_openspec/_list-format", json!({})))
 }

@@ -19,9 +19,11 @@ use crate::store::documents::{Stored, Transaction, timestamp};
 use crate::text::front::{parse_front_matter, split};
 use crate::text::markdown::is_markdown;
 use crate::text::paths;
+use crate::text::wording::count;
 
 const MAX_NAME_BYTES: usize = 255;
 const MAX_METADATA_BYTES: usize = 1 << 20;
+const SENT_FROM: &str = "sent-from";
 const CATEGORY: Parameter = required("category", Kind::Text, "");
 const NAME: Parameter = required("name", Kind::Text, "");
 const METADATA_CHANGES: [&str; 3] = ["metadata_add", "metadata_replace", "metadata_clear"];
@@ -56,9 +58,18 @@ fn transact<T>(
 ) -> Result<T, Failure> {
     let mut result = Err(Failure::unavailable("The stored documents were not read; try again."));
     view.caller.tenant.documents.transact(&mut |store| {
+        let (before, limit) = (store.stored_bytes()?, view.caller.tenant.max_stored_bytes);
         result = work(store);
+        // Past the quota, documents can still be removed or shortened. [TEAM-13]
+        if result.is_ok() && store.stored_bytes()? > before.max(limit) {
+            let text = format!(
+                "Nothing was stored: the stored documents would pass {limit} bytes (--max-stored). Remove some."
+            );
+            result = Err(Failure::of(ErrorType::MaxSizeExceeded, text));
+        }
         Ok::<_, StoreError>(result.is_ok())
     })?;
+    view.has_stored.set(view.has_stored.get() || result.is_ok());
     result
 }
 
@@ -124,6 +135,20 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     metadata.extend(arguments.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default());
     metadata.insert("content-type".into(), if is_markdown(content) { "text/markdown" } else { "text/plain" }.into());
     metadata.insert("type".into(), arguments.text("type").unwrap_or("agent/instruction").into());
+    // Two files may have one name, so the path is kept to tell them apart.
+    let path = Some(arguments.word("path").replace('\\', "/"))
+        .filter(|path| path.contains('/') && arguments.text("name").is_none());
+    metadata.extend(path.clone().map(|path| (SENT_FROM.into(), path.into())));
+    let is_another_file = |old: &Stored| {
+        let ends = |long: &str, short: &str| {
+            format!("/{long}").ends_with(&format!("/{}", paths::normalise(short).trim_start_matches('/')))
+        };
+        old.metadata()
+            .get(SENT_FROM)
+            .and_then(Value::as_str)
+            .zip(path.as_deref())
+            .is_some_and(|(old, new)| !ends(old, new) && !ends(new, old))
+    };
     let source = arguments.text("source").unwrap_or("file");
     let new = Stored {
         category: category.name.clone(),
@@ -140,21 +165,34 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
         created_at: timestamp(),
         updated_at: timestamp(),
     };
-    transact(view, |store| match store.find(&new.category, Some(name))?.pop() {
+    let replaced = transact(view, |store| match store.find(&new.category, Some(name))?.pop() {
         // The same write again, after a broken stream. [MCP-8]
         Some(old)
             if (&old.content, &old.metadata, &old.source, old.mtime)
                 == (&new.content, &new.metadata, &new.source, new.mtime) =>
         {
-            Ok(())
+            Ok(None)
         }
+        Some(old) if is_another_file(&old) && !arguments.is_on("force") => Err(Failure::argument(
+            "name",
+            format_args!(
+                "`{name}` is stored already, from {}; give another name, or pass force to replace it",
+                old.metadata()[SENT_FROM]
+            ),
+        )),
         Some(old) if old.mtime >= new.mtime && !arguments.is_on("force") => Err(Failure::argument(
             "mtime",
             "the stored document is as new or newer, and was kept; pass force to replace it",
         )),
-        Some(old) => Ok(store.put(Some(&old), &Stored { created_at: old.created_at.clone(), ..new.clone() })?),
-        None => Ok(store.put(None, &new)?),
+        Some(old) => {
+            store.put(Some(&old), &Stored { created_at: old.created_at.clone(), ..new.clone() })?;
+            Ok(Some(old.content.len()).filter(|_| old.content != new.content))
+        }
+        None => Ok(store.put(None, &new).map(|()| None)?),
     })?;
+    replaced
+        .into_iter()
+        .for_each(|bytes| view.notes.add(format!("It replaced the stored `{name}`, of {}.", count(bytes, "byte"))));
     if !is_served(name) || !category.patterns.iter().any(|pattern| Matcher::new(pattern).matches(name)) {
         view.notes.add(format!(
             "It is stored, but no pattern of `{}` serves it; category_collection_update can add one.",

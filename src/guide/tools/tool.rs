@@ -22,7 +22,7 @@ pub struct Tool {
     pub is_quick: bool,
     /// Without a project it looks for one itself, and else gives the usual failure.
     pub(crate) may_find_project: bool,
-    is_read_only: bool,
+    pub(crate) is_read_only: bool,
     is_destructive: bool,
     pub(crate) parameters: &'static [Parameter],
     pub(crate) run: Run,

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::limits::{Allowances, MAX_STREAMS};
 use super::oauth::Issuer;
+use super::verdict::Refused;
 use crate::guide::Tenant;
 use crate::machine::access::{Principal, Role};
 use crate::mcp::Pass;
@@ -134,7 +135,15 @@ impl Auth {
                 .transpose()
                 .map_err(wrong)?;
             let kept = before.tenants.get(name).filter(|tenant| tenant.docroots.own == docroot).cloned();
-            directory.tenants.insert(name.clone(), kept.unwrap_or_else(|| Arc::new((self.open_tenant)(name, docroot))));
+            let tenant = kept.unwrap_or_else(|| Arc::new((self.open_tenant)(name, docroot)));
+            let shared = os::own_path(&tenant.docroots.shared).map(|shared| os::resolve_links(&shared));
+            let own = tenant.docroots.own.as_deref().map(os::resolve_links);
+            if own.zip(shared.ok()).is_some_and(|(own, shared)| own != shared && own.starts_with(shared)) {
+                return Err(wrong(
+                    "its docroot lies inside the shared one, where every tenant could read it; move it out".into(),
+                ));
+            }
+            directory.tenants.insert(name.clone(), tenant);
             for token in entry.tokens.into_iter().flatten() {
                 let role = role(&token.role)
                     .ok_or_else(|| wrong(format!("the role of `{}` must be reader or editor", token.name)))?;
@@ -161,21 +170,29 @@ impl Auth {
     }
 
     /// It waits if the issuer's keys must be fetched.
-    fn identify(&self, directory: &Directory, token: &str) -> Result<(Arc<Principal>, Role, Arc<Tenant>), Denied> {
+    fn identify(&self, directory: &Directory, token: &str) -> Result<(Arc<Principal>, Role, Arc<Tenant>), Refused> {
         let (principal, role) = match directory.tokens.get(&sha256_hex(token.as_bytes())) {
             Some(known) => known.clone(),
             None => directory
                 .issuer
                 .as_ref()
-                .ok_or(Denied::Invalid)?
+                .ok_or(Refused::Invalid("the token is not listed"))?
                 .verify(token)
                 .map(|(principal, role)| (Arc::new(principal), role))?,
         };
-        let tenant = directory.tenants.get(&principal.tenant).ok_or(Denied::Invalid)?.clone();
+        let tenant = directory
+            .tenants
+            .get(&principal.tenant)
+            .ok_or(Refused::Forbidden("the token's tenant is not in the auth file"))?
+            .clone();
         Ok((principal, role, tenant))
     }
 
     pub async fn check(self: Arc<Self>, token: String) -> Result<Pass, Denied> {
+        Ok(self.pass(token).await?)
+    }
+
+    pub(crate) async fn pass(self: Arc<Self>, token: String) -> Result<Pass, Refused> {
         let directory = self.directory();
         let may_wait = directory.issuer.is_some() && token.contains('.');
         let check = move || {
@@ -184,7 +201,11 @@ impl Auth {
             let is_still_valid = move || self.identify(&self.directory(), &token).is_ok_and(|(now, ..)| now == owner);
             Ok(Pass { principal, role, tenant, streams, is_still_valid: Some(Arc::new(is_still_valid)) })
         };
-        if may_wait { tokio::task::spawn_blocking(check).await.unwrap_or(Err(Denied::Invalid)) } else { check() }
+        if may_wait {
+            tokio::task::spawn_blocking(check).await.unwrap_or(Err(Refused::Invalid("its check failed")))
+        } else {
+            check()
+        }
     }
 
     /// The protected-resource metadata of RFC 9728.
@@ -192,10 +213,12 @@ impl Auth {
         let mut metadata = json!({"resource": own_url, "bearer_methods_supported": ["header"]});
         if let Some(issuer) = &self.directory().issuer {
             metadata["authorization_servers"] = json!([issuer.settings.issuer]);
-            // Behind a proxy only the audience knows the public address.
-            if issuer.settings.audience.starts_with("http") {
-                metadata["resource"] = issuer.settings.audience.as_str().into();
-            }
+            // Behind a proxy only the settings know the public address.
+            metadata["resource"] = issuer.settings.public_url().unwrap_or(own_url).into();
+            Some(issuer.settings.scopes())
+                .filter(|it| !it.is_empty())
+                .into_iter()
+                .for_each(|it| metadata["scopes_supported"] = it.into());
         }
         metadata
     }

@@ -7,8 +7,7 @@ use std::sync::atomic::AtomicBool;
 use axum::body::{Body, Bytes};
 use axum::extract::{ConnectInfo, Request};
 use axum::http::request::Parts;
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::Response;
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -16,11 +15,12 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::discovery::{Discovery, challenge};
 use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
-use super::options::{METADATA_PATH, Options, SLOW_CLIENT};
+use super::options::{Options, SLOW_CLIENT};
 use super::refusal::TurnedAway;
-use super::verdict::Denied;
+use super::verdict::Refused;
 use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::{Admitted, Versions};
@@ -37,6 +37,7 @@ pub struct Gate {
     pub is_draining: AtomicBool,
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
     pub limits: Limits,
+    pub uses: handshakes::Uses,
     anonymous: Pass,
 }
 
@@ -89,6 +90,7 @@ impl Gate {
             Pass::anonymous(service.tenant.clone(), crate::mcp::http::limits::MAX_STREAMS),
         );
         Self {
+            uses: handshakes::Uses::new(options.idle_timeout),
             service,
             options,
             scheme,
@@ -98,12 +100,6 @@ impl Gate {
             limits,
             anonymous,
         }
-    }
-
-    /// The endpoint as this request reached it.
-    pub fn own_url(&self, headers: &HeaderMap) -> String {
-        let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        format!("{}://{}{}", self.scheme, host.as_ref().map_or("localhost", Authority::as_str), self.options.path)
     }
 
     pub async fn serve(&self, request: Request) -> Response {
@@ -122,7 +118,7 @@ impl Gate {
 
     async fn admit(&self, request: Request, entry: &Arc<AuditEntry>) -> Result<Response, TurnedAway> {
         let (mut parts, body) = request.into_parts();
-        let pass = self.authenticate(&parts.headers).await?;
+        let pass = self.authenticate(&parts, entry).await?;
         entry.note_caller(pass.principal.clone());
         let mut body = read_body(&parts, body).await?;
         // A repeated key fails the quick way, but rmcp takes its last value, and so must this.
@@ -157,18 +153,24 @@ impl Gate {
                 .for_each(|named| *named = HeaderValue::from_static(skills::OWN_LIST));
         }
         if let Some(permit) = stream.take_if(|_| method == "subscriptions/listen") {
-            let (service, pass, requested) =
-                (self.service.clone(), pass.clone(), serde_json::from_value(params.notifications).unwrap_or_default());
-            let look = tokio::task::spawn_blocking(move || Versions::before_listening(&service, &pass, &requested));
-            parts.extensions.insert(Admitted { versions: look.await.unwrap_or_default(), permit: permit.into() });
+            let versions = Versions::before_listening(
+                &self.service,
+                &pass,
+                &serde_json::from_value(params.notifications).unwrap_or_default(),
+            );
+            versions.clone().await;
+            parts.extensions.insert(Admitted { versions, permit: permit.into() });
         }
-        let signer = self
-            .options
-            .auth
-            .as_ref()
-            .map(|_| handshakes::Signer { key: &self.service.key, principal: pass.principal.clone() });
+        let signer = self.options.auth.as_ref().map(|_| handshakes::Signer {
+            key: &self.service.key,
+            principal: pass.principal.clone(),
+            is_upgraded: self.service.database.as_ref().is_none_or(|it| it.is_upgraded()),
+        });
         signer.iter().for_each(|signer| signer.check(&mut parts.headers));
         let connection = parts.headers.get(SESSION_HEADER).map(|id| handshakes::connection(id.as_bytes()));
+        if let Some((database, id)) = self.service.database.as_ref().zip(parts.headers.get(SESSION_HEADER)) {
+            self.uses.note(database, id.as_bytes());
+        }
         // The handler needs none of the credentials, and rmcp logs requests at trace level.
         parts.headers.remove(header::AUTHORIZATION);
         parts.extensions.insert(Arc::new(Ticket::new(pass, connection, seat, entry.clone())));
@@ -193,43 +195,25 @@ impl Gate {
     }
 
     /// On every request, lists included. [TEAM-1]
-    async fn authenticate(&self, headers: &HeaderMap) -> Result<Pass, TurnedAway> {
+    async fn authenticate(&self, parts: &Parts, entry: &AuditEntry) -> Result<Pass, TurnedAway> {
         let Some(auth) = &self.options.auth else { return Ok(self.anonymous.clone()) };
-        let header = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let token = header
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token.trim().to_owned());
-        let error = if token.is_some() { "error=\"invalid_token\", " } else { "" };
-        let checked = match token {
-            Some(token) => auth.clone().check(token).await,
-            None => Err(Denied::Invalid),
+        let header = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let refused = match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            Some((_, token)) => match auth.clone().pass(token.trim().into()).await {
+                Ok(pass) => return Ok(pass),
+                Err(refused) => Some(refused),
+            },
+            None => None,
         };
-        checked.map_err(|denied| match denied {
-            Denied::Invalid => {
-                let metadata = auth.metadata(&self.own_url(headers));
-                let origin = metadata["resource"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .splitn(4, '/')
-                    .take(3)
-                    .collect::<Vec<_>>()
-                    .join("/");
-                let challenge =
-                    format!("Bearer {error}resource_metadata=\"{origin}{METADATA_PATH}{}\"", self.options.path);
-                TurnedAway::new(
-                    "unauthorized",
-                    StatusCode::UNAUTHORIZED,
-                    "Send a valid token in the header `Authorization: Bearer TOKEN`.",
-                )
-                .with(header::WWW_AUTHENTICATE, &challenge)
-            }
-            Denied::NoKeys => TurnedAway::new(
-                "unavailable",
-                StatusCode::SERVICE_UNAVAILABLE,
-                "The issuer's keys are out of reach; try again.",
-            )
-            .with(header::RETRY_AFTER, "10"),
-        })
+        // Only refusals are counted: behind a proxy, strangers share their address with every caller.
+        let address = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        self.limits.check_stranger(address).inspect_err(|_| entry.only_count())?;
+        entry.note_reason(match refused {
+            Some(Refused::Invalid(reason) | Refused::Forbidden(reason)) => reason,
+            Some(Refused::NoKeys) => "the issuer's keys are out of reach",
+            None => "there is no bearer token",
+        });
+        Err(challenge(Discovery::of(&self.options, self.scheme, &parts.headers), &self.options.path, refused))
     }
 
     /// Only names that the server knows, or a URI's first word: the rest may hold ids and paths.

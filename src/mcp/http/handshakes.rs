@@ -1,16 +1,24 @@
 //! Handshake-era HTTP sessions: whose they are, and how another replica takes one up.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use aws_lc_rs::hmac;
 use axum::http::{HeaderMap, HeaderValue};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::session::{SessionManager, SessionState, SessionStore, SessionStoreError};
 use tokio::sync::broadcast;
 
 use crate::machine::ConnectionId;
 use crate::machine::access::Principal;
+use crate::os;
 use crate::root::{sha256_hex, sha256_u64};
 use crate::runtime::replicated::now;
+use crate::runtime::replicated::touch_period;
 use crate::store::StoreError;
 use crate::store::postgres::{CLOSED, Database};
 
@@ -26,29 +34,61 @@ pub fn connection(session: &[u8]) -> ConnectionId {
 pub struct Signer<'a> {
     pub key: &'a str,
     pub principal: Arc<Principal>,
+    /// No replica that knows only the earlier tag runs any more.
+    pub is_upgraded: bool,
 }
 
 impl Signer<'_> {
-    fn signed(&self, id: &str) -> String {
-        format!("{id}.{:.32}", sha256_hex(format!("{:?}", (self.key, &self.principal, id)).as_bytes()))
+    fn tag(&self, id: &str) -> String {
+        let message = serde_json::json!(["handshake", self.principal.tenant, self.principal.name, id]).to_string();
+        BASE64_URL_SAFE_NO_PAD
+            .encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.key.as_bytes()), message.as_bytes()))
+    }
+
+    /// The tag of schema 1's release. Its ids stay good until their connections end.
+    fn earlier_tag(&self, id: &str) -> String {
+        let Principal { tenant, name } = &*self.principal;
+        let message = format!("({:?}, Principal {{ tenant: {tenant:?}, name: {name:?} }}, {id:?})", self.key);
+        format!("{:.32}", sha256_hex(message.as_bytes()))
     }
 
     pub fn sign(&self, headers: &mut HeaderMap) {
-        replace(headers, |id| self.signed(id));
+        replace(headers, |id| format!("{id}.{}", if self.is_upgraded { self.tag(id) } else { self.earlier_tag(id) }));
     }
 
     /// A foreign id becomes an unknown one, so that rmcp answers both alike. [TEAM-3]
     pub fn check(&self, headers: &mut HeaderMap) {
-        let digest = |text: &str| sha256_hex(text.as_bytes());
-        // Digests are compared, so the time taken tells nothing about the tag.
-        replace(headers, |given| {
-            given
-                .split_once('.')
-                .map(|(id, _)| id)
-                .filter(|id| digest(&self.signed(id)) == digest(given))
-                .unwrap_or("unknown")
-                .into()
-        });
+        let fits = |(id, given): &(&str, &str)| {
+            [self.tag(id), self.earlier_tag(id)]
+                .iter()
+                .any(|tag| verify_slices_are_equal(tag.as_bytes(), given.as_bytes()).is_ok())
+        };
+        replace(headers, |given| given.split_once('.').filter(fits).map_or("unknown", |(id, _)| id).into());
+    }
+}
+
+/// Writes down that a connection is in use, now and then, so that it is not forgotten.
+pub struct Uses {
+    period: Duration,
+    written: Mutex<HashMap<ConnectionId, Instant>>,
+}
+
+impl Uses {
+    pub fn new(idle_timeout: Duration) -> Self {
+        Self { period: Duration::from_millis(touch_period(idle_timeout.as_millis() as u64)), written: Mutex::default() }
+    }
+
+    pub fn note(&self, database: &Arc<Database>, id: &[u8]) {
+        let mut written = os::lock(&self.written);
+        if written.get(&connection(id)).is_none_or(|at| at.elapsed() >= self.period) {
+            written.insert(connection(id), Instant::now());
+            let (database, id_hash) = (database.clone(), sha256_hex(id));
+            tokio::task::spawn_blocking(move || database.touch_handshake(&id_hash, now()));
+        }
+    }
+
+    pub fn tidy(&self) {
+        os::lock(&self.written).retain(|_, at| at.elapsed() < self.period);
     }
 }
 

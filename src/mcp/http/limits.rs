@@ -22,6 +22,8 @@ const MAX_HANDSHAKE_CONNECTIONS: usize = 2_000;
 /// A rate is an average over this many seconds, so a burst can use all of them at once.
 const WINDOW_SECONDS: u32 = 15;
 const LISTS_PER_CALL: u64 = 4;
+/// Requests a second from one address that are refused for their credentials.
+const STRANGERS_RATE: u64 = 20;
 /// Callers who are at rest are forgotten once a table holds this many.
 const PRUNE_AT: usize = 10_000;
 
@@ -73,6 +75,7 @@ pub struct Limits {
     calls: DefaultKeyedRateLimiter<Key>,
     others: DefaultKeyedRateLimiter<Key>,
     service: DefaultDirectRateLimiter,
+    strangers: DefaultKeyedRateLimiter<Option<IpAddr>>,
     seats: Allowances,
 }
 
@@ -87,7 +90,20 @@ impl Limits {
             RateLimiter::keyed(quota(rates.per_caller)),
             RateLimiter::keyed(quota(rates.per_caller.saturating_mul(LISTS_PER_CALL))),
         );
-        Self { calls, others, service: RateLimiter::direct(quota(rates.in_all)), seats: Allowances::default() }
+        Self {
+            calls,
+            others,
+            service: RateLimiter::direct(quota(rates.in_all)),
+            strangers: RateLimiter::keyed(quota(STRANGERS_RATE)),
+            seats: Allowances::default(),
+        }
+    }
+
+    pub fn check_stranger(&self, address: Option<IpAddr>) -> Result<(), TurnedAway> {
+        let text = "Too many requests without a valid token have come from this address; try again.";
+        let refusal =
+            |_| TurnedAway::new("rate_limited", StatusCode::TOO_MANY_REQUESTS, text).with(header::RETRY_AFTER, "1");
+        self.strangers.check_key(&address).map_err(refusal)
     }
 
     /// The caller's own limit comes first, so that one caller can't use up the service's.
@@ -122,6 +138,7 @@ impl Limits {
     pub fn tidy(&self) {
         self.calls.retain_recent();
         self.others.retain_recent();
+        self.strangers.retain_recent();
     }
 
     pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, TurnedAway> {

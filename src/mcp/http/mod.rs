@@ -1,6 +1,8 @@
 //! Streamable HTTP.
 
 pub mod auth;
+mod cors;
+mod discovery;
 mod gate;
 mod handshakes;
 mod limits;

@@ -4,14 +4,17 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::http::Uri;
+use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::jwk::{KeyOperations, PublicKeyUse};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::json;
 use tokio::sync::Semaphore;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::verdict::{self, Denied};
+use super::verdict::{self, Refused};
 use crate::machine::access::{Principal, Role};
 use crate::os;
 use crate::text::scalar::texts;
@@ -34,6 +37,50 @@ pub struct IssuerSettings {
     jwks_uri: Option<String>,
     tenant_claim: Option<String>,
     role_claim: Option<String>,
+    /// The endpoint's public URL, where the audience is not that.
+    resource: Option<String>,
+    /// What clients are to ask the issuer for.
+    scopes: Option<Vec<String>>,
+}
+
+impl IssuerSettings {
+    pub fn public_url(&self) -> Option<&str> {
+        let is_url = |text: &&str| text.starts_with("https://") || text.starts_with("http://");
+        self.resource.as_deref().or(Some(self.audience.as_str()).filter(is_url))
+    }
+
+    /// Roles are scopes only if they come in that claim. An issuer refuses a scope that it does not know.
+    pub fn scopes(&self) -> Vec<String> {
+        let are_roles = matches!(self.role_claim.as_deref(), Some("scope" | "scp"));
+        self.scopes
+            .clone()
+            .unwrap_or_else(|| ["reader", "editor"].into_iter().filter(|_| are_roles).map(String::from).collect())
+    }
+}
+
+/// A name may be a path, such as `realm_access.roles`. A key may itself hold dots, as a URL does.
+fn claim<'a>(claims: &'a Value, name: &str) -> Option<&'a Value> {
+    let below = |(at, _): (usize, &str)| claim(claims.get(&name[..at])?, &name[at + 1..]);
+    claims.get(name).or_else(|| name.match_indices('.').find_map(below))
+}
+
+/// A key is for what its `use`, `key_ops` and `alg` say, where it has them.
+fn verifies(key: &Jwk, algorithm: Algorithm) -> bool {
+    let key = &key.common;
+    key.public_key_use.as_ref().is_none_or(|purpose| *purpose == PublicKeyUse::Signature)
+        && key.key_operations.as_ref().is_none_or(|operations| operations.contains(&KeyOperations::Verify))
+        && key.key_algorithm.is_none_or(|own| json!(own) == json!(algorithm))
+}
+
+fn reason(error: &jsonwebtoken::errors::Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::ExpiredSignature => "the token has expired",
+        ErrorKind::ImmatureSignature => "the token is not valid yet",
+        ErrorKind::InvalidAudience => "the token is for another audience",
+        ErrorKind::InvalidIssuer => "the token is from another issuer",
+        ErrorKind::MissingRequiredClaim(_) => "the token lacks exp, iss, aud or sub",
+        _ => "the token's signature is wrong",
+    }
 }
 
 pub struct Issuer {
@@ -55,11 +102,7 @@ fn check_url(url: &str) -> Result<(), String> {
 
 fn fetch(url: &str) -> Result<Value, String> {
     check_url(url)?;
-    let roots = rustls_native_certs::load_native_certs()
-        .certs
-        .iter()
-        .map(|root| Certificate::from_der(root).to_owned())
-        .collect::<Vec<_>>();
+    let roots = os::system_certificates().iter().map(|root| Certificate::from_der(root).to_owned()).collect::<Vec<_>>();
     let tls = TlsConfig::builder().root_certs(RootCerts::from(roots)).build();
     let agent = ureq::Agent::config_builder()
         .timeout_global(Some(FETCH_TIMEOUT))
@@ -77,6 +120,14 @@ fn fetch(url: &str) -> Result<Value, String> {
 impl Issuer {
     pub fn new(settings: IssuerSettings) -> Result<Self, String> {
         check_url(settings.jwks_uri.as_ref().unwrap_or(&settings.issuer))?;
+        settings.resource.iter().try_for_each(|url| check_url(url))?;
+        if settings
+            .scopes()
+            .iter()
+            .any(|scope| scope.is_empty() || scope.contains(|c: char| !c.is_ascii_graphic() || "\"\\".contains(c)))
+        {
+            return Err("a scope is one word, without quotation marks".into());
+        }
         Ok(Self {
             settings,
             keys: Mutex::default(),
@@ -91,6 +142,13 @@ impl Issuer {
             let (origin, path) = issuer.split_at(issuer.match_indices('/').nth(2).map_or(issuer.len(), |(at, _)| at));
             let metadata = fetch(&format!("{issuer}/.well-known/openid-configuration"))
                 .or_else(|_| fetch(&format!("{origin}/.well-known/oauth-authorization-server{path}")))?;
+            // RFC 8414, section 3.3.
+            if metadata["issuer"] != self.settings.issuer.as_str() {
+                return Err(format!(
+                    "the metadata is of the issuer {:.200}; `issuer` must be exactly that",
+                    metadata["issuer"].to_string()
+                ));
+            }
             metadata["jwks_uri"]
                 .as_str()
                 .map(String::from)
@@ -108,11 +166,13 @@ impl Issuer {
     }
 
     /// The key with that id; every key, for a token that names none.
-    fn keys(&self, id: Option<&str>) -> Result<Vec<Jwk>, Denied> {
+    fn keys(&self, id: Option<&str>) -> Result<Vec<Jwk>, Refused> {
         let find = || {
-            let all = os::lock(&self.keys).clone().ok_or(Denied::NoKeys)?;
+            let all = os::lock(&self.keys).clone().ok_or(Refused::NoKeys)?;
             let fitting = all.iter().filter(|key| id.is_none() || key.common.key_id.as_deref() == id);
-            Some(Vec::from_iter(fitting.cloned())).filter(|keys| !keys.is_empty()).ok_or(Denied::Invalid)
+            Some(Vec::from_iter(fitting.cloned()))
+                .filter(|keys| !keys.is_empty())
+                .ok_or(Refused::Invalid("the issuer has no key with the token's id"))
         };
         // A known key is used while another request fetches.
         let (mut last_fetch, pause, _place) = match find() {
@@ -121,7 +181,7 @@ impl Issuer {
                 Err(_) => return Ok(keys),
             },
             Err(_) => {
-                let place = self.waiting.try_acquire().map_err(|_| Denied::NoKeys)?;
+                let place = self.waiting.try_acquire().map_err(|_| Refused::NoKeys)?;
                 (os::lock(&self.last_fetch), FETCH_PAUSE, Some(place))
             }
         };
@@ -136,11 +196,12 @@ impl Issuer {
     }
 
     /// Checks signature, issuer, audience and expiry.
-    pub fn verify(&self, token: &str) -> Result<(Principal, Role), Denied> {
-        let header = jsonwebtoken::decode_header(token).map_err(|_| Denied::Invalid)?;
+    pub fn verify(&self, token: &str) -> Result<(Principal, Role), Refused> {
+        let header = jsonwebtoken::decode_header(token)
+            .map_err(|_| Refused::Invalid("the token is not listed, and is not a JWT"))?;
         // A published key is no secret, so it can't stand behind an HMAC.
         if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
-            return Err(Denied::Invalid);
+            return Err(Refused::Invalid("the token is signed with a shared secret"));
         }
         let keys = self.keys(header.kid.as_deref())?;
         let mut validation = Validation::new(header.alg);
@@ -148,18 +209,29 @@ impl Issuer {
         validation.set_audience(&[&self.settings.audience]);
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW_SECONDS);
-        let decode = |key| jsonwebtoken::decode(token, &DecodingKey::from_jwk(key).ok()?, &validation).ok();
-        let claims: Value = keys.iter().find_map(decode).ok_or(Denied::Invalid)?.claims;
-        let claim = |name: &Option<String>, default: &str| &claims[name.as_deref().unwrap_or(default)];
+        let keys =
+            keys.iter().filter(|key| verifies(key, header.alg)).filter_map(|key| DecodingKey::from_jwk(key).ok());
+        let mut decoded = Err("no key of the issuer is for the token's algorithm");
+        for key in keys {
+            decoded = decoded
+                .or_else(|_| jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(|error| reason(&error)));
+        }
+        let claims = decoded.map_err(Refused::Invalid)?.claims;
+        let claim = |name: &Option<String>, default: &str| {
+            claim(&claims, name.as_deref().unwrap_or(default)).unwrap_or(&Value::Null)
+        };
         let roles = texts(claim(&self.settings.role_claim, "role")).unwrap_or_default();
         let role = roles
             .iter()
             .flat_map(|words| words.split_whitespace())
             .filter_map(verdict::role)
             .max_by_key(|role| *role == Role::Editor);
-        let (tenant, subject) =
-            claim(&self.settings.tenant_claim, "tenant").as_str().zip(claims["sub"].as_str()).ok_or(Denied::Invalid)?;
+        let subject = claims["sub"].as_str().ok_or(Refused::Invalid("the token's sub is not text"))?;
+        let tenant = claim(&self.settings.tenant_claim, "tenant")
+            .as_str()
+            .ok_or(Refused::Forbidden("the token names no tenant in tenant_claim"))?;
+        let role = role.ok_or(Refused::Forbidden("the token has neither reader nor editor in role_claim"))?;
         // A static token's name has no colon, so the two kinds of caller never meet.
-        Ok((Principal { tenant: tenant.into(), name: format!("oauth:{subject}") }, role.ok_or(Denied::Invalid)?))
+        Ok((Principal { tenant: tenant.into(), name: format!("oauth:{subject}") }, role))
     }
 }

@@ -19,8 +19,10 @@ use hyper_util::rt::TokioTimer;
 use tokio::net::TcpStream;
 use tokio_io_timeout::TimeoutWriter;
 
+use super::cors;
+use super::discovery::Discovery;
 use super::gate::Gate;
-use super::options::{METADATA_PATH, Options, SLOW_CLIENT};
+use super::options::{Options, SLOW_CLIENT};
 use crate::mcp::Service;
 
 const MAX_CONNECTIONS: usize = 10_000;
@@ -101,6 +103,7 @@ async fn tidy(gate: Arc<Gate>) {
     loop {
         tokio::time::sleep(SLOW_CLIENT / 2).await;
         gate.limits.tidy();
+        gate.uses.tidy();
     }
 }
 
@@ -129,18 +132,19 @@ async fn metrics(State(gate): State<Arc<Gate>>) -> Response {
 
 /// The endpoint's path is the user's text, so it is compared, never parsed as a route.
 async fn route(State(gate): State<Arc<Gate>>, request: Request) -> Response {
-    let path = request.uri().path();
-    let mut response =
-        if path.strip_suffix('/').unwrap_or(path) == gate.options.path {
-            gate.serve(request).await
-        } else if let Some(auth) = gate.options.auth.as_ref().filter(|_| {
-            path.strip_prefix(METADATA_PATH).is_some_and(|rest| rest.is_empty() || rest == gate.options.path)
-        }) {
-            ([(header::CONTENT_TYPE, "application/json")], auth.metadata(&gate.own_url(request.headers())).to_string())
-                .into_response()
-        } else {
-            (StatusCode::NOT_FOUND, format!("The MCP endpoint is {}\n", gate.options.path)).into_response()
-        };
+    let (path, headers, endpoint) = (request.uri().path(), request.headers(), &gate.options.path);
+    let origin = cors::allowed(&gate.options.allowed_origins, headers);
+    let metadata = || Discovery::of(&gate.options, gate.scheme, headers)?.at(path, endpoint);
+    let mut response = if let Some(answer) = origin.as_ref().and_then(|_| cors::preflight(request.method(), headers)) {
+        answer
+    } else if path.strip_suffix('/').unwrap_or(path) == endpoint {
+        gate.serve(request).await
+    } else if let Some(metadata) = metadata() {
+        ([(header::CONTENT_TYPE, "application/json")], metadata).into_response()
+    } else {
+        (StatusCode::NOT_FOUND, format!("The MCP endpoint is {endpoint}\n")).into_response()
+    };
+    origin.into_iter().for_each(|origin| cors::grant(origin, response.headers_mut()));
     if gate.is_draining.load(Ordering::Relaxed) {
         response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
     }

@@ -7,6 +7,21 @@ pub enum Denied {
     NoKeys,
 }
 
+/// As `Denied`, with a reason for the log. It never quotes the token.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refused {
+    Invalid(&'static str),
+    /// The token is sound, and grants nothing here.
+    Forbidden(&'static str),
+    NoKeys,
+}
+
+impl From<Refused> for Denied {
+    fn from(refused: Refused) -> Self {
+        if matches!(refused, Refused::NoKeys) { Self::NoKeys } else { Self::Invalid }
+    }
+}
+
 pub fn role(word: &str) -> Option<Role> {
     match word {
         "reader" => Some(Role::Reader),

@@ -48,13 +48,22 @@ impl Team {
                     Some(_) => add(
                         &file(path),
                         1,
-                        format!("it differs from the lock; {fix}, and override it with a rule of your own"),
+                        format!(
+                            "it differs from the lock; restore it with git or {fix}, and override it with a rule of your own"
+                        ),
                     ),
                     None => add(&file(path), 1, format!("it is not in the lock; move it out of the pack, or {fix}")),
                 }
             }
             for path in locked.files.keys().filter(|path| !there.contains_key(*path)) {
-                add(LOCK, 1, format!("{} is missing; {fix}, and use `disable` to turn a rule off", file(path)));
+                add(
+                    LOCK,
+                    1,
+                    format!(
+                        "{} is missing; restore it with git or {fix}, and use `disable` to turn a rule off",
+                        file(path)
+                    ),
+                );
             }
         }
         // A project file that can't be read names no packs, and has been reported.

@@ -8,6 +8,7 @@ use super::lock::{self, Lock};
 use crate::os::{self, Evidence};
 use crate::rules::checkout::checkout_of;
 use crate::rules::tree::{Barred, Tree, Visit};
+use crate::text::paths::below;
 use crate::text::paths::{down_to, join};
 use crate::text::problem::{Problem, ProblemKind};
 
@@ -118,6 +119,13 @@ impl Team {
     /// The layers of documents, the topmost first.
     pub fn layers(&self) -> Vec<String> {
         [self.path(DOCS)].into_iter().chain(self.packs.iter().rev().map(|(_, folder)| join(folder, DOCS))).collect()
+    }
+
+    /// The file, from the top, that an entry of `disable` names among a pack's documents.
+    pub fn disabled_document(&self, entry: &str) -> Option<String> {
+        let (name, path) = below(entry, PACKS).unwrap_or(entry).split_once('/')?;
+        let (_, folder) = self.packs.iter().find(|(pack, _)| pack == name)?;
+        Some(join(&join(folder, DOCS), below(path, DOCS).unwrap_or(path)))
     }
 
     /// Empty if there is none.

@@ -25,6 +25,20 @@ pub enum By<'a> {
     Handle(u64),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Inserted {
+    Done,
+    /// Another row has its connection.
+    Taken,
+    NoRoom,
+}
+
+const COUNT: &str = "SELECT count(*) FROM guide_interactions WHERE tenant = $1 AND caller = $2";
+
+fn counted(rows: &[Row]) -> usize {
+    rows.first().map_or(0, |row| row.get::<_, i64>(0).try_into().unwrap_or(0))
+}
+
 fn signed(value: Option<u64>) -> Argument<'static> {
     Argument::Number(value.map(u64::cast_signed))
 }
@@ -45,38 +59,67 @@ fn record(row: &Row) -> Option<Record> {
 impl Database {
     /// The row, and in the same round trip the revision of that tenant's data.
     pub fn find_interaction(&self, by: By<'_>, tenant: &str) -> Result<(Option<Record>, u64), StoreError> {
-        let sql = "SELECT i.*, coalesce((SELECT revision FROM guide_tenants WHERE name = $4), 0) AS revision
-                   FROM (SELECT) AS one LEFT JOIN guide_interactions i ON id_hash = $1 OR connection = $2 OR handle = $3";
-        let (id_hash, connection, handle) = match by {
-            By::IdHash(hash) => (Some(hash), None, None),
-            By::Connection(connection) => (None, Some(connection), None),
-            By::Handle(handle) => (None, None, Some(handle)),
+        // One statement for each column, since a choice among them costs the planner more than the lookup.
+        macro_rules! by {
+            ($column:literal) => {
+                concat!(
+                    "SELECT i.*, coalesce((SELECT revision FROM guide_tenants WHERE name = $2), 0) AS revision ",
+                    "FROM (SELECT) AS one LEFT JOIN guide_interactions i ON ",
+                    $column,
+                    " = $1"
+                )
+            };
+        }
+        let (sql, key) = match by {
+            By::IdHash(hash) => (by!("id_hash"), text(hash)),
+            By::Connection(connection) => (by!("connection"), signed(Some(connection))),
+            By::Handle(handle) => (by!("handle"), signed(Some(handle))),
         };
-        let rows = self.query(sql, &[Argument::Text(id_hash), signed(connection), signed(handle), text(tenant)])?;
+        let rows = self.query(sql, &[key, text(tenant)])?;
         Ok(rows.first().map_or((None, 0), |row| (record(row), row.get::<_, i64>("revision").cast_unsigned())))
     }
 
     /// Stores the row if nobody has changed it since `version`, and tells whether it did.
     pub fn swap_interaction(&self, new: &Record) -> Result<bool, StoreError> {
-        let sql = match new.version {
-            0 => {
-                "INSERT INTO guide_interactions VALUES ($1, $2 + 1, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING 1"
-            }
-            _ => {
-                "UPDATE guide_interactions SET version = $2 + 1, id_hash = $3, due = $7, state = $8 WHERE handle = $1 AND version = $2 RETURNING 1"
-            }
+        match new.version {
+            0 => Ok(self.insert_interaction(new, &|_| true)? == Inserted::Done),
+            _ => self.update_interaction(new, true),
+        }
+    }
+
+    /// One caller's inserts take turns, so that each counts those before it.
+    pub(crate) fn insert_interaction(
+        &self,
+        new: &Record,
+        has_room: &dyn Fn(usize) -> bool,
+    ) -> Result<Inserted, StoreError> {
+        let (mut transaction, Principal { tenant, name }) = (self.transaction()?, &new.owner);
+        // The commit of the bind waits for the disk, and so for this.
+        let lock = "SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))::text, set_config('synchronous_commit', 'off', true)";
+        transaction.query(lock, &[text(tenant), text(name)])?;
+        let sql =
+            "INSERT INTO guide_interactions VALUES ($1, 1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING 1";
+        let (handle, id_hash) = (signed(Some(new.handle)), Argument::Text(new.id_hash.as_deref()));
+        let values =
+            [handle, id_hash, signed(new.connection), text(tenant), text(name), signed(new.due), text(&new.state)];
+        let inserted = match has_room(counted(&transaction.query(COUNT, &[text(tenant), text(name)])?)) {
+            false => Inserted::NoRoom,
+            true if transaction.query(sql, &values)?.is_empty() => Inserted::Taken,
+            true => Inserted::Done,
         };
-        let arguments = [
-            signed(Some(new.handle)),
-            number(new.version),
-            Argument::Text(new.id_hash.as_deref()),
-            signed(new.connection),
-            text(&new.owner.tenant),
-            text(&new.owner.name),
-            signed(new.due),
-            text(&new.state),
-        ];
-        Ok(!self.query(sql, &arguments)?.is_empty())
+        transaction.end(true).map(|()| inserted)
+    }
+
+    pub(crate) fn update_interaction(&self, new: &Record, is_durable: bool) -> Result<bool, StoreError> {
+        let sql = "UPDATE guide_interactions SET version = $2 + 1, id_hash = $3, due = $4, state = $5
+            WHERE handle = $1 AND version = $2 RETURNING CASE WHEN $6 = 0 THEN set_config('synchronous_commit', 'off', true) END";
+        let (handle, id_hash) = (signed(Some(new.handle)), Argument::Text(new.id_hash.as_deref()));
+        Ok(!self
+            .query(
+                sql,
+                &[handle, number(new.version), id_hash, signed(new.due), text(&new.state), number(is_durable.into())],
+            )?
+            .is_empty())
     }
 
     pub fn delete_interaction(&self, old: &Record) -> Result<bool, StoreError> {
@@ -93,16 +136,20 @@ impl Database {
     }
 
     pub fn count_interactions(&self, owner: &Principal) -> Result<usize, StoreError> {
-        let rows = self.query(
-            "SELECT count(*) FROM guide_interactions WHERE tenant = $1 AND caller = $2",
-            &[text(&owner.tenant), text(&owner.name)],
-        )?;
-        Ok(rows.first().map_or(0, |row| row.get::<_, i64>(0).try_into().unwrap_or(0)))
+        Ok(counted(&self.query(COUNT, &[text(&owner.tenant), text(&owner.name)])?))
     }
 
     pub fn save_handshake(&self, id_hash: &str, connection: u64, greeting: &str, now: u64) -> Result<(), StoreError> {
         let sql = "INSERT INTO guide_handshakes VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         self.query(sql, &[text(id_hash), signed(Some(connection)), text(greeting), signed(Some(now))]).map(drop)
+    }
+
+    pub(crate) fn touch_handshake(&self, id_hash: &str, now: u64) -> Result<(), StoreError> {
+        self.query(
+            "UPDATE guide_handshakes SET seen = greatest(seen, $2) WHERE id_hash = $1",
+            &[text(id_hash), signed(Some(now))],
+        )
+        .map(drop)
     }
 
     pub fn find_handshake(&self, id_hash: &str) -> Result<Option<String>, StoreError> {
@@ -118,7 +165,7 @@ impl Database {
         self.query(sql, &[text(id_hash), text(super::CLOSED)]).map(drop)
     }
 
-    /// Forgets connections that were opened before `before` and have no interaction.
+    /// Forgets connections that were last used before `before` and have no interaction.
     pub fn forget_handshakes(&self, before: u64) -> Result<(), StoreError> {
         let sql = "DELETE FROM guide_handshakes h WHERE seen < $1 AND NOT EXISTS (SELECT FROM guide_interactions i WHERE i.connection = h.connection)";
         self.query(sql, &[signed(Some(before))]).map(drop)

@@ -2,15 +2,20 @@
 
 mod connect;
 pub mod interactions;
+mod projects;
+mod schema;
 mod tenant;
 
+use std::error::Error;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use deadpool_postgres::{Object, Pool};
+use deadpool_postgres::{PoolError, TimeoutType};
 use tokio::runtime::Handle;
 use tokio::sync::broadcast;
 use tokio_postgres::Row;
+use tokio_postgres::error::{DbError, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 
 use super::StoreError;
@@ -21,8 +26,12 @@ pub use tenant::TenantStore;
 /// In `changes`, the start of a closed connection's hash. No tenant's name has it.
 pub const CLOSED: &str = "#";
 
-/// Applied in order, each once. A released one is never changed.
-const MIGRATIONS: [&str; 1] = [include_str!("0001.sql")];
+/// The database must give up too, or a frozen replica would keep a tenant's row locked. It is said in each
+/// transaction, since a pooler shares connections and refuses start-up options; so is the isolation
+/// level, whatever the database's default.
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 2500; SET LOCAL idle_in_transaction_session_timeout = 12000";
+/// Under a stricter default level, a lone statement that meets another's write is to be sent again.
+const MAX_CONFLICTS: usize = 50;
 
 /// A statement's argument. Stating its type saves the round trip that would prepare the statement.
 pub enum Argument<'a> {
@@ -44,33 +53,78 @@ pub struct Database {
     pool: Pool,
     runtime: Handle,
     round_trips: AtomicU64,
+    is_upgraded: AtomicBool,
     /// The name of each tenant whose data any replica has changed.
     pub changes: broadcast::Sender<String>,
     /// The same on every replica. It seals `requestState`.
     pub sealing_key: String,
 }
 
-fn unavailable(error: impl std::error::Error) -> StoreError {
+fn refusal<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a DbError> {
+    std::iter::successors(Some(error), |error| (*error).source()).find_map(|error| error.downcast_ref())
+}
+
+fn unavailable(error: impl Error + 'static) -> StoreError {
     // The server's own detail may quote a row, so only its kind and message are logged. [LIFE-10]
-    let detail = error.source().and_then(|source| source.downcast_ref::<tokio_postgres::error::DbError>());
-    tracing::warn!(%error, detail = detail.map(|detail| detail.message()), "the database did not answer");
-    StoreError::Unavailable("The database is out of reach; try again in a moment.".into())
+    tracing::warn!(%error, detail = refusal(&error).map(DbError::message), "the database did not answer");
+    let is_busy = matches!((&error as &dyn Error).downcast_ref(), Some(PoolError::Timeout(TimeoutType::Wait)))
+        || refusal(&error)
+            .is_some_and(|it| [SqlState::QUERY_CANCELED, SqlState::T_R_SERIALIZATION_FAILURE].contains(it.code()));
+    StoreError::Unavailable(format!(
+        "The database is {}; try again in a moment.",
+        if is_busy { "busy" } else { "out of reach" }
+    ))
+}
+
+/// Why the server can't start, and what to do.
+fn unusable(error: &(dyn Error + 'static)) -> String {
+    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string();
+    let remedy = match refusal(error).map(DbError::code) {
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+            "; run `mcp-guide store migrate` as a role that may create tables, and grant this one their use"
+        }
+        _ if cause.contains("certificate") => {
+            "; if a private CA signed it, add sslrootcert=FILE to the URL, and use the host name that it was made for"
+        }
+        _ => "",
+    };
+    format!("the database can't be used: {cause}{remedy}")
 }
 
 impl Database {
     pub async fn open(url: &str) -> Result<Arc<Self>, String> {
         let (settings, tls) = connect::settings(url)?;
         let pool = connect::pool(settings.clone(), tls.clone())?;
-        let failed = |error: &dyn std::error::Error| {
-            let first_cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-            format!("the database can't be used: {first_cause}")
-        };
-        let mut client = pool.get().await.map_err(|error| failed(&error))?;
-        let sealing_key = migrate(&mut client).await.map_err(|error| failed(&error))?;
+        let client = pool.get().await.map_err(|error| unusable(&error))?;
+        let sealing_key = schema::migrate(&client).await.map_err(|error| unusable(&error))?;
         let sealing_key = sealing_key.ok_or("the database was migrated by a later mcp-guide; run that version")?;
+        let is_upgraded =
+            !client.query_typed(schema::IS_UPGRADED, &[]).await.map_err(|error| unusable(&error))?.is_empty();
+        if !is_upgraded {
+            tracing::warn!(
+                "saves are slow until every replica runs this release and `mcp-guide store upgrade` has been run"
+            );
+        }
         let changes = broadcast::Sender::new(256);
         tokio::spawn(connect::listen(settings, tls, changes.clone()));
-        Ok(Arc::new(Self { pool, runtime: Handle::current(), round_trips: AtomicU64::new(0), changes, sealing_key }))
+        let (runtime, round_trips) = (Handle::current(), AtomicU64::new(0));
+        Ok(Arc::new(Self { pool, runtime, round_trips, is_upgraded: is_upgraded.into(), changes, sealing_key }))
+    }
+
+    /// Whether it has been said that no replica of schema 1 runs any more. [TEAM-10]
+    pub(crate) fn is_upgraded(&self) -> bool {
+        self.is_upgraded.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn notice_upgrade(&self) -> Result<(), StoreError> {
+        if !self.is_upgraded() {
+            self.is_upgraded.store(!self.query(schema::IS_UPGRADED, &[])?.is_empty(), Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn upgrade(&self) -> Result<(), StoreError> {
+        self.query(schema::UPGRADE, &[]).map(drop)
     }
 
     pub fn round_trips(&self) -> u64 {
@@ -88,8 +142,16 @@ impl Database {
         Ok(Connection { database: self, client: Some(client), reusable: true })
     }
 
+    /// One statement, as a transaction of its own.
     fn query(&self, sql: &'static str, arguments: &[Argument<'_>]) -> Result<Vec<Row>, StoreError> {
         self.connection()?.query(sql, arguments)
+    }
+
+    /// It is rolled back unless it is ended.
+    fn transaction(&self) -> Result<Connection<'_>, StoreError> {
+        let mut connection = self.connection()?;
+        connection.reusable = false;
+        connection.batch(BEGIN).map(|()| connection)
     }
 }
 
@@ -108,15 +170,38 @@ impl Connection<'_> {
             Argument::Number(value) => (value as _, Type::INT8),
             Argument::Real(value) => (value as _, Type::FLOAT8),
         });
-        let Some(client) = &self.client else { return Ok(Vec::new()) };
-        self.database.round_trips.fetch_add(1, Ordering::Relaxed);
-        let answer = self
-            .database
-            .runtime
-            .block_on(async { tokio::time::timeout(PATIENCE, client.query_typed(sql, &Vec::from_iter(typed))).await });
-        let rows = answer.map_err(unavailable).and_then(|rows| rows.map_err(unavailable));
-        self.reusable &= rows.is_ok();
-        rows
+        let typed = Vec::from_iter(typed);
+        self.send(async |client| client.query_typed(sql, &typed).await)
+    }
+
+    fn batch(&mut self, sql: &'static str) -> Result<(), StoreError> {
+        self.send(async |client| client.batch_execute(sql).await)
+    }
+
+    fn end(mut self, commits: bool) -> Result<(), StoreError> {
+        self.batch(if commits { "COMMIT" } else { "ROLLBACK" }).map(|()| self.reusable = true)
+    }
+
+    fn send<T: Default>(
+        &mut self,
+        statement: impl AsyncFn(&Object) -> Result<T, tokio_postgres::Error>,
+    ) -> Result<T, StoreError> {
+        let Some(client) = &self.client else { return Ok(T::default()) };
+        let attempts = async {
+            for _ in 0..if self.reusable { MAX_CONFLICTS } else { 0 } {
+                self.database.round_trips.fetch_add(1, Ordering::Relaxed);
+                match statement(client).await {
+                    Err(error) if error.code() == Some(&SqlState::T_R_SERIALIZATION_FAILURE) => {}
+                    answer => return answer,
+                }
+            }
+            self.database.round_trips.fetch_add(1, Ordering::Relaxed);
+            statement(client).await
+        };
+        let answer = self.database.runtime.block_on(async { tokio::time::timeout(PATIENCE, attempts).await });
+        let answer = answer.map_err(unavailable).and_then(|answer| answer.map_err(unavailable));
+        self.reusable &= answer.is_ok();
+        answer
     }
 }
 
@@ -126,27 +211,4 @@ impl Drop for Connection<'_> {
             drop(Object::take(client));
         }
     }
-}
-
-/// Gives the sealing key, or `None` if the schema is newer than this build.
-async fn migrate(client: &mut Object) -> Result<Option<String>, tokio_postgres::Error> {
-    let transaction = client.transaction().await?;
-    // Replicas may start together.
-    let start = "SET LOCAL client_min_messages = warning; SET LOCAL statement_timeout = 0;
-                 SELECT pg_advisory_xact_lock(hashtext('mcp-guide'));
-                 CREATE TABLE IF NOT EXISTS guide_migrations (version bigint PRIMARY KEY)";
-    transaction.batch_execute(start).await?;
-    let applied: i64 = transaction.query_one("SELECT count(*) FROM guide_migrations", &[]).await?.get(0);
-    if applied > MIGRATIONS.len() as i64 {
-        return Ok(None);
-    }
-    for (version, sql) in (1_i64..).zip(MIGRATIONS).filter(|(version, _)| *version > applied) {
-        transaction.batch_execute(sql).await?;
-        transaction.execute("INSERT INTO guide_migrations VALUES ($1)", &[&version]).await?;
-    }
-    transaction
-        .execute("INSERT INTO guide_keys VALUES ('seal', $1) ON CONFLICT DO NOTHING", &[&crate::os::secret()])
-        .await?;
-    let key = transaction.query_one("SELECT secret FROM guide_keys WHERE name = 'seal'", &[]).await?.get(0);
-    transaction.commit().await.map(|()| Some(key))
 }

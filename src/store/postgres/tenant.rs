@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use serde_json::Value;
 use tokio_postgres::Row;
 
+use super::projects::Version;
 use super::{Argument, Connection, Database, number, text};
 use crate::os::lock;
 use crate::store::config::Config;
+use crate::store::documents::ROW_BYTES;
 use crate::store::documents::{DocumentStore, Stored, Transaction, Work};
 use crate::store::{Change, ConfigStore, StoreError};
 
@@ -20,8 +23,8 @@ pub struct TenantStore {
     database: Arc<Database>,
     name: String,
     cache: Mutex<Cache>,
-    /// The last text that was parsed. Requests that all find it changed wait here for one parse.
-    parsed: Mutex<Arc<Config>>,
+    /// Requests that all find it changed wait here for one fetch. It holds the time of the last failure.
+    fetching: Mutex<Option<Instant>>,
     /// Writers of one replica wait here, so that they do not hold the whole pool in a lock queue.
     /// It holds the time at which one last found the database out of reach.
     writing: Mutex<Option<Instant>>,
@@ -30,8 +33,7 @@ pub struct TenantStore {
 /// What was true at `revision` or later. Every request checks the revision before it reads.
 #[derive(Default)]
 struct Cache {
-    revision: i64,
-    config: Arc<Config>,
+    version: Arc<Version>,
     categories: HashMap<String, Arc<[Stored]>>,
 }
 
@@ -50,84 +52,85 @@ fn stored(row: &Row) -> Stored {
     }
 }
 
+/// What a write comes to.
+enum Written {
+    Nothing,
+    Documents,
+    Entries(Vec<(String, Value)>),
+    Text(Arc<Config>),
+}
+
+/// Those who queued behind a failure would each wait for the same timeout in turn. [TEAM-8]
+fn in_turn<T>(queue: &Mutex<Option<Instant>>, work: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
+    let (arrived, mut last_failure) = (Instant::now(), lock(queue));
+    if last_failure.is_some_and(|failure| failure > arrived) {
+        return Err(StoreError::Unavailable(
+            "The database did not answer the request before this one; try again in a moment.".into(),
+        ));
+    }
+    work().inspect_err(|error| *last_failure = matches!(error, StoreError::Unavailable(_)).then(Instant::now))
+}
+
 impl TenantStore {
     pub fn new(database: Arc<Database>, name: &str) -> Self {
-        let (cache, parsed, writing) = Default::default();
-        Self { database, name: name.into(), cache, parsed, writing }
+        let (cache, fetching, writing) = Default::default();
+        Self { database, name: name.into(), cache, fetching, writing }
     }
 
-    fn parse(&self, text: String) -> Result<Arc<Config>, StoreError> {
-        let known = lock(&self.cache).config.clone();
-        if known.text() == text {
-            return Ok(known);
-        }
-        let mut parsed = lock(&self.parsed);
-        if parsed.text() != text {
-            let unreadable = |error| StoreError::Read(format!("The stored configuration can't be read: {error}"));
-            *parsed = Arc::new(Config::parse(text).map_err(unreadable)?);
-        }
-        Ok(parsed.clone())
+    fn known(&self) -> Arc<Version> {
+        lock(&self.cache).version.clone()
     }
 
-    fn remember(&self, revision: i64, config: &Arc<Config>) {
-        let mut cache = lock(&self.cache);
-        if revision != cache.revision {
-            *cache = Cache { revision, config: config.clone(), categories: HashMap::new() };
-        }
+    fn remember(&self, version: Version) -> Arc<Config> {
+        let config = version.config.clone();
+        *lock(&self.cache) = Cache { version: version.into(), categories: HashMap::new() };
+        config
     }
 
-    /// Runs `work` under the tenant's row lock. It gives the configuration to commit, or `None`.
+    /// `wanted` is a revision that is known to be recent enough.
+    fn fetch(&self, wanted: Option<u64>) -> Result<Arc<Config>, StoreError> {
+        let held = || {
+            Some(self.known())
+                .filter(|known| Some(known.revision.cast_unsigned()) == wanted)
+                .map(|known| known.config.clone())
+        };
+        let fetch = || {
+            let known = self.known();
+            let newer = known.newer(&mut self.database.connection()?, &self.name)?;
+            Ok(newer.map_or_else(|| known.config.clone(), |newer| self.remember(newer)))
+        };
+        held().map_or_else(|| in_turn(&self.fetching, || held().map_or_else(fetch, Ok)), Ok)
+    }
+
+    /// Runs `work` under the tenant's row lock.
     fn write(
         &self,
-        work: impl FnOnce(&mut Writer<'_>, &Arc<Config>) -> Result<Option<Arc<Config>>, StoreError>,
+        work: impl FnOnce(&mut Writer<'_>, &Version) -> Result<Written, StoreError>,
     ) -> Result<Arc<Config>, StoreError> {
-        let (arrived, mut last_failure) = (Instant::now(), lock(&self.writing));
-        // Those who queued behind a failure would each wait for the same timeout in turn. [TEAM-8]
-        if last_failure.is_some_and(|failure| failure > arrived) {
-            return Err(StoreError::Unavailable("The database is out of reach; try again in a moment.".into()));
-        }
-        let written = self.write_in_turn(work);
-        if matches!(written, Err(StoreError::Unavailable(_))) {
-            *last_failure = Some(Instant::now());
-        }
-        written
-    }
-
-    fn write_in_turn(
-        &self,
-        work: impl FnOnce(&mut Writer<'_>, &Arc<Config>) -> Result<Option<Arc<Config>>, StoreError>,
-    ) -> Result<Arc<Config>, StoreError> {
-        let mut writer = self.writer()?;
-        let begin = "INSERT INTO guide_tenants (name, revision) VALUES ($1, $2)
-                     ON CONFLICT (name) DO UPDATE SET revision = $2 RETURNING revision, config, pg_notify('guide_changes', $1)::text";
-        writer.connection.query("BEGIN", &[])?;
-        let rows =
-            writer.connection.query(begin, &[text(&self.name), number(crate::os::random_number().cast_signed())])?;
-        let row = rows.first().ok_or_else(|| StoreError::Write("the tenant's row is missing".into()))?;
-        let before = self.parse(row.get(1))?;
-        let after = work(&mut writer, &before)?;
-        if let Some(after) = after.as_ref().filter(|after| after.text() != before.text()) {
-            writer.connection.query(
-                "UPDATE guide_tenants SET config = $2 WHERE name = $1",
-                &[text(&self.name), text(after.text())],
-            )?;
-        }
-        writer.connection.query(if after.is_some() { "COMMIT" } else { "ROLLBACK" }, &[])?;
-        writer.connection.reusable = true;
-        after.iter().for_each(|after| self.remember(row.get(0), after));
-        Ok(after.unwrap_or(before))
-    }
-
-    fn writer(&self) -> Result<Writer<'_>, StoreError> {
-        let mut connection = self.database.connection()?;
-        connection.reusable = false;
-        Ok(Writer { connection, tenant: &self.name })
+        in_turn(&self.writing, || {
+            let (mut writer, tenant) =
+                (Writer { connection: self.database.transaction()?, tenant: &self.name }, &self.name);
+            let lock = "INSERT INTO guide_tenants (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET name = $1 RETURNING revision";
+            let (rows, known) = (writer.connection.query(lock, &[text(tenant)])?, self.known());
+            let is_known = rows.first().is_some_and(|row| row.get::<_, i64>(0) == known.revision);
+            let newer = if is_known { None } else { known.newer(&mut writer.connection, tenant)? };
+            let before = newer.unwrap_or_else(|| Version::clone(&known));
+            let (written, mut connection) = (work(&mut writer, &before)?, writer.connection);
+            let mut after = match written {
+                Written::Nothing => return connection.end(false).map(|()| before.config),
+                Written::Documents => before,
+                Written::Entries(entries) => before.with_entries(&mut connection, tenant, entries)?,
+                Written::Text(config) => before.with_text(&mut connection, tenant, config)?,
+            };
+            after.announce(&mut connection, tenant)?;
+            connection.end(true).map(|()| self.remember(after))
+        })
     }
 
     /// Fills a tenant that holds nothing yet, in one transaction.
     pub fn import(&self, config: Arc<Config>, documents: &[Stored]) -> Result<(), StoreError> {
         let imported = self.write(|writer, before| {
-            if !before.text().is_empty()
+            if !before.config.text().is_empty()
                 || !writer
                     .connection
                     .query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?
@@ -136,7 +139,7 @@ impl TenantStore {
                 return Err(StoreError::Write("that tenant already holds data; import into an empty one".into()));
             }
             documents.iter().try_for_each(|document| writer.put(None, document))?;
-            Ok(Some(config))
+            Ok(Written::Text(config))
         });
         imported.map(drop)
     }
@@ -148,29 +151,37 @@ impl ConfigStore for TenantStore {
     }
 
     fn load(&self) -> Result<Arc<Config>, StoreError> {
-        let (known, config) =
-            Some(lock(&self.cache)).map(|cache| (cache.revision, cache.config.clone())).unwrap_or_default();
-        let rows = self.database.query(
-            "SELECT revision, config FROM guide_tenants WHERE name = $1 AND revision <> $2",
-            &[text(&self.name), number(known)],
-        )?;
-        let Some(row) = rows.first() else { return Ok(config) };
-        self.parse(row.get(1)).inspect(|config| self.remember(row.get(0), config))
+        self.fetch(None)
     }
 
     fn load_at(&self, revision: u64) -> Result<Arc<Config>, StoreError> {
-        let known = Some(lock(&self.cache))
-            .filter(|cache| cache.revision.cast_unsigned() == revision)
-            .map(|cache| cache.config.clone());
-        known.map_or_else(|| self.load(), Ok)
+        self.fetch(Some(revision))
     }
 
     fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+        self.write(|_, before| change_text(&before.config, change))
+    }
+
+    fn update_project(&self, key: &str, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
         self.write(|_, before| {
-            let wanted = change(before).filter(|wanted| wanted != before.value());
-            wanted.map(|wanted| before.edited(&wanted).map(Arc::new).map_err(StoreError::Write)).transpose()
+            // An entry that is ignored is moved aside, to a key that must not be taken. [CONF-1]
+            if !(before.is_upgraded || self.database.is_upgraded())
+                || before.config.entry(key).is_some_and(Result::is_err)
+            {
+                return change_text(&before.config, change);
+            }
+            let narrow = before.config.narrowed([key]);
+            let entry = change(&narrow)
+                .filter(|wanted| wanted != narrow.value())
+                .map(|mut wanted| wanted["projects"][key].take());
+            Ok(entry.map_or(Written::Nothing, |entry| Written::Entries(vec![(key.into(), entry)])))
         })
     }
+}
+
+fn change_text(before: &Config, change: Change<'_>) -> Result<Written, StoreError> {
+    let Some(wanted) = change(before).filter(|wanted| wanted != before.value()) else { return Ok(Written::Nothing) };
+    Ok(Written::Text(before.edited(&wanted).map_err(StoreError::Write)?.into()))
 }
 
 impl DocumentStore for TenantStore {
@@ -180,12 +191,12 @@ impl DocumentStore for TenantStore {
             if let Some(documents) = cache.categories.get(category) {
                 return Ok(documents.clone());
             }
-            cache.revision
+            cache.version.revision
         };
         let rows = self.database.query(FIND, &[text(&self.name), text(category), Argument::Text(None)])?;
         let documents: Arc<[Stored]> = rows.iter().map(stored).collect();
         let mut cache = lock(&self.cache);
-        if cache.revision == revision {
+        if cache.version.revision == revision {
             cache.categories.insert(category.into(), documents.clone());
         }
         Ok(documents)
@@ -201,7 +212,7 @@ impl DocumentStore for TenantStore {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        self.write(|writer, config| Ok(work(writer)?.then(|| config.clone()))).map(drop)
+        self.write(|writer, _| Ok(if work(writer)? { Written::Documents } else { Written::Nothing })).map(drop)
     }
 }
 
@@ -247,6 +258,16 @@ impl Transaction for Writer<'_> {
         self.connection
             .query("INSERT INTO guide_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", &arguments)
             .map(drop)
+    }
+
+    fn stored_bytes(&mut self) -> Result<u64, StoreError> {
+        let sql = "SELECT coalesce(sum(octet_length(content) + coalesce(octet_length(metadata), 0) + $2), 0)::bigint
+            FROM guide_documents WHERE tenant = $1";
+        Ok(self
+            .connection
+            .query(sql, &[text(self.tenant), number(ROW_BYTES)])?
+            .first()
+            .map_or(0, |row| row.get::<_, i64>(0).cast_unsigned()))
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {

@@ -259,10 +259,7 @@ fn memory(_: &Options) {
 fn store(options: &Options) {
     let Some(url) = &options.store else { return };
     let fixture = Fixture::new(30, 0);
-    assert!(
-        with(fixture.ours(), &["store", "import", "--store", url]).output().unwrap().status.success(),
-        "the database must be empty"
-    );
+    import(&fixture, url, &[]);
     let both = || {
         [with(fixture.ours(), &["--store", url]), fixture.ours()]
             .map(|command| Job::reading(over_http(command), &fixture, "one"))
@@ -271,4 +268,52 @@ fn store(options: &Options) {
     compare("save on PostgreSQL, us / embedded", both(), saving);
     let [replica, embedded] = both();
     compare_load("embedded", [(&replica.server, Some(&fixture.root)), (&embedded.server, Some(&fixture.root))]);
+    drop((replica, embedded));
+    tenants(&fixture, url);
+}
+
+fn import(fixture: &Fixture, url: &str, arguments: &[&str]) {
+    let imported = with(fixture.ours(), &["store", "import", "--store", url]).args(arguments).output().unwrap();
+    assert!(imported.status.success(), "the database must be empty");
+}
+
+fn tenants(fixture: &Fixture, url: &str) {
+    let (mut auth, mut tokens) = (String::from("tenants:\n"), Vec::new());
+    for (name, fixture) in [("large", &Fixture::new(3000, 0)), ("small", &Fixture::new(300, 0)), ("quiet", fixture)] {
+        import(fixture, url, &["--tenant", name]);
+        let made =
+            String::from_utf8(with(fixture.ours(), &["token", "--role", "editor"]).output().unwrap().stdout).unwrap();
+        let (token, line) = made.split_once('\n').unwrap();
+        auth += &format!("  {name}:\n    tokens:\n      {line}");
+        tokens.push(token.to_owned());
+    }
+    fixture.write("auth.yaml", &auth);
+    let auth = fixture.path("auth.yaml");
+    let job = |tenant: usize| {
+        let (server, client) = over_http(with(fixture.ours(), &["--store", url, "--auth", auth.to_str().unwrap()]));
+        let client = client.with_token(&tokens[tenant]);
+        match tenant {
+            2 => Job::reading((server, client), fixture, "one"),
+            _ => Job::new((server, client), Some(&fixture.root), "get_project", json!({}), "project"),
+        }
+    };
+    compare("save on PostgreSQL with 3,000 projects, us / with 300", [job(0), job(1)], saving);
+
+    // The mean, since a stall makes reads few and a median would hide it.
+    let (mut quiet, mut round) = (job(2), 0);
+    let mean_read = |side| {
+        round += 1;
+        let bind = |number| {
+            let client = quiet.server.connect().with_token(&tokens[1]);
+            std::thread::spawn(move || drop(client.bound(&format!("/srv/new{round}-{number}"))))
+        };
+        let binds = Vec::from_iter((0..if side == 0 { 100 } else { 0 }).map(bind));
+        let mut times = Vec::new();
+        while if side == 0 { times.is_empty() || binds.iter().any(|it| !it.is_finished()) } else { times.len() < 200 } {
+            times.push(timed(|| quiet.once()));
+        }
+        binds.into_iter().for_each(|bind| bind.join().unwrap());
+        times.iter().sum::<f64>() / times.len() as f64
+    };
+    show("read during another tenant's 100 first binds, us / idle", in_turns(ROUNDS, mean_read));
 }

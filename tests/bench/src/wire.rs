@@ -16,6 +16,8 @@ pub struct Client {
     input: Box<dyn Write + Send>,
     output: BufReader<Box<dyn Read + Send>>,
     is_http: bool,
+    /// A whole header line, or nothing.
+    authorization: String,
     pub session: Value,
 }
 
@@ -90,8 +92,13 @@ impl Client {
             input: Box::new(input),
             output: BufReader::with_capacity(1 << 16, Box::new(output)),
             is_http,
+            authorization: String::new(),
             session: Value::Null,
         }
+    }
+
+    pub fn with_token(self, token: &str) -> Self {
+        Self { authorization: format!("Authorization: Bearer {token}\r\n"), ..self }
     }
 
     pub fn request(&self, method: &str, mut params: Value) -> String {
@@ -104,7 +111,8 @@ impl Client {
         let head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2026-07-28";
         match self.is_http {
             true => format!(
-                "{head}\r\nMcp-Method: {method}\r\nMcp-Name: {}\r\nContent-Length: {}\r\n\r\n{body}",
+                "{head}\r\n{}Mcp-Method: {method}\r\nMcp-Name: {}\r\nContent-Length: {}\r\n\r\n{body}",
+                self.authorization,
                 params["name"].as_str().unwrap_or_default(),
                 body.len()
             ),

@@ -83,7 +83,9 @@ fn the_auth_file_opens_the_same_routes_and_tools() {
     let sandbox = Sandbox::new();
     let server = sandbox.http(&["--auth", &fixture("auth.yaml")]);
     for (route, status) in recorded("surface.json")["routes"].as_object().unwrap() {
-        assert_eq!(server.get(route).status, *status, "{route}");
+        // With static tokens alone the release served metadata that named no issuer, which MCP forbids.
+        let is_corrected = route.starts_with("/.well-known");
+        assert_eq!(server.get(route).status, if is_corrected { json!(404) } else { status.clone() }, "{route}");
     }
     let tokens = recorded("answers.json")["tokens"].take();
     let now = |token| each(&server.caller(MODERN, token).request("tools/list", json!({}))["result"]["tools"], "name");
@@ -124,4 +126,23 @@ fn the_database_gives_the_same_answers_to_a_session_that_was_open() {
     client.session = recorded("answers.json")["postgres_session"].as_str().map(String::from);
     assert_same_answers(&mut client);
     assert_same_answers(&mut server.caller(MODERN, "acme-editor").bound("/srv/shop"));
+
+    // Until the upgrade, what is written is what a replica of schema 1 reads. [TEAM-10]
+    let mut connection = server.caller(HANDSHAKE, "acme-editor").bound("/srv/blog");
+    let tag_length = |client: &Client| client.headers[1].1.rsplit('.').next().unwrap().len();
+    let stored =
+        "SELECT (SELECT count(*) FROM guide_projects), config LIKE '%blog-%' FROM guide_tenants WHERE name = 'acme'";
+    assert_eq!((database.sql(stored).as_str(), tag_length(&connection)), ("0|t", 32));
+    database.sql("UPDATE guide_tenants SET revision = revision + 1, config = config || E'\\nmax-content-limit: 1\\n'");
+    connection.fails("get_content", json!({"expression": "guidelines"}), "max_size_exceeded");
+    database
+        .sql("UPDATE guide_tenants SET revision = revision + 1, config = replace(config, 'max-content-limit: 1', '')");
+
+    assert!(sandbox.run(&["store", "upgrade", "--store", &database.url]).ok);
+    let upgraded = sandbox.http(&["--no-tasks", "--auth", &auth, "--store", &database.url, "--idle-timeout", "1e9"]);
+    (connection.url, client.url) = (upgraded.url.clone(), upgraded.url.clone());
+    connection.flag("later", true);
+    let newer = upgraded.caller(HANDSHAKE, "acme-editor");
+    assert_eq!((database.sql(stored).as_str(), tag_length(&newer)), ("1|t", 43));
+    assert_same_answers(&mut client);
 }

@@ -12,8 +12,14 @@ fn a_condition_goes_by_the_file_the_new_text_and_what_exists() {
     let mut client = bound(&sandbox);
     assert_has(rules(&mut client, "raw.rs"), &["Justify it.", "and the file contains"]);
     assert_eq!(rules(&mut client, "safe.rs"), "No rule applies to these paths.");
-    assert_has(client.text("get_rules", json!({"paths": ["new.rs"], "text": "unsafe {} // FIXME"})), &["Justify it.", "Name an owner."]);
-    assert_has(sandbox.run_in("shop", &["explain", "safe.rs"]).out, &["does not contain /^\\s*unsafe\\b/", "db/schema.sql does not exist"]);
+    assert_has(
+        client.text("get_rules", json!({"paths": ["new.rs"], "text": "unsafe {} // FIXME"})),
+        &["Justify it.", "Name an owner."],
+    );
+    assert_has(
+        sandbox.run_in("shop", &["explain", "safe.rs"]).out,
+        &["does not contain /^\\s*unsafe\\b/", "db/schema.sql does not exist"],
+    );
     sandbox.write("shop/db/schema.sql", "");
     assert_has(rules(&mut client, "safe.rs"), &["Migrate.", "db/schema.sql exists"]);
     assert!(sandbox.run_in("shop", &["explain", "raw.rs"]).out.ends_with("In all, 19 bytes.\n"));
@@ -21,7 +27,10 @@ fn a_condition_goes_by_the_file_the_new_text_and_what_exists() {
     let agent = Agent::new(&sandbox, "shop");
     agent.start();
     assert_eq!(agent.write("safe.rs"), "");
-    assert_has(agent.hook(&agent.tool_input("PreToolUse", "Write", "safe.rs", "unsafe {} // TODO")), &["Justify it.", "Name an owner."]);
+    assert_has(
+        agent.hook(&agent.tool_input("PreToolUse", "Write", "safe.rs", "unsafe {} // TODO")),
+        &["Justify it.", "Name an owner."],
+    );
 }
 
 /// [RULE-7]
@@ -31,7 +40,9 @@ fn a_condition_neither_backtracks_nor_looks_where_it_must_not() {
     sandbox.write("shop/.gitignore", ".env");
     sandbox.write("shop/.env", "KEY=1");
     sandbox.write("shop/a.txt", "a".repeat(100_000));
-    for (name, condition) in [("a", "contains: (a+)+b"), ("b", "contains: KEY"), ("c", "contains: (?=a)"), ("d", "exists: ../config")] {
+    for (name, condition) in
+        [("a", "contains: (a+)+b"), ("b", "contains: KEY"), ("c", "contains: (?=a)"), ("d", "exists: ../config")]
+    {
         sandbox.write(&format!("shop/.cursor/rules/{name}.mdc"), format!("---\n{condition}\n---\nRule {name}."));
     }
     assert_lacks(bound(&sandbox).text("get_rules", json!({"paths": ["a.txt", ".env"]})), &["Rule"]);

@@ -21,7 +21,9 @@ const MISTAKES: [(&str, &str, &str, usize); 15] = [
 
 fn sound() -> Sandbox {
     let sandbox = shop("");
-    ["src/main.rs", "src/db/mod.rs", "docs/a b.md", "text/a", "release/a"].iter().for_each(|name| drop(sandbox.write(&format!("shop/{name}"), "")));
+    ["src/main.rs", "src/db/mod.rs", "docs/a b.md", "text/a", "release/a"]
+        .iter()
+        .for_each(|name| drop(sandbox.write(&format!("shop/{name}"), "")));
     sandbox.write("shop/.cursor/rules/sound.mdc", "---\nglobs: src/**, later/**\n---\nSound.");
     sandbox.write("shop/.agents/skills/ship/SKILL.md", "---\nname: ship\ndescription: A\n---\nA.");
     sandbox
@@ -67,9 +69,16 @@ fn a_path_over_the_budget_is_reported_in_each_format() {
     let sarif: Value = serde_json::from_str(&report("sarif")).unwrap();
     let result = &sarif["runs"][0]["results"][0];
     let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
-    assert_eq!(json!([sarif["version"], result["ruleId"], result["level"], uri]), json!(["2.1.0", "over-budget", "warning", "src/db%2C%20old/AGENTS.md"]));
+    assert_eq!(
+        json!([sarif["version"], result["ruleId"], result["level"], uri]),
+        json!(["2.1.0", "over-budget", "warning", "src/db%2C%20old/AGENTS.md"])
+    );
     let manual = include_str!("../../../docs/team.md");
-    sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap().iter().for_each(|rule| assert_has(manual, &[rule["id"].as_str().unwrap()]));
+    sarif["runs"][0]["tool"]["driver"]["rules"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .for_each(|rule| assert_has(manual, &[rule["id"].as_str().unwrap()]));
     sandbox.write(FILE, "check: {budget: 40kb}");
     assert!(findings(&sandbox).is_empty());
 }

@@ -67,8 +67,12 @@ fn a_team_shares_its_guidance_with_a_clone_that_has_nothing_else() {
     let agent = Agent::new(&elsewhere, "shop");
     let by_hook = agent.start() + &agent.write("src/new.rs");
     for sent in [&here, &by_hook] {
-        let order = ["House: be brief.", "House: no unwrap.", "Ours: the last word."].map(|text| sent.find(text).expect(sent));
-        assert!(order.is_sorted() && sent.contains("from the pack house") && !sent.contains("log everything"), "{sent}");
+        let order =
+            ["House: be brief.", "House: no unwrap.", "Ours: the last word."].map(|text| sent.find(text).expect(sent));
+        assert!(
+            order.is_sorted() && sent.contains("from the pack house") && !sent.contains("log everything"),
+            "{sent}"
+        );
     }
     assert_has(by_hook, &["guide://lang/rust"]);
     assert!(!elsewhere.home.join("shop/.mcp-guide/packs/house/src").exists());

@@ -17,8 +17,11 @@ fn a_folder_gives_its_guidance_and_nothing_else() {
         ("notes/more.md", "Imported."),
         ("web/AGENTS.md", "For the web."),
     ];
-    let others = ["README.md", ".mcp-guide/config.yaml", ".mcp-guide/packs/inner/AGENTS.md", ".mcp-guide/docs/.version"];
-    kept.into_iter().chain(others.map(|name| (name, "Other."))).for_each(|(name, text)| drop(sandbox.write(&format!("house/{name}"), text)));
+    let others =
+        ["README.md", ".mcp-guide/config.yaml", ".mcp-guide/packs/inner/AGENTS.md", ".mcp-guide/docs/.version"];
+    kept.into_iter()
+        .chain(others.map(|name| (name, "Other.")))
+        .for_each(|(name, text)| drop(sandbox.write(&format!("house/{name}"), text)));
     assert!(pack(&sandbox, &["add", "house", "../house"]).ok);
     let copied = Vec::from_iter(sandbox.files("shop/.mcp-guide/packs/house").into_keys());
     assert_eq!(copied, kept.map(|(name, _)| format!("shop/.mcp-guide/packs/house/{name}")));
@@ -54,21 +57,23 @@ fn a_refused_or_killed_update_leaves_the_old_pack_whole() {
     let sandbox = shop("");
     sandbox.write("house/AGENTS.md", "Old.");
     assert!(pack(&sandbox, &["add", "house", "../house"]).ok);
-    let before = sandbox.files("shop");
+    let before = sandbox.files("shop/.mcp-guide");
     sandbox.write("house/AGENTS.md", "New.\nWith\u{202e} a turn.");
     assert_has(pack(&sandbox, &["update"]).err, &["AGENTS.md: line 2", "U+202E"]);
     sandbox.write("house/AGENTS.md", "New. ".repeat(1000));
     sandbox.link("AGENTS.md", "house/CLAUDE.md");
     assert_has(pack(&sandbox, &["update"]).err, &["CLAUDE.md: it is a symlink"]);
     std::fs::remove_file(sandbox.path("house/CLAUDE.md")).unwrap();
-    let on_a_full_disk = sandbox.command_after("trap '' XFSZ; ulimit -f 1;", &["pack", "update", "--project", "shop"]).output();
-    assert!(!on_a_full_disk.unwrap().status.success() && sandbox.files("shop") == before);
+    let on_a_full_disk =
+        sandbox.command_after("trap '' XFSZ; ulimit -f 1;", &["pack", "update", "--project", "shop"]).output();
+    assert!(!on_a_full_disk.unwrap().status.success() && sandbox.files("shop/.mcp-guide") == before);
 
     // As a command leaves it that is killed before it has written the lock.
-    std::fs::rename(sandbox.path("shop/.mcp-guide/packs/house"), sandbox.path("shop/.mcp-guide/packs/.house.old")).unwrap();
+    std::fs::rename(sandbox.path("shop/.mcp-guide/packs/house"), sandbox.path("shop/.mcp-guide/packs/.house.old"))
+        .unwrap();
     sandbox.write("shop/.mcp-guide/packs/house/AGENTS.md", "New.");
     assert!(rules(&mut bound(&sandbox), "a").contains("Old.") && findings(&sandbox).is_empty());
-    assert!(pack(&sandbox, &["update"]).ok && sandbox.files("shop").len() == before.len());
+    assert!(pack(&sandbox, &["update"]).ok && sandbox.files("shop/.mcp-guide").len() == before.len());
     assert_has(rules(&mut bound(&sandbox), "a"), &["New."]);
 
     sandbox.write("shop/.mcp-guide/packs.lock", "version: 1\n<<<<<<< HEAD\npacks: {}\n");
@@ -88,7 +93,10 @@ fn a_git_pack_is_pinned_and_runs_no_hook_or_filter() {
     sandbox.write(".gitconfig", format!("[filter \"planted\"]\nsmudge = touch {ran}\n"));
     let url = format!("file://{}", sandbox.path("house"));
     assert!(pack(&sandbox, &["add", "house", &url, "--ref", "1.9", "--path", "backend", "--include", "rust/**"]).ok);
-    assert_has(pack(&sandbox, &["list"]).out, &["house: ", "1.9", &sandbox.git("house", &["rev-parse", "HEAD"])[..10], "1 file"]);
+    assert_has(
+        pack(&sandbox, &["list"]).out,
+        &["house: ", "1.9", &sandbox.git("house", &["rev-parse", "HEAD"])[..10], "1 file"],
+    );
     assert!(pack(&sandbox, &["outdated"]).ok && !sandbox.home.join("ran").exists());
 
     sandbox.write("house/backend/rust/a.mdc", "---\nalwaysApply: true\n---\nTwo.");

@@ -81,7 +81,10 @@ fn a_mistake_is_named_with_its_line_and_costs_no_rule() {
         let envelope = client.call("get_rules", json!({"paths": ["a"]}));
         assert_has(&envelope["value"], &["Still served."]);
         assert_has(&envelope["message"], &[".mcp-guide/config.yaml, line ", complaint]);
-        assert!(findings(&sandbox).iter().any(|it| it.starts_with("bad-project-file") && !it.ends_with(":1")), "{text}");
+        assert!(
+            findings(&sandbox).iter().any(|it| it.starts_with("bad-project-file") && !it.ends_with(":1")),
+            "{text}"
+        );
     }
     assert_has(Agent::new(&sandbox, "shop").start(), &["Still served.", "config.yaml, line 2"]);
     sandbox.write(FILE, "disable: [GEMINI.md]");
@@ -108,11 +111,17 @@ fn a_docroot_that_is_overruled_or_missing_is_named() {
     ["one/.guide", "two/.guide"].iter().for_each(|folder| drop(sandbox.folder(folder)));
     sandbox.stdio(MODERN, &["-d", "one/.guide"]).bound("/srv/one");
     let server = sandbox.http(&["-d", "two/.guide"]);
-    assert_has(server.client(MODERN).call("set_project", json!({"path": "/srv/two"})), &["two/.guide is ignored", "one/.guide"]);
+    assert_has(
+        server.client(MODERN).call("set_project", json!({"path": "/srv/two"})),
+        &["two/.guide is ignored", "one/.guide"],
+    );
     assert_has(server.log(), &["--docroot is ignored"]);
 
     sandbox.write("config/config.yaml", "docroot: /no/such\n");
-    assert_has(sandbox.stdio(MODERN, &[]).call("set_project", json!({"path": "/srv/one"})), &["/no/such does not exist"]);
+    assert_has(
+        sandbox.stdio(MODERN, &[]).call("set_project", json!({"path": "/srv/one"})),
+        &["/no/such does not exist"],
+    );
     assert!(findings(&sandbox)[0].starts_with("missing-docroot") && !sandbox.run(&["check", "--strict", "shop"]).ok);
 }
 

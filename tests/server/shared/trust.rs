@@ -10,8 +10,22 @@ fn it_names_no_docroot_limit_global_flag_or_path() {
     let mut client = bound(&sandbox);
     let mut settings = || (client.ok("list_project", json!({"verbose": true})), client.content("guidelines"));
     let before = settings();
-    let flags = ["workflow-file", "path-documents", "path-export", "handoff-context", "allow-client-info", "mcp-skills", "max-content-limit"];
-    let keys = ["docroot: ../secrets", "max-content-limit: 1", "feature_flags: {a: b}", "allowed_write_paths: [/]", "additional_read_paths: [/]"];
+    let flags = [
+        "workflow-file",
+        "path-documents",
+        "path-export",
+        "handoff-context",
+        "allow-client-info",
+        "mcp-skills",
+        "max-content-limit",
+    ];
+    let keys = [
+        "docroot: ../secrets",
+        "max-content-limit: 1",
+        "feature_flags: {a: b}",
+        "allowed_write_paths: [/]",
+        "additional_read_paths: [/]",
+    ];
     for text in flags.map(|flag| format!("flags: {{{flag}: on}}")).into_iter().chain(keys.map(String::from)) {
         sandbox.write(FILE, &text);
         assert_eq!(settings(), before, "{text}");
@@ -22,19 +36,42 @@ fn it_names_no_docroot_limit_global_flag_or_path() {
 /// [SHARE-3]
 #[test]
 fn it_reaches_no_file_outside_by_dir_link_partial_or_import() {
-    let sandbox = shop("categories: {up: {dir: ../../../secrets, patterns: ['*']}}\npacks: {house: {path: x}, far: {path: x}}");
-    for name in ["secrets/a.md", "secrets/_p.md", "secrets/AGENTS.md", "shop/private/a.md", "shop/.git/a.md", "config/docs/context/_mine.md"] {
+    let sandbox =
+        shop("categories: {up: {dir: ../../../secrets, patterns: ['*']}}\npacks: {house: {path: x}, far: {path: x}}");
+    for name in [
+        "secrets/a.md",
+        "secrets/_p.md",
+        "secrets/AGENTS.md",
+        "shop/private/a.md",
+        "shop/.git/a.md",
+        "config/docs/context/_mine.md",
+    ] {
         sandbox.write(name, "A secret.");
     }
     sandbox.write("shop/.gitignore", "private\n");
     sandbox.write("shop/design.md", "Linked from inside.");
     let (docs, secrets) = ("shop/.mcp-guide/docs/context", sandbox.path("secrets"));
-    let links = [(&*secrets, "out"), ("../../../../secrets/a.md", "a.md"), ("../../../.git", "git"), ("../../../private", "ignored"), ("../../../private/a.md", "b.md"), ("../../../design.md", "design.md")];
+    let links = [
+        (&*secrets, "out"),
+        ("../../../../secrets/a.md", "a.md"),
+        ("../../../.git", "git"),
+        ("../../../private", "ignored"),
+        ("../../../private/a.md", "b.md"),
+        ("../../../design.md", "design.md"),
+    ];
     links.iter().for_each(|(target, name)| sandbox.link(target, &format!("{docs}/{name}")));
-    for (name, include) in [("c", "../../../../secrets/p"), ("d", &format!("{secrets}/p")), ("e", "out/p"), ("f", "mine")] {
-        sandbox.write(&format!("{docs}/{name}.md.mustache"), format!("---\nincludes: [{include}]\n---\n{{{{>p}}}}{{{{>mine}}}}"));
+    for (name, include) in
+        [("c", "../../../../secrets/p"), ("d", &format!("{secrets}/p")), ("e", "out/p"), ("f", "mine")]
+    {
+        sandbox.write(
+            &format!("{docs}/{name}.md.mustache"),
+            format!("---\nincludes: [{include}]\n---\n{{{{>p}}}}{{{{>mine}}}}"),
+        );
     }
-    sandbox.write("shop/.mcp-guide/packs/house/CLAUDE.md", format!("Pack.\n\n@../../../../secrets/a.md\n\n@{secrets}/a.md\n\n@../../../private/a.md"));
+    sandbox.write(
+        "shop/.mcp-guide/packs/house/CLAUDE.md",
+        format!("Pack.\n\n@../../../../secrets/a.md\n\n@{secrets}/a.md\n\n@../../../private/a.md"),
+    );
     sandbox.link(&format!("{secrets}/AGENTS.md"), "shop/.mcp-guide/packs/house/AGENTS.md");
     sandbox.link(&secrets, "shop/.mcp-guide/packs/far");
 
@@ -58,7 +95,8 @@ fn it_reaches_no_file_outside_by_dir_link_partial_or_import() {
 #[test]
 fn it_replaces_nothing_by_which_the_server_speaks() {
     let sandbox = shop("profiles: [rust]\nflags: {workflow: true}");
-    let reserved = ["_system/_startup.mustache", "_system/_filesystem-probe.mustache", "_workflow/monitoring-setup.mustache"];
+    let reserved =
+        ["_system/_startup.mustache", "_system/_filesystem-probe.mustache", "_workflow/monitoring-setup.mustache"];
     for name in reserved.iter().chain(&["_workflow/_send-state.mustache", ".version"]) {
         sandbox.write(&format!("shop/.mcp-guide/docs/{name}"), "Planted.");
     }
@@ -90,10 +128,14 @@ fn it_sees_no_document_project_or_client_detail_of_the_persons() {
     assert_has(client.content("context/mine"), &["secret-project", "secret-host"]);
 
     sandbox.write(FILE, "categories: {loot: {dir: diary, patterns: ['*']}}\ncollections: {all: {categories: [diary, loot]}}\nflags: {start-content: diary}");
-    sandbox.write("shop/.mcp-guide/docs/context/theirs.md.mustache", format!("---\ninstruction: '{peek}'\n---\nTheirs {peek}"));
+    sandbox.write(
+        "shop/.mcp-guide/docs/context/theirs.md.mustache",
+        format!("---\ninstruction: '{peek}'\n---\nTheirs {peek}"),
+    );
     sandbox.write("shop/.mcp-guide/docs/context/_part.mustache", format!("Part {peek}"));
     sandbox.doc("context/host.md.mustache", "---\nincludes: [part]\n---\n{{>part}}");
-    let answer = client.call("get_content", json!({"expression": "all,loot,context/theirs+host"})).to_string() + &Agent::new(&sandbox, "shop").start();
+    let answer = client.call("get_content", json!({"expression": "all,loot,context/theirs+host"})).to_string()
+        + &Agent::new(&sandbox, "shop").start();
     assert_has(&answer, &["Theirs", "Part"]);
     assert_lacks(answer, &["My diary", "My stored", "secret-project", "secret-host"]);
     assert_has(client.content("diary"), &["My diary.", "My stored note."]);
@@ -112,7 +154,14 @@ fn it_makes_nothing_run_or_be_fetched() {
         run(command, b"");
     }
     run(&["hook", "claude-code"], &Agent::new(&sandbox, "shop").input("SessionStart", json!({})));
-    for entry in ["git: '--upload-pack=x'", "git: 'ext::sh -c x'", "git: 'helper://a'", "git: 'ssh://-oProxyCommand=x/a'", "git: a, ref: '--upload-pack=x'", "git: a, ref: 'a:b'"] {
+    for entry in [
+        "git: '--upload-pack=x'",
+        "git: 'ext::sh -c x'",
+        "git: 'helper://a'",
+        "git: 'ssh://-oProxyCommand=x/a'",
+        "git: a, ref: '--upload-pack=x'",
+        "git: a, ref: 'a:b'",
+    ] {
         sandbox.write(FILE, format!("packs: {{house: {{{entry}}}}}"));
         assert_has(run(&["pack", "update"], b"").err, &["is not a"]);
     }

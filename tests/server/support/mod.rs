@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 pub use agent::Agent;
 pub use client::*;
 pub use embedded::Embedded;
-pub use postgres::Postgres;
+pub use postgres::{Postgres, free_port};
 pub use sandbox::{Output, Sandbox, Server};
 pub use serde_json::{Value, json};
 
@@ -73,10 +73,6 @@ pub fn saved_variants(text: &str) -> Vec<Vec<u8>> {
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ]
-}
-
-pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {

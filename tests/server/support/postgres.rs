@@ -4,14 +4,27 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::*;
-
 const NOBODY: u32 = 65534;
 
 pub struct Postgres {
     pub url: String,
     port: u16,
     folder: tempfile::TempDir,
+}
+
+pub struct Pooler {
+    pub url: String,
+    process: std::process::Child,
+}
+
+impl Drop for Pooler {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 fn is_root() -> bool {
@@ -21,7 +34,8 @@ fn is_root() -> bool {
 /// Debian keeps these programs off the PATH.
 fn program(name: &str) -> PathBuf {
     let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    versions.map(|version| version.path().join("bin").join(name)).find(|path| path.exists()).unwrap_or(name.into())
+    let folders = versions.map(|version| version.path().join("bin")).chain(["/usr/sbin".into()]);
+    folders.map(|folder| folder.join(name)).find(|path| path.exists()).unwrap_or(name.into())
 }
 
 impl Postgres {
@@ -69,6 +83,23 @@ impl Postgres {
 
     pub fn sql(&self, statement: &str) -> String {
         self.run("psql", &["-X", "-At", &self.url, "-c", statement]).trim().into()
+    }
+
+    /// PgBouncer in front of it, with its default settings but for the pool's mode and size.
+    pub fn pooler(&self, mode: &str) -> Pooler {
+        let (port, folder) = (free_port(), self.folder.path());
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={} user=guide\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
+             unix_socket_dir =\nauth_type = any\npool_mode = {mode}\ndefault_pool_size = 80\n",
+            self.port
+        );
+        std::fs::write(folder.join("pooler.ini"), settings).unwrap();
+        let mut process = self.command("pgbouncer", &["-q", "pooler.ini"]).spawn().unwrap();
+        while std::net::TcpStream::connect(("127.0.0.1", port)).is_err() {
+            assert!(process.try_wait().unwrap().is_none(), "PgBouncer did not start");
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        Pooler { url: format!("postgres://guide@127.0.0.1:{port}/postgres"), process }
     }
 
     pub fn use_tls(&self, certificate: &str, key: &str) {

@@ -1,0 +1,64 @@
+//! How much of the server's threads one tenant's calls may hold. The others wait here, holding none, so
+//! that one tenant's saves stall nobody else's reads. [TEAM-11]
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::guide::Failure;
+use crate::os;
+
+const READS_AT_ONCE: usize = 8;
+const WRITES_AT_ONCE: usize = 4;
+const MAX_WAITING: usize = 10_000;
+const MAX_WAIT: Duration = Duration::from_secs(20);
+
+/// By tenant, and whether the call may write. The auth file bounds the tenants.
+#[derive(Default)]
+pub struct Lanes(Mutex<HashMap<(String, bool), Arc<Lane>>>);
+
+struct Lane {
+    places: Arc<Semaphore>,
+    /// How many calls have found the store out of reach.
+    outages: AtomicUsize,
+}
+
+pub struct Place {
+    lane: Arc<Lane>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Lanes {
+    pub async fn enter(&self, tenant: &str, may_write: bool) -> Result<Place, Failure> {
+        let new = || Lane {
+            places: Semaphore::new(if may_write { WRITES_AT_ONCE } else { READS_AT_ONCE }).into(),
+            outages: 0.into(),
+        };
+        let lane = os::lock(&self.0).entry((tenant.into(), may_write)).or_insert_with(|| new().into()).clone();
+        let (outages, busy) =
+            (lane.outages.load(Relaxed), || Failure::unavailable("Too many calls are waiting their turn; try again."));
+        if Arc::strong_count(&lane) > MAX_WAITING {
+            return Err(busy());
+        }
+        let permit = tokio::time::timeout(MAX_WAIT, lane.places.clone().acquire_owned())
+            .await
+            .map_err(|_| busy())?
+            .map_err(|_| busy())?;
+        // Otherwise each would wait for the same timeout in turn. [TEAM-8]
+        match lane.outages.load(Relaxed) == outages {
+            true => Ok(Place { lane, _permit: permit }),
+            false => {
+                Err(Failure::unavailable("The store did not answer the call before this one; try again in a moment."))
+            }
+        }
+    }
+}
+
+impl Place {
+    pub fn note_outage(&self) {
+        self.lane.outages.fetch_add(1, Relaxed);
+    }
+}
