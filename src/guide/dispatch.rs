@@ -103,13 +103,11 @@ impl Guide {
     ) -> Outcome {
         self.visit(caller, |ledger| {
             let (request, mut has_stored) = (Request::new(ledger, &caller.visitor), false);
-            let (id, journal) = (request.id(), ledger.journal());
-            journal.iter().for_each(|journal| journal.note_call(id, call.evidence(caller)));
+            let noted = ledger.journal().map(|journal| journal.note_call(request.id(), call.evidence(caller)));
             let (outcome, request) =
                 self.serve(call, (caller, config, fit), (ledger, request), courier, &mut has_stored);
-            journal.iter().for_each(|journal| journal.note_reply(id, evidence_of(&outcome, has_stored)));
+            noted.iter().for_each(|noted| noted.reply(evidence_of(&outcome, has_stored)));
             drop(request);
-            journal.iter().for_each(|journal| journal.forget(id));
             Ok(outcome)
         })
         .unwrap_or_else(|failure| Envelope::from(failure).into())

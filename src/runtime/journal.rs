@@ -65,6 +65,24 @@ pub struct Journal {
     on_failure: Box<dyn Fn(&str) + Send + Sync>,
 }
 
+/// A call's note. It goes when this does, even if the request panics and its `Finish` never reaches its row.
+pub(crate) struct Noted<'a> {
+    journal: &'a Journal,
+    request: RequestId,
+}
+
+impl Noted<'_> {
+    pub fn reply(&self, reply: Reply) {
+        os::lock(&self.journal.pending).entry(self.request).or_default().1 = Some(reply);
+    }
+}
+
+impl Drop for Noted<'_> {
+    fn drop(&mut self) {
+        os::lock(&self.journal.pending).remove(&self.request);
+    }
+}
+
 struct End {
     file: File,
     /// Of the last line.
@@ -127,17 +145,9 @@ impl Journal {
         Ok(journal)
     }
 
-    pub(crate) fn note_call(&self, request: RequestId, call: Call) {
+    pub(crate) fn note_call(&self, request: RequestId, call: Call) -> Noted<'_> {
         os::lock(&self.pending).insert(request, (Some(call), None));
-    }
-
-    pub(crate) fn note_reply(&self, request: RequestId, reply: Reply) {
-        os::lock(&self.pending).entry(request).or_default().1 = Some(reply);
-    }
-
-    /// For a request whose `Finish` never reached its row.
-    pub(crate) fn forget(&self, request: RequestId) {
-        os::lock(&self.pending).remove(&request);
+        Noted { journal: self, request }
     }
 
     #[cfg(test)]

@@ -104,8 +104,9 @@ fn a_forged_or_cut_run_is_found_though_its_chain_is_whole() {
     assert_refused(&endless, "never does");
 
     // Format 1 has no last line: a shutdown ends a run, once its requests have ended.
+    let shutdown = all.iter().position(|entry| entry["step"]["event"]["input"] == json!(Input::Shutdown)).unwrap();
     for (mut old, is_cut) in
-        [(all[..last].to_vec(), false), (all[..last - 1].to_vec(), true), (endless[..last - 1].to_vec(), true)]
+        [(all[..last].to_vec(), false), (all[..shutdown].to_vec(), true), (endless[..last - 1].to_vec(), true)]
     {
         old[0]["start"]["version"] = json!(1);
         assert_eq!(replay(&rechained(&old)).unwrap().cuts.len(), usize::from(is_cut));

@@ -162,9 +162,10 @@ impl Run {
             Act::SwitchName(name) => ("switch_project", json!({"name": name})),
             Act::Read => ("list_project", json!({})),
             Act::Mark => ("set_project_flag", json!({"feature_name": "mark", "value": format!("n{number}")})),
-            Act::Report => {
-                ("send_file_content", json!({"path": ".guide.yaml", "content": format!("phase: check\nissue: n{number}")}))
-            }
+            Act::Report => (
+                "send_file_content",
+                json!({"path": ".guide.yaml", "content": format!("phase: check\nissue: n{number}")}),
+            ),
             Act::Close => {
                 self.world.guides[guide].interactions.close(ConnectionId(client.connection.unwrap()));
                 return Default::default();

@@ -91,9 +91,10 @@ fn requests_that_race_to_bind_pwd_share_one_session() {
 fn tasks_keep_their_data_apart_and_lose_it_when_they_stop() {
     for (kind, seed) in seeds().take(20).flat_map(|seed| [(Kind::Http, seed), (Kind::Replicas, seed)]) {
         let world = World::new(kind, seed);
-        world.call(0, ANN, "set_feature_flag", json!({"feature_name": "openspec"}));
         let id = world.bind(ROOTS[0]);
-        let files = [(".guide.yaml", "phase: check\nissue: one"), (".openspec-status.json", r#"{"done": 2}"#), (".other", "x")];
+        world.call(0, ANN, "set_project_flag", json!({"session_id": id, "feature_name": "openspec"}));
+        let files =
+            [(".guide.yaml", "phase: check\nissue: one"), (".openspec-status.json", r#"{"done": 2}"#), (".other", "x")];
         let accepted = together(&world.weather.dice, 3, |job| world.send(job, &id, files[job].0, files[job].1));
         assert_eq!(accepted, [true, true, false].map(Some));
         let held =
