@@ -67,7 +67,7 @@ pub fn check_parts(choices: &[u8]) {
                 format!("\\\\host\\share\\{back}"),
                 format!("\\\\host/share/{plain}"),
                 format!("file://host/share/{encoded}"),
-                format!("\\\\host\\share\\{back}\\"),
+                format!("\\\\?\\UNC\\host\\share\\{back}\\"),
             ],
         ),
     ];

@@ -37,7 +37,7 @@ pub fn run(cli: &Cli, path: &str) -> Exit {
     let written = fs::create_dir_all(target.with_file_name("")).and_then(|()| {
         let mut file = fs::File::create_new(&draft)?;
         file.write_all(entry.builtin_bytes().unwrap_or_default()).and_then(|()| file.sync_all())?;
-        fs::rename(&draft, &target)
+        crate::os::rename(&draft, &target)
     });
     let _ = fs::remove_file(&draft);
     written.map_err(|error| format!("{}: {error}", target.display()))?;

@@ -1,5 +1,6 @@
 //! `mcp-guide hook`. Whatever goes wrong, it exits with 0 and the host's tool runs. [HOOK-7]
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::ExitCode;
@@ -32,9 +33,22 @@ struct Quick {
     docroot: Option<String>,
 }
 
+/// A hook's command ends in `; exit 0`. Codex may run it with cmd.exe, which passes that on as words.
+fn arguments() -> Vec<OsString> {
+    let mut words = Vec::from_iter(std::env::args_os());
+    if let [.., last, exit, zero] = &mut words[..]
+        && let Some(own) =
+            last.to_str().and_then(|last| last.strip_suffix(';')).filter(|_| exit == "exit" && zero == "0")
+    {
+        *last = own.into();
+        words.truncate(words.len() - 2);
+    }
+    words
+}
+
 /// `None` if that is not how it was called.
 pub fn quickly() -> Option<ExitCode> {
-    let mut words = std::env::args_os().skip(1).peekable();
+    let mut words = arguments().into_iter().skip(1).peekable();
     words.peek().filter(|word| *word == "hook")?;
     let Quick { hook, configdir, .. } = Quick::try_parse_from(words).ok()?;
     Some(run(&hook, configdir.as_deref()))
@@ -63,7 +77,7 @@ pub fn run(command: &HookCommand, configdir: Option<&str>) -> ExitCode {
 fn draft(root: &Path) -> Draft {
     let (root, (sender, drafted)) = (root.to_owned(), mpsc::channel());
     let read = move || {
-        let cli = super::options::parse(std::env::args_os()).map_err(|error| error.kind().to_string())?;
+        let cli = super::options::parse(arguments()).map_err(|error| error.kind().to_string())?;
         let cli: &Cli = &cli.released;
         Terminal::bound(cli, &root)?.look(Draft::of)
     };

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::machine::briefing::{Digest, Via};
+use crate::os;
 use crate::text::patch::patched_files;
 use crate::text::shell::{MAX_FILES, touched};
 
@@ -76,7 +77,7 @@ impl HookCall {
         folder: &Value,
         moment: impl FnOnce(&Path) -> Option<Moment>,
     ) -> Option<Self> {
-        let folder = PathBuf::from(folder.as_str()?);
+        let folder = PathBuf::from(&*os::native(folder.as_str()?));
         let session = session.as_str().filter(|session| !session.is_empty() && folder.is_absolute())?.into();
         Some(Self { event: event.into(), session, agent: None, moment: moment(&folder)?, folder })
     }
@@ -108,7 +109,7 @@ impl ToolUse {
         let unpacked = arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
         let arguments = unpacked.as_ref().unwrap_or(arguments);
         let own_folder = ["workdir", "dir_path", "cwd"].iter().find_map(|key| arguments[key].as_str());
-        let folder = folder.join(own_folder.unwrap_or_default());
+        let folder = folder.join(&*os::native(own_folder.unwrap_or_default()));
         let named = || texts(arguments, |key| PATH_KEYS.contains(&key) || key == "files");
         let text = match kind {
             ToolKind::Shell => texts(arguments, |key| key == "command").join(" "),
@@ -118,7 +119,7 @@ impl ToolUse {
             }
             ToolKind::Read | ToolKind::Opaque | ToolKind::Other => String::new(),
         };
-        let whole = |paths: &[&str]| paths.iter().take(MAX_FILES).map(|path| folder.join(path)).collect();
+        let whole = |paths: &[&str]| paths.iter().take(MAX_FILES).map(|path| folder.join(&*os::native(path))).collect();
         let (reads, writes) = match kind {
             ToolKind::Read => (whole(&named()), Vec::new()),
             ToolKind::Write => (Vec::new(), whole(&named())),

@@ -47,10 +47,10 @@ pub(super) static ZED: Facts = Facts {
 };
 
 fn zed_file(home: &Path) -> PathBuf {
-    if cfg!(windows) {
-        desktop_settings(home).join("Zed/settings.json")
-    } else {
-        xdg_settings(home).join("zed/settings.json")
+    match std::env::consts::OS {
+        "windows" => desktop_settings(home).join("Zed/settings.json"),
+        "macos" => home.join(".config/zed/settings.json"),
+        _ => xdg_settings(home).join("zed/settings.json"),
     }
 }
 

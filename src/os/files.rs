@@ -3,8 +3,35 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::system;
+
+const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(5);
+const HELD_OPEN_POLL: Duration = Duration::from_millis(10);
+
+/// On Windows an editor, a virus scanner or a mere reader keeps others from a file while it has it open.
+pub(crate) fn when_free<T>(mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let deadline = Instant::now() + HELD_OPEN_PATIENCE;
+    loop {
+        match work() {
+            Err(error) if system::is_held_open(&error) && Instant::now() < deadline => {
+                std::thread::sleep(HELD_OPEN_POLL)
+            }
+            Err(error) if system::is_held_open(&error) => {
+                return Err(io::Error::new(
+                    error.kind(),
+                    format!("{error}; if another program has it open, close it there"),
+                ));
+            }
+            other => return other,
+        }
+    }
+}
+
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    when_free(|| fs::rename(from, to))
+}
 
 /// A text file as editors save it: UTF-8, or UTF-16 behind its BOM. [DOC-4]
 pub fn decode(bytes: &[u8]) -> io::Result<String> {
@@ -67,7 +94,7 @@ pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
         }
         file.write_all(content)?;
         file.sync_all()?;
-        fs::rename(&draft, &target)
+        rename(&draft, &target)
     })();
     if written.is_err() {
         let _ = fs::remove_file(&draft);

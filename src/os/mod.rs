@@ -3,6 +3,7 @@
 mod events;
 mod evidence;
 mod files;
+mod names;
 mod stamp;
 mod sync;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -15,11 +16,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use dunce::canonicalize as canonical;
 pub(crate) use evidence::{Evidence, Watcher};
-pub(crate) use files::{create_private_folder, open_private, open_regular, read_bytes, read_lossy, replace_cache};
+pub(crate) use files::{
+    create_private_folder, open_private, open_regular, read_bytes, read_lossy, rename, replace_cache, when_free,
+};
 pub use files::{decode, read_text, replace_file};
+pub(crate) use names::{IGNORES_CASE, composed, is_on_the_network, native, stored_name};
 pub use stamp::Stamp;
 pub use sync::lock;
-pub(crate) use system::{changed, is_stderr_a_file, keep_private, private_files};
+pub(crate) use system::{changed, is_held_open, is_stderr_a_file, keep_private, private_files};
 pub use system::{create_private, default_config_home, is_running, stop_requested};
 pub use watch::Watch;
 

@@ -84,3 +84,8 @@ pub fn is_stderr_a_file() -> bool {
     let file = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned().map(File::from);
     file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
 }
+
+/// A reader never stands in a writer's way here.
+pub fn is_held_open(_: &io::Error) -> bool {
+    false
+}

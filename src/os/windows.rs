@@ -3,6 +3,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use tokio::signal::windows as signal;
+
 /// Stable Rust does not give the file index on Windows, so size and time must do.
 pub fn file_id(_: &Metadata) -> (u64, u64) {
     (0, 0)
@@ -49,17 +51,32 @@ pub fn default_config_home() -> Option<PathBuf> {
     std::env::var_os("APPDATA").map(PathBuf::from)
 }
 
-/// Unknown without unsafe code, so another program's lock is broken only by its age.
-pub fn is_running(_: i32) -> bool {
-    true
+/// A process that can't be asked, such as another user's, counts as running.
+pub fn is_running(pid: i32) -> bool {
+    u32::try_from(pid).is_ok_and(|pid| pid > 0 && !process_alive::state(pid.into()).is_dead())
 }
 
-/// Starts listening at once; the future ends at Ctrl-C.
+/// Starts listening at once; the future ends at Ctrl-C or Ctrl-Break, or when the console closes or
+/// the system shuts down.
 pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let (mut interrupt, mut pause) = (signal::ctrl_c()?, signal::ctrl_break()?);
+    let (mut close, mut shutdown) = (signal::ctrl_close()?, signal::ctrl_shutdown()?);
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = pause.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
     })
+}
+
+/// Whether another program's handle may be in the way. To replace such a file is "access denied".
+pub fn is_held_open(error: &io::Error) -> bool {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    const LOCK_VIOLATION: i32 = 33;
+    matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION | LOCK_VIOLATION))
 }
 
 /// The file inherits its folder's access list.

@@ -94,7 +94,7 @@ impl Root {
 
     /// `path` if it is absolute, or else `path` seen from this root. [PATH-2]
     pub fn join(&self, path: &str) -> Result<Self, PathError> {
-        match Self::parse(path) {
+        match Self::parse(&if self.is_windows() { from_git_bash(path) } else { path.into() }) {
             Err(PathError::Relative) => Self::parse(&format!("{}/{path}", self.0)),
             other => other,
         }
@@ -108,14 +108,34 @@ impl Root {
         self.0.rsplit(self.separator()).next().unwrap_or_default()
     }
 
-    /// The way from this root down to `other`; empty for the root itself.
+    /// The way from this root down to `other`; empty for the root itself. [PATH-6]
     pub fn relative<'a>(&self, other: &'a Self) -> Option<&'a str> {
-        let rest = other.0.strip_prefix(&self.0)?;
-        if rest.is_empty() { Some(rest) } else { rest.strip_prefix(self.separator()) }
+        let mut theirs = other.0.splitn(self.0.split(self.separator()).count() + 1, self.separator());
+        let is_same = |own: &str, other: &str| own == other || (self.is_windows() && folded(own).eq(folded(other)));
+        let is_shared = self.0.split(self.separator()).all(|own| theirs.next().is_some_and(|it| is_same(own, it)));
+        is_shared.then(|| theirs.next().unwrap_or_default())
+    }
+
+    fn is_windows(&self) -> bool {
+        !self.0.starts_with('/')
     }
 
     fn separator(&self) -> char {
-        if self.0.starts_with('/') { '/' } else { '\\' }
+        if self.is_windows() { '\\' } else { '/' }
+    }
+}
+
+/// Windows compares names letter for letter, so `ß` is not `SS`.
+fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.chars().map(|c| c.to_uppercase().next().filter(|_| c.to_uppercase().len() == 1).unwrap_or(c))
+}
+
+/// `/c/work`, as Git Bash writes `c:/work`. Other text is left as it is. [PATH-6]
+pub(crate) fn from_git_bash(text: &str) -> Cow<'_, str> {
+    let is_drive = |name: &str| name.len() == 1 && name.starts_with(|c: char| c.is_ascii_alphabetic());
+    match text.strip_prefix('/').map(|rest| rest.split_once('/').unwrap_or((rest, ""))) {
+        Some((letter, rest)) if is_drive(letter) => format!("{letter}:/{rest}").into(),
+        _ => text.into(),
     }
 }
 
@@ -165,10 +185,12 @@ fn drive(text: &str) -> Option<(char, &str)> {
 
 /// The part that `..` never climbs out of, the rest, and the separator to write.
 fn split_prefix(text: &str) -> Result<(String, &str, char), PathError> {
-    // Windows writes `\\?\C:\…` for long paths.
+    // Windows writes `\\?\C:\…` and `\\?\UNC\host\…` for long paths.
+    let long = "\\\\?\\UNC\\";
+    let long_network = text.split_at_checked(long.len()).filter(|(start, _)| start.eq_ignore_ascii_case(long));
     if let Some((letter, rest)) = drive(text.strip_prefix("\\\\?\\").unwrap_or(text)) {
         Ok((format!("{letter}:"), rest, '\\'))
-    } else if let Some(network) = text.strip_prefix("\\\\") {
+    } else if let Some(network) = long_network.map(|(_, rest)| rest).or(text.strip_prefix("\\\\")) {
         let mut parts = network.splitn(3, ['/', '\\']);
         let mut name =
             || parts.next().filter(|part| !matches!(*part, "" | "." | ".." | "?")).ok_or(PathError::BareRoot);

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::tree::{Barred, Tree};
 use super::walk::walk;
 use crate::os;
-use crate::root::MAX_PATH_BYTES;
+use crate::root::{MAX_PATH_BYTES, Root};
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
 const MAX_WORKTREES: usize = 1024;
@@ -28,6 +28,10 @@ pub(crate) fn relative_to(root: &Path, path: &Path) -> Option<String> {
     let is_inside = |inside: &String| below(inside, "..").is_none();
     if let Some(inside) = path.strip_prefix(root).ok().and_then(text).filter(is_inside) {
         return Some(inside);
+    }
+    if os::is_on_the_network(path) {
+        let [root, path] = [root, path].map(|it| Root::parse(it.to_str()?).ok());
+        return Some(root?.relative(&path?)?.replace('\\', "/"));
     }
     // From the top down, so that none of the repository's own links is followed.
     let starts = Vec::from_iter(path.ancestors()).into_iter().rev();

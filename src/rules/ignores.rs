@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::os::{IGNORES_CASE, composed};
+
 pub(super) const MAX_BYTES: u64 = 1 << 20;
 /// Compiling a whole file takes longer than a hook may, so the first few paths are each held against
 /// only the lines that could match them.
 const QUESTIONS_BEFORE_COMPILING: usize = 16;
-const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+/// As git does there, which gives both spellings of a name to one file.
+const COMPOSES: bool = cfg!(target_os = "macos");
 
 #[derive(Debug)]
 pub(super) struct IgnoreFile {
@@ -21,6 +24,7 @@ pub(super) struct IgnoreFile {
 
 impl IgnoreFile {
     pub fn new(text: Result<String, String>) -> Self {
+        let text = text.map(|text| if COMPOSES { composed(&text).into() } else { text });
         Self { text, questions: AtomicUsize::new(0), whole: OnceLock::new() }
     }
 
@@ -28,6 +32,7 @@ impl IgnoreFile {
     /// everything, so that it never widens what is read.
     pub fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
         let Ok(text) = &self.text else { return Some(true) };
+        let path = &*if COMPOSES { composed(path) } else { path.into() };
         let judge = |rules: &Option<Gitignore>| match rules.as_ref().map(|rules| rules.matched(path, is_folder)) {
             Some(verdict) => (!verdict.is_none()).then(|| verdict.is_ignore()),
             None => Some(true),

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
+use crate::os::composed;
 use crate::text::paths::{MAX_PATTERN_BYTES, below, down_to, file_name, parent};
 
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
@@ -132,7 +133,7 @@ impl Matcher {
         let mut matcher = Self::default();
         for (owner, globs) in owners {
             for written in globs {
-                let glob = Owned { owner, written: written.clone(), readings: OnceLock::new() };
+                let glob = Owned { owner, written: composed(written).into(), readings: OnceLock::new() };
                 let ending = if glob.may_name_a_folder() { "" } else { extension(glob.last()) };
                 let by_ending = matcher.shelved.entry(parent(glob.start()).into()).or_default();
                 by_ending.entry(ending.into()).or_default().push(matcher.globs.len());
@@ -150,6 +151,7 @@ impl Matcher {
     }
 
     fn hits(&self, path: &str) -> Vec<&Owned> {
+        let path = &*composed(path);
         let shelves = Self::shelves(path).filter_map(|(folder, ending)| self.shelved.get(folder)?.get(ending));
         let mut found = Vec::from_iter(shelves.flatten().copied().filter(|at| self.globs[*at].matches(path)));
         found.sort_unstable();
@@ -171,6 +173,7 @@ impl Matcher {
 
     /// For a folder: the globs that take all of its files, or that are about it alone.
     pub(crate) fn matches_folder(&self, folder: &str) -> Vec<(usize, &str)> {
+        let folder = &*composed(folder);
         let within = self.globs.iter().filter(|glob| !glob.excludes() && below(parent(glob.start()), folder).is_some());
         // No glob can hold this name, so only a wildcard matches it.
         let mut found = self.matches(&format!("{folder}/\u{1}"));
@@ -180,13 +183,15 @@ impl Matcher {
 
     /// The owners that may take some of a folder's files, depending on their names.
     pub(crate) fn may_match_in(&self, folder: &str) -> impl Iterator<Item = usize> {
-        let reaches = move |glob: &&Owned| !glob.excludes() && below(folder, parent(glob.start())).is_some();
+        let folder = composed(folder);
+        let reaches = move |glob: &&Owned| !glob.excludes() && below(&folder, parent(glob.start())).is_some();
         self.globs.iter().filter(reaches).map(|glob| glob.owner)
     }
 
     /// The globs that none of the paths matches. A glob is tried only until one does.
     pub(crate) fn unmatched(mut self, paths: impl Iterator<Item = String>) -> Vec<(usize, String)> {
         for path in paths {
+            let path = composed(&path);
             for (folder, ending) in Self::shelves(&path) {
                 if let Some(shelf) = self.shelved.get_mut(folder).and_then(|by_ending| by_ending.get_mut(ending)) {
                     shelf.retain(|at| !self.globs[*at].matches(&path));
@@ -217,5 +222,16 @@ fn it_agrees_with_every_reading_compiled() {
         for path in up_to_three(&names) {
             assert_eq!(!matcher.matches(&path).is_empty(), compiled.is_match(&path), "{glob} on {path}");
         }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn an_accent_matches_whether_or_not_it_is_a_character_of_its_own() {
+    let spellings = ["caf\u{e9}", "cafe\u{301}"];
+    for (glob, folder) in spellings.iter().flat_map(|glob| spellings.map(|folder| (glob, folder))) {
+        let matcher = Matcher::of_sound([(0, &vec![format!("{glob}/*.rs")])]);
+        assert!(matcher.matches(&format!("{folder}/a.rs")).len() == 1 && matcher.may_match_in(folder).count() == 1);
+        assert_eq!(matcher.unmatched([format!("{folder}/a.rs")].into_iter()), []);
     }
 }

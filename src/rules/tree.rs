@@ -185,7 +185,14 @@ impl Visit<'_> {
                         pending.extend(steps(&target)?);
                         links += 1;
                     }
-                    node => place = Place { real: join(&place.real, &name), is_folder: matches!(node, Node::Folder) },
+                    node => {
+                        let stored = os::IGNORES_CASE.then(|| os::stored_name(&tree.top.join(&place.real).join(&name)));
+                        let name = stored.flatten().unwrap_or(name);
+                        if is_git(&name) {
+                            return Err(Barred::InGit);
+                        }
+                        place = Place { real: join(&place.real, &name), is_folder: matches!(node, Node::Folder) };
+                    }
                 },
             }
         }

@@ -40,7 +40,7 @@ fn parse<T: Default + DeserializeOwned>(bytes: &[u8]) -> Kept<T> {
 
 /// Another context's notes, without its lock.
 pub(crate) fn notes_in<T: Default + DeserializeOwned>(path: &Path) -> T {
-    parse(&os::read_bytes(path, MAX_FILE_BYTES).unwrap_or_default()).notes
+    parse(&os::when_free(|| os::read_bytes(path, MAX_FILE_BYTES)).unwrap_or_default()).notes
 }
 
 impl<T: Default + Serialize + DeserializeOwned> Context<T> {

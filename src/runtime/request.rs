@@ -229,6 +229,7 @@ impl<'a> Request<'a> {
         path: &str,
         prepare: impl FnOnce(&Session) -> Result<(), E>,
     ) -> Result<(), E> {
+        let path = &os::native(path);
         let form = root::classify(path).map_err(RequestError::Path)?;
         let fresh = InteractionId(self.ledger.fresh());
         let begin =
@@ -263,7 +264,9 @@ impl<'a> Request<'a> {
         let shared = self.granted(self.lease.step(Step::BeginSwitch { form }))?;
         let claim = self.lease.claim();
         let (identity, root) = match target {
-            Target::Path(path) => resolve(path, Some(&from.root), shared).map(|root| (Identity::of(&root), root))?,
+            Target::Path(path) => {
+                resolve(&os::native(path), Some(&from.root), shared).map(|root| (Identity::of(&root), root))?
+            }
             // The root is kept as it is, never resolved again. [PATH-2]
             Target::Name(name) => (from.identity.renamed(name).ok_or(RequestError::Name)?, from.root.clone()),
         };

@@ -48,7 +48,7 @@ impl ConfigFile {
     fn read(&self, parse: bool) -> Result<Option<Version>, StoreError> {
         let stamp = Stamp::read(&self.path);
         let settled = stamp.is_none_or(|stamp| stamp.is_settled());
-        let text = match os::read_text(&self.path, MAX_CONFIG_BYTES) {
+        let text = match os::when_free(|| os::read_text(&self.path, MAX_CONFIG_BYTES)) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             Err(_) if !parse => return Ok(None),
             other => other.map_err(|error| self.read_error(error))?,

@@ -53,7 +53,7 @@ impl LockFile {
         (&guard).take(512).read_to_string(&mut last_holder)?;
         // We have the guard, so whoever had it last has let go or died. [CONF-4]
         if !last_holder.is_empty() && fs::read_to_string(&path).is_ok_and(|held| held == last_holder) {
-            fs::remove_file(&path)?;
+            os::when_free(|| fs::remove_file(&path))?;
         }
         if last_holder != holder {
             guard.rewind()?;
@@ -63,7 +63,10 @@ impl LockFile {
         loop {
             match create(&path, &holder) {
                 Ok(()) => return Ok(Self { path, _guard: guard }),
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+                // Windows refuses the name of a lock that was removed while somebody was reading it.
+                Err(error) if error.kind() != ErrorKind::AlreadyExists && !os::is_held_open(&error) => {
+                    return Err(error);
+                }
                 Err(_) if is_stale(&path, &host) && fs::remove_file(&path).is_ok() => {}
                 Err(_) => wait()?,
             }
@@ -73,7 +76,7 @@ impl LockFile {
 
 impl Drop for LockFile {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+        let _ = os::when_free(|| fs::remove_file(&self.path));
     }
 }
 

@@ -4,6 +4,7 @@ use crate::support::*;
 
 /// [CONF-3]
 #[test]
+#[cfg(unix)]
 fn a_save_changes_only_its_own_lines_and_a_symlink_stays_one() {
     let (sandbox, shop) = (Sandbox::new(), Sandbox::identity("/srv/shop"));
     let before = format!(

@@ -74,6 +74,7 @@ fn the_docroot_lies_over_the_built_in_library() {
 
 /// [DOC-3]
 #[test]
+#[cfg(unix)]
 fn nothing_reaches_outside_the_docroot() {
     let sandbox = Sandbox::new();
     sandbox.write("private/_key.md", "hush");

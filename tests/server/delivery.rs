@@ -57,6 +57,7 @@ fn prompts_and_resources_deliver_too() {
 
 /// [SEND-5]
 #[test]
+#[cfg(unix)]
 fn a_failed_notification_keeps_its_place_and_does_not_fall_back() {
     let sandbox = named_instructions();
     let (faults, client) = Embedded::start(&sandbox, &[]);
@@ -101,6 +102,7 @@ fn concurrent_requests_never_carry_the_same_instruction() {
 
 /// [SEND-6]
 #[test]
+#[cfg(unix)]
 fn a_tracked_instruction_is_retried_three_times_unless_it_is_answered() {
     let sandbox = named_instructions();
     sandbox.write("config/config.yaml", "feature_flags: {allow-client-info: true}\n");

@@ -79,6 +79,7 @@ fn https_serves_with_one_file_or_two() {
     for files in [&["--ssl-certfile", "both.pem"][..], &["--ssl-certfile", "cert.pem", "--ssl-keyfile", "key.pem"]] {
         let server = sandbox.serve(sandbox.command(&[&["https://127.0.0.1:0"], files].concat()));
         let trust = ureq::tls::TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
             .root_certs([ureq::tls::Certificate::from_der(pair.cert.der()).to_owned()].into())
             .build();
         let mut client = Client::http(&server.url);

@@ -106,6 +106,7 @@ fn a_person_s_own_hooks_and_servers_stay() {
 
 /// [HOST-7]
 #[test]
+#[cfg(unix)]
 fn a_repository_s_link_leads_to_no_write_outside_but_a_person_s_own_is_followed() {
     for name in [".mcp.json", ".mcp.json.saving", "AGENTS.md", ".claude/settings.json", ".claude"] {
         let sandbox = Sandbox::new();
@@ -143,6 +144,7 @@ fn earlier_entries_are_understood_or_left_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_user_s_install_follows_the_host_s_variable_and_records_the_link_on_the_path() {
     let sandbox = Sandbox::new();
     sandbox.link(env!("CARGO_BIN_EXE_mcp-guide"), "bin/mcp-guide");
@@ -164,6 +166,7 @@ fn a_user_s_install_follows_the_host_s_variable_and_records_the_link_on_the_path
 }
 
 #[test]
+#[cfg(unix)]
 fn doctor_says_what_is_missing_and_when_a_hook_last_ran() {
     let sandbox = Sandbox::new();
     let doctor = || Output::of(sandbox.command(&["doctor"]).env("PATH", sandbox.path("bin")), b"");

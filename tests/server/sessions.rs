@@ -69,6 +69,7 @@ fn a_failed_bind_leaves_nothing_behind() {
 
 /// [PROBE-1] [PROBE-4] [PROBE-6] [PATH-2] [BIND-6]
 #[test]
+#[cfg(unix)]
 fn the_secret_enables_shorthand_and_pwd() {
     let sandbox = Sandbox::new();
     let (root, mut command) = (sandbox.folder("work/shop"), sandbox.command(&["--use-pwd"]));
@@ -93,6 +94,7 @@ fn the_secret_enables_shorthand_and_pwd() {
 
 /// [PROBE-3] [PROBE-5]
 #[test]
+#[cfg(unix)]
 fn a_wrong_or_late_answer_is_final() {
     for is_late in [false, true] {
         let sandbox = Sandbox::new();
@@ -112,6 +114,7 @@ fn a_wrong_or_late_answer_is_final() {
 
 /// [PROBE-6] [PROBE-2]
 #[test]
+#[cfg(unix)]
 fn the_probe_file_goes_however_the_probe_ends_and_http_makes_none() {
     let sandbox = Sandbox::new();
     let root = sandbox.folder("shop");
@@ -141,6 +144,7 @@ fn the_probe_file_goes_however_the_probe_ends_and_http_makes_none() {
 
 /// [LIFE-4] [LIFE-5] [LIFE-7]
 #[test]
+#[cfg(unix)]
 fn a_failed_disposal_blocks_switches_and_binds_until_it_succeeds() {
     let sandbox = Sandbox::new();
     let (faults, client) = Embedded::start(&sandbox, &[]);
@@ -157,6 +161,7 @@ fn a_failed_disposal_blocks_switches_and_binds_until_it_succeeds() {
 
 /// [LIFE-6] [MCP-8]
 #[test]
+#[cfg(unix)]
 fn an_idle_interaction_is_not_revived() {
     let sandbox = Sandbox::new();
     let (clock, client) = Embedded::start(&sandbox, &[]);

@@ -117,6 +117,7 @@ fn at_the_end_of_input_it_answers_what_it_has_read_and_exits_cleanly() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_panic_is_answered_and_the_next_request_works() {
     let sandbox = Sandbox::new();
     let (faults, client) = Embedded::start(&sandbox, &[]);

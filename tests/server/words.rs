@@ -41,8 +41,12 @@ fn a_commands_words_arrive_as_they_were_typed() {
 fn a_changed_queue_is_printed_once() {
     let sandbox = Sandbox::new();
     let mut client = with_workflow(&sandbox);
-    let mut send =
-        |queue| client.text("send_file_content", json!({"path": ".guide.yaml", "content": format!("queue: {queue}")}));
+    let mut send = |queue| {
+        client.text(
+            "send_file_content",
+            json!({"path": ".guide.yaml", "content": format!("phase: check\nqueue: {queue}")}),
+        )
+    };
     send("[ant]");
     assert_eq!(send("[ant, bee, cricket]").matches("cricket").count(), 1);
 }
@@ -116,6 +120,7 @@ fn a_database_in_wal_mode_shows_each_write() {
 }
 
 #[test]
+#[cfg(unix)]
 fn eject_on_a_full_disk_hides_no_guideline() {
     let sandbox = Sandbox::new();
     assert!(!Output::of(&mut sandbox.command_after("trap '' XFSZ; ulimit -f 0;", &["eject", "lang/go"]), b"").ok);

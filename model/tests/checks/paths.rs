@@ -88,6 +88,29 @@ fn paths_from_a_root() {
     }
 }
 
+/// [PATH-6]
+#[test]
+fn a_windows_root_holds_its_paths_in_any_case_and_as_git_bash_writes_them() {
+    for (root, path, below) in [
+        (r"C:\Work\Shop", r"c:\work\shop\Src\a.rs", Some(r"Src\a.rs")),
+        (r"C:\Work\Café", "/c/WORK/CAFÉ/a.rs", Some("a.rs")),
+        (r"\\Host\Share\Shop", r"\\?\unc\host\share\shop", Some("")),
+        (r"C:\Work\Shop", "/d/work/shop/a.rs", None),
+        (r"C:\Work\Shop", "/cc/work/shop/a.rs", None),
+        (r"C:\Work\Shop", r"c:\work", None),
+        (r"C:\Maß", r"C:\MASS\a.rs", None),
+        (r"C:\Maß", r"C:\MAS\a.rs", None),
+        ("/work/shop", "/work/Shop/a.rs", None),
+        ("/c/shop", "/c/shop/a.rs", Some("a.rs")),
+    ] {
+        let root = Root::parse(root).unwrap();
+        assert_eq!(root.relative(&root.join(path).unwrap()), below, "{path}");
+    }
+    let hash = |text| Identity::of(&Root::parse(text).unwrap()).hash;
+    assert_eq!(hash(r"c:/Work/Shop"), sha256_hex(br"C:\Work\Shop"));
+    assert_eq!(Root::parse(r"C:\Work").unwrap().join("/1/a").unwrap().as_str(), "/1/a");
+}
+
 /// [BIND-1] [PATH-4] [CONF-1]
 #[test]
 fn identity() {

@@ -21,9 +21,13 @@ enum Shell {
 
 fn quoted(word: &str, shell: Shell) -> String {
     match shell {
-        _ if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) => word.into(),
+        _ if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) => word.into(),
         Shell::Posix => format!("'{}'", word.replace('\'', "'\\''")),
-        Shell::PowerShell => format!("'{}'", word.replace('\'', "''")),
+        // It takes the curly quotes for that one too.
+        Shell::PowerShell => {
+            let doubled = |c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
+            format!("'{}'", String::from_iter(word.chars().flat_map(doubled)))
+        }
     }
 }
 
@@ -34,7 +38,10 @@ fn options(invocation: &Invocation, owner: Owner<'_>) -> Vec<String> {
 /// Some hosts block a write when a hook fails, so it ends well even where the program is missing.
 /// Without a quoted path, the line means the same to every shell that hosts use. [HOOK-7]
 fn line(words: &[String], shell: Shell) -> String {
-    let words = Vec::from_iter(words.iter().map(|word| quoted(word, shell)));
+    // Windows takes either slash, and only this one is a plain character to each of its shells.
+    let plain =
+        |word: &String| if cfg!(windows) && !word.starts_with(r"\\?") { word.replace('\\', "/") } else { word.clone() };
+    let words = Vec::from_iter(words.iter().map(|word| quoted(&plain(word), shell)));
     let call = if shell == Shell::PowerShell && words[0].starts_with('\'') { "& " } else { "" };
     format!("{call}{}; exit 0", words.join(" "))
 }

@@ -100,10 +100,10 @@ impl Workspace {
             }
             // What an earlier command left set aside is still the pack.
             if aside.symlink_metadata().is_err() && folder.symlink_metadata().is_ok() {
-                fs::rename(&folder, &aside)?;
+                os::rename(&folder, &aside)?;
             }
             remove(&folder)?;
-            fetched.map_or(Ok(()), |_| fs::rename(&draft, &folder))?;
+            fetched.map_or(Ok(()), |_| os::rename(&draft, &folder))?;
             write(&lock, &old_lock, &new_lock.text(), false)?;
             write(&config, &old_config, &new_config, is_crlf)
                 .inspect_err(|_| drop(write(&lock, &new_lock.text(), &old_lock, false)))
@@ -111,8 +111,8 @@ impl Workspace {
         let replaced = replace();
         if aside.symlink_metadata().is_ok() {
             let _ = match replaced {
-                Ok(()) => fs::rename(&aside, &draft),
-                Err(_) => remove(&folder).and_then(|()| fs::rename(&aside, &folder)),
+                Ok(()) => os::rename(&aside, &draft),
+                Err(_) => remove(&folder).and_then(|()| os::rename(&aside, &folder)),
             };
         }
         let _ = remove(&draft);

@@ -48,7 +48,7 @@ impl Command {
             let forms = document.get("elicitation").as_object().into_iter().flat_map(|forms| forms.values());
             forms.into_iter().any(|form| form["schema"]["properties"].get(&option).is_some())
         };
-        !document.front.contains_key("options")
+        !(document.front.contains_key("options") || self.takes_free_text())
             || matches!(option.as_str(), "help" | "_help")
             || document.list("options").iter().any(|name| name.replace('-', "_") == option)
             || has_field(document)

@@ -63,6 +63,18 @@ fn home_of(folder: &Path) -> Option<(PathBuf, String)> {
     Some((top.into(), relative_to(top, &folder)?))
 }
 
+/// In ASCII, since Windows PowerShell passes a program's output through the console's code page.
+fn line_of(answer: &Value) -> String {
+    let mut line = String::new();
+    for c in answer.to_string().chars().chain(['\n']) {
+        match c.is_ascii() {
+            true => line.push(c),
+            false => line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+        }
+    }
+    line
+}
+
 impl Hook<'_> {
     /// Prints nothing unless there is something to give. An error lets the tool run. [HOOK-7]
     pub fn run(&self, bytes: &[u8], output: &mut dyn Write) -> io::Result<()> {
@@ -348,9 +360,8 @@ impl Run<'_> {
             .awaited
             .extend(mark.map(|mark| (mark, parts.iter().map(|part| part.text).collect())));
         let output = &mut *self.output;
-        self.context.print(via, parts.into(), || {
-            output.write_all(format!("{answer}\n").as_bytes()).and_then(|()| output.flush())
-        })
+        self.context
+            .print(via, parts.into(), || output.write_all(line_of(&answer).as_bytes()).and_then(|()| output.flush()))
     }
 
     fn receipt(&self, file: Option<&Located>, brief: Option<&Brief>) -> Receipt {

@@ -12,6 +12,7 @@ use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::machine::pwd::{self, Pwd};
+use crate::os;
 use crate::root::{Identity, Root};
 use crate::rules::checkout::checkout_of;
 use crate::runtime::{Request, Session, Target};
@@ -45,10 +46,13 @@ impl<'a> Turn<'a> {
 
     /// Looks at the repository of these paths, without binding it or storing anything. [RULE-5]
     pub fn visit(&mut self, paths: &[String]) -> Result<(), Failure> {
-        let is_absolute = |path: &String| Path::new(path).is_absolute();
+        let is_absolute = |path: &String| Path::new(&*os::native(path)).is_absolute();
         let first = paths.first().filter(|_| paths.iter().all(is_absolute) && self.ledger.may_read_root());
         let top = |first: Root| Root::parse(checkout_of(first.as_str().as_ref())?.to_str()?).ok();
-        let root = first.and_then(|first| Root::parse(first).ok()).and_then(top).ok_or_else(Failure::no_project)?;
+        let root = first
+            .and_then(|first| Root::parse(&os::native(first)).ok())
+            .and_then(top)
+            .ok_or_else(Failure::no_project)?;
         self.view.visited = Some(Session::new(String::new(), root.clone(), Identity::of(&root)).into());
         self.view.select_project()
     }

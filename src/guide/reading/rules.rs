@@ -43,7 +43,7 @@ pub fn inside(root: &Root, path: &str) -> Result<String, Failure> {
 
 /// As `inside`. Where the disk may be asked, the root may also be spelt through any link.
 fn inside_on_disk(root: &Root, repository: &Repository, path: &str) -> Result<String, Failure> {
-    let on_disk = || relative_to(repository.root(), Root::parse(path).ok()?.as_str().as_ref());
+    let on_disk = || relative_to(repository.root(), Root::parse(&os::native(path)).ok()?.as_str().as_ref());
     inside(root, path).or_else(|failure| on_disk().ok_or(failure))
 }
 

@@ -35,7 +35,12 @@ pub const TOOLS: &[Tool] = &[
             optional("name", Kind::Text, "The document's name; default: the file's").writing(),
             optional("source", Kind::Text, "Where it came from, such as a URL").writing(),
             optional("type", Kind::Choice(&Disposition::NAMES), "").writing(),
-            optional("force", Kind::Boolean, "Replace a stored document even if this one is not newer").writing(),
+            optional(
+                "force",
+                Kind::Boolean,
+                "Replace a stored document even if this one is not newer, or is another file",
+            )
+            .writing(),
             optional("metadata", Kind::Object, "").writing(),
         ],
         send_file,

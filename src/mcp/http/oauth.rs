@@ -103,7 +103,9 @@ fn check_url(url: &str) -> Result<(), String> {
 fn fetch(url: &str) -> Result<Value, String> {
     check_url(url)?;
     let roots = os::system_certificates().iter().map(|root| Certificate::from_der(root).to_owned()).collect::<Vec<_>>();
-    let tls = TlsConfig::builder().root_certs(RootCerts::from(roots)).build();
+    let provider = rustls::crypto::aws_lc_rs::default_provider().into();
+    let tls =
+        TlsConfig::builder().root_certs(RootCerts::from(roots)).unversioned_rustls_crypto_provider(provider).build();
     let agent = ureq::Agent::config_builder()
         .timeout_global(Some(FETCH_TIMEOUT))
         .max_redirects(0)

@@ -163,6 +163,7 @@ fn without_hook_hold_nothing_is_refused_and_the_rule_follows_the_write() {
 
 /// [HOOK-10]
 #[test]
+#[cfg(unix)]
 #[ignore = "needs git"]
 fn only_the_repository_that_the_context_began_in_has_a_say() {
     let sandbox = Sandbox::new();

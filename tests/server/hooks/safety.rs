@@ -1,5 +1,6 @@
 //! A hook never gets in the way.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
@@ -26,6 +27,7 @@ fn bad_input_an_unknown_host_and_the_off_switch_let_the_tool_run() {
 
 /// [HOOK-7]
 #[test]
+#[cfg(unix)]
 fn a_full_disk_and_a_held_lock_let_the_tool_run() {
     let sandbox = shop();
     let agent = Agent::new(&sandbox, "shop");
@@ -40,6 +42,7 @@ fn a_full_disk_and_a_held_lock_let_the_tool_run() {
 
 /// [HOOK-8]
 #[test]
+#[cfg(unix)]
 fn state_is_private_and_a_damaged_one_or_a_failed_print_counts_for_nothing() {
     let sandbox = shop();
     let (agent, before) = (Agent::new(&sandbox, "shop"), sandbox.files("shop"));

@@ -13,6 +13,7 @@ fn assert_nothing_gets_out(client: &mut Client, path: &str) -> Value {
 
 /// [RULE-1]
 #[test]
+#[cfg(unix)]
 fn an_ignore_file_that_cannot_be_used_never_widens_what_is_read() {
     let (sandbox, mut client) = repository();
     sandbox.write("repo/.env", "hush");
@@ -31,6 +32,7 @@ fn an_ignore_file_that_cannot_be_used_never_widens_what_is_read() {
 
 /// [RULE-1]
 #[test]
+#[cfg(unix)]
 fn the_resolved_path_decides() {
     let (sandbox, mut client) = repository();
     sandbox.write("repo/.gitignore", "private/\n");
@@ -53,6 +55,7 @@ fn the_resolved_path_decides() {
 
 /// If a path outside were looked at, the answer could depend on whether it exists.
 #[test]
+#[cfg(unix)]
 fn what_lies_outside_makes_no_difference() {
     let (sandbox, mut client) = repository();
     sandbox.link("../outside", "repo/out");

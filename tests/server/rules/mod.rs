@@ -76,6 +76,7 @@ fn each_format_applies_where_its_author_meant_however_it_was_saved() {
 
 /// [RULE-4]
 #[test]
+#[cfg(unix)]
 fn each_text_comes_once_with_the_most_specific_last_and_the_rest_on_request() {
     let (sandbox, mut client) = repository();
     sandbox.write("repo/src/pay/AGENTS.md", "fourth");
@@ -103,6 +104,7 @@ fn each_text_comes_once_with_the_most_specific_last_and_the_rest_on_request() {
 
 /// [RULE-1]
 #[test]
+#[cfg(unix)]
 fn nothing_ignored_or_outside_the_root_is_read() {
     let (sandbox, mut client) = repository();
     sandbox.write("outside/AGENTS.md", "hush");

@@ -78,6 +78,7 @@ fn a_root_inside_a_repository_has_the_rules_above_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_path_may_be_spelt_through_a_link_or_not() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/.cursor/rules/a.mdc", "---\nglobs: src/*.rs\n---\nFound");
@@ -139,6 +140,7 @@ fn globs_match_what_was_meant() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_repository_s_skills_are_listed_once_and_can_be_used() {
     let (sandbox, mut client) = repository();
     let tidy = "---\nname: tidy\ndescription: Tidy up\n---\nSweep.";

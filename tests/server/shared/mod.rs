@@ -32,6 +32,7 @@ fn findings(sandbox: &Sandbox) -> Vec<String> {
     found.iter().map(|it| format!("{} {}:{}", it["id"], it["file"], it["line"]).replace('"', "")).collect()
 }
 
+#[cfg(unix)]
 fn commit(sandbox: &Sandbox, folder: &str, tag: &str) {
     for words in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", tag], &["tag", "-a", tag, "-m", tag]] {
         sandbox.git(folder, words);
@@ -40,6 +41,7 @@ fn commit(sandbox: &Sandbox, folder: &str, tag: &str) {
 
 /// [SHARE-1] [SHARE-4] [SHARE-5] [SHARE-7]
 #[test]
+#[cfg(unix)]
 #[ignore = "needs git"]
 fn a_team_shares_its_guidance_with_a_clone_that_has_nothing_else() {
     let sandbox = Sandbox::new();

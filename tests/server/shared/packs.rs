@@ -53,6 +53,7 @@ fn a_folder_gives_its_guidance_and_nothing_else() {
 
 /// [SHARE-5]
 #[test]
+#[cfg(unix)]
 fn a_refused_or_killed_update_leaves_the_old_pack_whole() {
     let sandbox = shop("");
     sandbox.write("house/AGENTS.md", "Old.");
@@ -82,6 +83,7 @@ fn a_refused_or_killed_update_leaves_the_old_pack_whole() {
 
 /// [SHARE-5]
 #[test]
+#[cfg(unix)]
 #[ignore = "needs git"]
 fn a_git_pack_is_pinned_and_runs_no_hook_or_filter() {
     let sandbox = shop("");

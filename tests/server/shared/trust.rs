@@ -35,6 +35,7 @@ fn it_names_no_docroot_limit_global_flag_or_path() {
 
 /// [SHARE-3]
 #[test]
+#[cfg(unix)]
 fn it_reaches_no_file_outside_by_dir_link_partial_or_import() {
     let sandbox =
         shop("categories: {up: {dir: ../../../secrets, patterns: ['*']}}\npacks: {house: {path: x}, far: {path: x}}");
@@ -143,6 +144,7 @@ fn it_sees_no_document_project_or_client_detail_of_the_persons() {
 
 /// [SHARE-5]
 #[test]
+#[cfg(unix)]
 fn it_makes_nothing_run_or_be_fetched() {
     let sandbox = shop("packs: {house: {git: 'https://example.com/a.git'}}");
     let git = sandbox.write("bin/git", format!("#!/bin/sh\necho \"$@\" >> {}\n", sandbox.path("ran")));

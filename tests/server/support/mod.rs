@@ -1,6 +1,8 @@
 mod agent;
 mod client;
+#[cfg(unix)]
 mod embedded;
+#[cfg(unix)]
 mod postgres;
 mod sandbox;
 
@@ -8,7 +10,9 @@ use std::time::{Duration, Instant};
 
 pub use agent::Agent;
 pub use client::*;
+#[cfg(unix)]
 pub use embedded::Embedded;
+#[cfg(unix)]
 pub use postgres::{Postgres, free_port};
 pub use sandbox::{Output, Sandbox, Server};
 pub use serde_json::{Value, json};
@@ -27,6 +31,7 @@ macro_rules! on_both_stores {
             }
 
             #[test]
+            #[cfg(unix)]
             #[ignore = "needs PostgreSQL's server programs"]
             fn postgres() {
                 let (sandbox, database) = (crate::support::Sandbox::new(), crate::support::Postgres::start());

@@ -6,8 +6,6 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mcp_guide::root::{Identity, Root};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use super::*;
 
@@ -46,11 +44,11 @@ pub struct Server {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { home: folder.path().canonicalize().unwrap(), logs: AtomicUsize::new(0), _folder: folder }
+        Self { home: dunce::canonicalize(folder.path()).unwrap(), logs: AtomicUsize::new(0), _folder: folder }
     }
 
     pub fn path(&self, name: &str) -> String {
-        self.home.join(name).to_str().unwrap().into()
+        self.home.join(name.replace('/', std::path::MAIN_SEPARATOR_STR)).to_str().unwrap().into()
     }
 
     pub fn folder(&self, name: &str) -> String {
@@ -64,11 +62,13 @@ impl Sandbox {
         self.path(name)
     }
 
+    #[cfg(unix)]
     pub fn link(&self, target: &str, name: &str) {
         fs::create_dir_all(self.home.join(name).parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
     }
 
+    #[cfg(unix)]
     pub fn git(&self, folder: &str, arguments: &[&str]) -> String {
         let mut git = Command::new("git");
         git.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
@@ -104,6 +104,7 @@ impl Sandbox {
     }
 
     /// Every process runs under a cap on its memory, after `setup` in a shell.
+    #[cfg(unix)]
     pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new("/bin/sh");
         command
@@ -117,8 +118,20 @@ impl Sandbox {
         command
     }
 
+    #[cfg(unix)]
     pub fn command(&self, arguments: &[&str]) -> Command {
         self.command_after("", arguments)
+    }
+
+    #[cfg(windows)]
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-guide"));
+        let needed =
+            std::env::vars().filter(|(name, _)| name.eq_ignore_ascii_case("SystemRoot") || name.starts_with("WINE"));
+        command.args(arguments).env_clear().envs(needed).env("USERPROFILE", &self.home).env("MG_CONFIGDIR", "~/config");
+        command.env("APPDATA", self.path("AppData/Roaming")).env("LOCALAPPDATA", self.path("AppData/Local"));
+        command.current_dir(&self.home);
+        command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
@@ -168,8 +181,10 @@ impl Server {
         Client::http(&self.url.replace("/mcp", path)).fetch("GET", "")
     }
 
+    #[cfg(unix)]
     pub fn terminate(&self) {
-        kill(Pid::from_raw(self.process.id() as i32), Signal::SIGTERM).unwrap();
+        nix::sys::signal::kill(nix::unistd::Pid::from_raw(self.process.id() as i32), nix::sys::signal::SIGTERM)
+            .unwrap();
     }
 }
 
