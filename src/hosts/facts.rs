@@ -78,7 +78,7 @@ pub(crate) enum Layout {
     Copilot,
     Vscode,
     Cursor,
-    /// The whole file is ours, with `COMMAND` to fill in.
+    /// The whole file is ours, with the command to put in place of `["mcp-guide"]`.
     Plugin(&'static str),
 }
 

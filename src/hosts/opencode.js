@@ -2,12 +2,14 @@
 // It passes OpenCode's events to `mcp-guide hook`. Whatever goes wrong, the tool runs.
 import { spawnSync } from "node:child_process";
 
-const [PROGRAM, ...OPTIONS] = COMMAND;
+const [PROGRAM, ...OPTIONS] = ["mcp-guide"];
 const TOOLS = new Set(["read", "edit", "write", "multiedit", "apply_patch", "patch", "bash"]);
-const OWNERS = (globalThis[Symbol.for("mcp-guide")] ??= new Map());
+/** @type {Map<string, symbol>} */
+const OWNERS = (/** @type {any} */ (globalThis)[Symbol.for("mcp-guide")] ??= new Map());
 
 /** @typedef {{turn: number, start?: string, isCompacting?: boolean}} Session */
 
+/** @type {import("@opencode-ai/plugin").Plugin} */
 export const McpGuide = async ({ client, directory }) => {
   // It may be installed both for the project and for the user. The copy that loads last answers.
   const self = Symbol();
@@ -15,13 +17,17 @@ export const McpGuide = async ({ client, directory }) => {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
   /** @type {(id: string) => Session} */
-  const session = (id) => sessions.get(id) ?? sessions.set(id, { turn: Date.now() }).get(id);
+  const session = (id) => {
+    const state = sessions.get(id) ?? { turn: Date.now() };
+    sessions.set(id, state);
+    return state;
+  };
   /** @type {(event: string, sessionID: string, more?: object) => string} */
   const ask = (event, sessionID, more) => {
     try {
       if (OWNERS.get(directory) !== self) return "";
       const input = JSON.stringify({ sessionID, directory, turn: session(sessionID).turn, ...more });
-      const options = { input, encoding: "utf8", timeout: 10_000, windowsHide: true };
+      const options = /** @type {const} */ ({ input, encoding: "utf8", timeout: 10_000, windowsHide: true });
       return String(JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout).text ?? "");
     } catch {
       return "";
@@ -50,13 +56,13 @@ export const McpGuide = async ({ client, directory }) => {
     "experimental.text.complete": async ({ sessionID }) => {
       const text = !session(sessionID).isCompacting && ask("stop", sessionID);
       if (!text) return;
-      const body = { noReply: true, parts: [{ type: "text", text, synthetic: true }] };
+      const body = { noReply: true, parts: [/** @type {const} */ ({ type: "text", text, synthetic: true })] };
       await client.session.prompt({ path: { id: sessionID }, body }).catch(() => {});
     },
     event: async ({ event }) => {
-      const id = event.properties?.sessionID;
-      if (event.type === "session.deleted") sessions.delete(id);
+      if (event.type === "session.deleted") sessions.delete(event.properties.info.id);
       if (event.type !== "session.compacted") return;
+      const id = event.properties.sessionID;
       ask("compacted", id);
       Object.assign(session(id), { isCompacting: false, start: undefined });
     },

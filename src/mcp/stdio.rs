@@ -179,11 +179,12 @@ impl Lines {
     }
 
     fn write(&self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        let output = self.output.clone();
+        // Before the future, which would carry the large message through each of its moves.
+        let (output, line) = (self.output.clone(), sonic_rs::to_vec(&message));
         async move {
-            let mut output = output.lock().await;
-            let mut line = sonic_rs::to_vec(&message).map_err(io::Error::other)?;
+            let mut line = line.map_err(io::Error::other)?;
             line.push(b'\n');
+            let mut output = output.lock().await;
             output.write_all(&line).await?;
             output.flush().await
         }

@@ -53,7 +53,7 @@ class Host(ABC):
     @abstractmethod
     def call(self, action: Action, repo: Path) -> Call: ...
 
-    def trust(self, place: Place) -> None:  # noqa: B027 (OpenCode has no such step)
+    def trust(self, place: Place) -> None:
         """Records what a user's "trust this folder" would."""
 
 

@@ -7,7 +7,7 @@ import json
 import shlex
 
 import markers
-from actions import Action, Create, Edit, Mcp, Overflow, Read, Shell, Subagent
+from actions import Action, Mcp, Overflow, Read, Shell, Subagent
 from agent import DONE, Agent, Failed, Landing, Script, expect, expect_held, mark, rule
 from hosts import HOSTS
 from model import Call
@@ -27,7 +27,7 @@ ALWAYS = ["agents", "claude", "claude-always", "gemini", "cursor-always", "copil
 SCOPED = [name for name in markers.MARKERS if name not in ALWAYS]
 LARGE = [f"Line {n:04d} of the large rule, which has to arrive in full" for n in range(1060)]  # 60 KB.
 FILLERS = {f"filler/{n}.txt": "".join(f"some filler text here {n} {i}\n" for i in range(550)) for n in range(10)}
-FOLDERS = "sed create parallel once subagent shell compaction absent changed advice short swallowed resumed".split()
+FOLDERS = ["sed", "create", "parallel", "once", "subagent", "shell", "compaction", "absent", "changed", "advice", "short", "swallowed", "resumed"]
 FILES = {
     **markers.files(),
     **{path: f"{front}Rule {mark(name)}.\n" for name, (path, front) in MORE_ALWAYS.items()},

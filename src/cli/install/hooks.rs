@@ -96,7 +96,7 @@ pub fn register(
         let command = json!([vec![invocation.program.clone()], options(invocation, owner)].concat());
         let is_free = text.is_empty() || text.starts_with(PLUGIN_MARK);
         return is_free
-            .then(|| source.replacen("COMMAND", &command.to_string(), 1))
+            .then(|| source.replacen(r#"["mcp-guide"]"#, &command.to_string(), 1))
             .ok_or("it is another plugin; rename it".into());
     }
     let (root, top) = json::parse(text)?;

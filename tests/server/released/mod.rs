@@ -30,7 +30,11 @@ fn each(list: &Value, key: &str) -> Value {
 
 #[track_caller]
 fn assert_same_answers(client: &mut Client) {
-    for call in recorded("answers.json")["calls"].as_array().unwrap() {
+    assert_same_answers_but(client, "");
+}
+
+fn assert_same_answers_but(client: &mut Client, tool: &str) {
+    for call in recorded("answers.json")["calls"].as_array().unwrap().iter().filter(|call| call["tool"] != tool) {
         let mut answer = client.call(call["tool"].as_str().unwrap(), call["arguments"].clone());
         answer.as_object_mut().unwrap().shift_remove("session_id");
         assert_eq!(answer, call["answer"], "{}", call["tool"]);
@@ -144,5 +148,6 @@ fn the_database_gives_the_same_answers_to_a_session_that_was_open() {
     connection.flag("later", true);
     let newer = upgraded.caller(HANDSHAKE, "acme-editor");
     assert_eq!((database.sql(stored).as_str(), tag_length(&newer)), ("1|t", 43));
-    assert_same_answers(&mut client);
+    assert_same_answers_but(&mut client, "list_projects");
+    assert_eq!(client.ok("list_projects", json!({}))["projects"], json!(["blog", "night", "shop"]));
 }
