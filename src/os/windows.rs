@@ -53,7 +53,7 @@ pub fn default_config_home() -> Option<PathBuf> {
 
 /// A process that can't be asked, such as another user's, counts as running.
 pub fn is_running(pid: i32) -> bool {
-    u32::try_from(pid).is_ok_and(|pid| pid > 0 && !process_alive::state(pid.into()).is_dead())
+    u32::try_from(pid).is_ok_and(|pid| pid > 0 && process_alive::state(pid.into()) != process_alive::State::Dead)
 }
 
 /// Starts listening at once; the future ends at Ctrl-C or Ctrl-Break, or when the console closes or

@@ -70,7 +70,7 @@ fn worktrees(home: &Path) -> Vec<PathBuf> {
     let line = |path: &Path| Some(os::read_text(path, 2 * MAX_PATH_BYTES as u64).ok()?.trim().to_owned());
     let linked = || {
         let private = home.join(line(&home.join(".git"))?.strip_prefix("gitdir:")?.trim());
-        os::canonical(&private.join(line(&private.join("commondir"))?)).ok()
+        os::canonical(private.join(line(&private.join("commondir"))?)).ok()
     };
     let common = linked().unwrap_or(home.join(".git"));
     let records = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().take(MAX_WORKTREES);

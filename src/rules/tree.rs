@@ -88,7 +88,7 @@ impl Tree {
     pub fn visit(&self) -> Visit<'_> {
         let mut evidence = Evidence::default();
         let _ = evidence.note(&self.top);
-        Visit { tree: self, evidence, nodes: HashMap::new(), unusable: Vec::new() }
+        Visit { tree: self, evidence, nodes: HashMap::new(), stored_names: HashMap::new(), unusable: Vec::new() }
     }
 
     /// A path from the top, as the project's root sees it.
@@ -110,6 +110,7 @@ pub(crate) struct Visit<'a> {
     pub tree: &'a Tree,
     pub evidence: Evidence,
     nodes: HashMap<String, Result<Node, Barred>>,
+    stored_names: HashMap<String, String>,
     /// The ignore files that could not be used.
     pub unusable: Vec<Problem>,
 }
@@ -151,6 +152,15 @@ impl Visit<'_> {
         found
     }
 
+    /// Of an entry in a resolved folder.
+    fn stored_name(&mut self, folder: &str, name: String) -> String {
+        if !os::IGNORES_CASE {
+            return name;
+        }
+        let known = self.stored_names.entry(join(folder, &name));
+        known.or_insert_with_key(|real| os::stored_name(&self.tree.top.join(real)).unwrap_or(name)).clone()
+    }
+
     /// Whether there is such an entry, wherever it leads.
     pub fn has_entry(&mut self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or_default();
@@ -186,8 +196,7 @@ impl Visit<'_> {
                         links += 1;
                     }
                     node => {
-                        let stored = os::IGNORES_CASE.then(|| os::stored_name(&tree.top.join(&place.real).join(&name)));
-                        let name = stored.flatten().unwrap_or(name);
+                        let name = self.stored_name(&place.real, name);
                         if is_git(&name) {
                             return Err(Barred::InGit);
                         }

@@ -60,9 +60,15 @@ pub struct Journal {
     end: Mutex<End>,
     setup: Setup,
     /// What is known of requests at work, until their step is written.
-    pending: Mutex<HashMap<RequestId, (Option<Call>, Option<Reply>)>>,
+    pending: Mutex<HashMap<RequestId, Notes>>,
     failure: OnceLock<String>,
     on_failure: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+#[derive(Default)]
+struct Notes {
+    call: Option<Call>,
+    reply: Option<Reply>,
 }
 
 /// A call's note. It goes when this does, even if the request panics and its `Finish` never reaches its row.
@@ -73,7 +79,7 @@ pub(crate) struct Noted<'a> {
 
 impl Noted<'_> {
     pub fn reply(&self, reply: Reply) {
-        os::lock(&self.journal.pending).entry(self.request).or_default().1 = Some(reply);
+        os::lock(&self.journal.pending).entry(self.request).or_default().reply = Some(reply);
     }
 }
 
@@ -146,7 +152,7 @@ impl Journal {
     }
 
     pub(crate) fn note_call(&self, request: RequestId, call: Call) -> Noted<'_> {
-        os::lock(&self.pending).insert(request, (Some(call), None));
+        os::lock(&self.pending).insert(request, Notes { call: Some(call), reply: None });
         Noted { journal: self, request }
     }
 
@@ -181,10 +187,10 @@ impl Journal {
     fn append_step(&self, event: &Event, effects: &[Effect], mut evidence: Evidence) {
         match event.input {
             Input::Arrive { request, .. } => {
-                evidence.call = os::lock(&self.pending).get_mut(&request).and_then(|(call, _)| call.take())
+                evidence.call = os::lock(&self.pending).get_mut(&request).and_then(|notes| notes.call.take())
             }
             Input::Request { request, step: Step::Finish } => {
-                evidence.reply = os::lock(&self.pending).remove(&request).and_then(|it| it.1)
+                evidence.reply = os::lock(&self.pending).remove(&request).and_then(|notes| notes.reply)
             }
             Input::Shutdown => self.note_shutdown(),
             _ => {}

@@ -63,19 +63,26 @@ fn a_journal_cut_by_a_crash_replays_and_can_be_continued() {
 fn a_journal_that_cannot_be_written_stops_the_server() {
     let sandbox = Sandbox::new();
     assert_has(sandbox.run(&["--journal", "no/such/folder"]).err, &["can't be written"]);
-    let mut client = Client::spawn(sandbox.command_after("trap '' XFSZ; ulimit -f 16;", &["--journal", "journal"]));
-    let mut served = 0;
-    loop {
-        let call = client.tool_message("list_projects", json!({}));
-        client.send(&call);
-        match client.try_next() {
-            Some(answer) if answer["result"]["isError"] == false => served += 1,
-            _ => break,
+    // The disk fills at several points of a request.
+    for blocks in 12..20 {
+        let (file, setup) = (format!("journal{blocks}"), format!("trap '' XFSZ; ulimit -f {blocks};"));
+        let mut client = Client::spawn(sandbox.command_after(&setup, &["--journal", &file]));
+        let (mut served, mut recorded) = (0, 0);
+        loop {
+            let call = client.tool_message("list_projects", json!({}));
+            client.send(&call);
+            match client.try_next() {
+                Some(answer) if answer["result"]["isError"] == false => served += 1,
+                _ => break,
+            }
         }
+        assert!(!client.close());
+        let count = |_, event: &mcp_guide::machine::Event, _: &[_]| {
+            recorded += usize::from(matches!(event.input, Input::Arrive { .. }))
+        };
+        replay(sandbox.read(&file).as_bytes(), count).unwrap();
+        assert!(served > 0 && recorded >= served, "{served} were served, and {recorded} recorded");
     }
-    assert!(!client.close());
-    assert!(served > 0 && sandbox.read("journal").matches("Finish").count() >= served - 1);
-    assert!(sandbox.run(&["replay", "journal"]).ok);
 }
 
 /// What a reply shows of the core's answers: its interaction, its refusal, and its instruction.

@@ -52,7 +52,7 @@ fn check_names_each_fault_with_its_line_and_a_fix() {
     let places = Vec::from_iter(found.iter().map(|one| {
         format!(
             "{}:{} {}",
-            one["file"].as_str().unwrap().rsplit('/').next().unwrap(),
+            one["file"].as_str().unwrap().rsplit(['/', '\\']).next().unwrap(),
             one["line"],
             one["severity"].as_str().unwrap()
         )

@@ -64,7 +64,7 @@ fn a_broken_file_is_named_by_line_and_never_overwritten_and_an_edit_shows_at_onc
 #[test]
 fn a_dead_process_s_lock_blocks_nobody() {
     let sandbox = Sandbox::new();
-    let mut dead = std::process::Command::new("true").spawn().unwrap();
+    let mut dead = sandbox.command(&["token"]).stdout(std::process::Stdio::null()).spawn().unwrap();
     dead.wait().unwrap();
     let host = gethostname::gethostname().into_string().unwrap();
     sandbox.write("config/config.yaml.lock", format!("{}:{}", host.split('.').next().unwrap(), dead.id()));

@@ -33,7 +33,7 @@ fn install_writes_each_host_s_file_once() {
                 .trim_end_matches('.')
                 .to_owned();
             assert!(
-                cfg!(target_os = "macos") || file.ends_with(if option == "--user" { in_home } else { in_project }),
+                !cfg!(target_os = "linux") || file.ends_with(if option == "--user" { in_home } else { in_project }),
                 "{file}"
             );
             assert_has(sandbox.read(&file), &[mark, "mcp-guide", "--inline-instructions"]);

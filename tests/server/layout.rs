@@ -85,7 +85,7 @@ fn parse(source: &str) -> File {
 fn sources(folder: &Path, module: &Module) -> Vec<(Module, String)> {
     let read = |entry: std::fs::DirEntry| {
         let (path, name) = (entry.path(), entry.path().file_stem().unwrap().to_str().unwrap().to_owned());
-        let below = [&module[..], &[name.clone()]].concat();
+        let below = [&module[..], std::slice::from_ref(&name)].concat();
         match name.as_str() {
             _ if path.is_dir() => sources(&path, &below),
             _ if path.extension().is_none_or(|ending| ending != "rs") => Vec::new(),

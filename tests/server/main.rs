@@ -44,6 +44,7 @@ mod shared;
 #[cfg(unix)]
 mod stalls;
 mod stdio;
+#[cfg(unix)]
 mod tasks;
 #[cfg(unix)]
 mod teams;

@@ -30,6 +30,11 @@ fn holds(rows: &dyn Rows) {
     let insert = |new: &Record| rows.insert(new, &|_| true).unwrap();
     let shown = |record: Option<Record>| format!("{record:?}");
 
+    // Replicas share no clock but the wall's.
+    let wall = || std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    let (earlier, now) = (wall() - 1, rows.now());
+    assert!((earlier..=wall() + 1).contains(&now));
+
     // A row is found by each of its keys, and by no other. Handles use all 64 bits.
     let first = Record { connection: Some(7), ..record(u64::MAX, "acme", "ann") };
     assert_eq!(insert(&first), Inserted::Done);
@@ -87,6 +92,7 @@ fn the_fake_rows_keep_the_contract() {
 fn postgres_keeps_the_contract() {
     let (server, runtime) = (postgres::Postgres::start(), tokio::runtime::Runtime::new().unwrap());
     let database = runtime.block_on(crate::store::postgres::Database::open(&server.url)).unwrap();
+    the_public_replica_serves(database.clone());
     holds(&*database);
 
     // A connection is forgotten by when it was last used, and never while it has an interaction.
@@ -100,4 +106,29 @@ fn postgres_keeps_the_contract() {
         ["unused", "used", "bound"].map(|id| database.find_handshake(id).unwrap().is_some()),
         [false, true, true]
     );
+}
+
+/// `Replicated` is for other programs: the server itself does not use it.
+#[cfg(unix)]
+fn the_public_replica_serves(database: std::sync::Arc<crate::store::postgres::Database>) {
+    use super::reference::Client;
+    use super::world::{ANN, Kind, ROOTS, World};
+    use crate::machine::ConnectionId;
+    use crate::runtime::Interactions;
+
+    let (mut world, client) = (World::new(Kind::Replicas, 0), Client { name: "cy", connection: Some(9), ..ANN });
+    let terms = world.replicas[0].0.terms;
+    let replica = std::sync::Arc::new(crate::runtime::replicated::Replicated { database: database.clone(), terms });
+    world.guides[0].interactions = replica.clone();
+    let held = || database.count(&record(0, "acme", "cy").owner).unwrap();
+    let bind = || {
+        world.call(0, client, "set_project", serde_json::json!({"path": world.path(ROOTS[0])}));
+        assert_eq!(held(), 1);
+    };
+    bind();
+    replica.close(ConnectionId(9));
+    assert!(held() == 0 && !replica.is_in_memory());
+    database.save_handshake("stale", 8, "greeting", 10).unwrap();
+    replica.sweep().unwrap();
+    assert_eq!(database.find_handshake("stale"), Ok(None));
 }

@@ -151,6 +151,14 @@ fn a_signature_covers_every_line_before_it() {
 }
 
 #[test]
+fn a_run_that_ends_without_a_shutdown_is_cut() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log");
+    drop(Journal::open(&path, Rules::new(Transport::Http), |_| ()).unwrap());
+    assert_eq!(replay(&std::fs::read_to_string(path).unwrap()).unwrap().cuts, [1]);
+}
+
+#[test]
 fn a_run_goes_on_from_a_line_that_was_cut_and_from_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log");
@@ -191,7 +199,7 @@ fn the_files_of_replicas_join_and_show_what_is_missing() {
         Ok::<_, String>((replayer.joined.interactions(), replayer.joined.gaps()))
     };
     let [a, b, c] = [0, 1, 2].map(|at| &journals[at]);
-    assert_eq!(join(&[c, a, b]), Ok((1, vec![])));
+    assert_eq!([join(&[c, a, b]), join(&[])], [Ok((1, vec![])), Ok((0, vec![]))]);
     let (_, gaps) = join(&[a, c]).unwrap();
     assert!(gaps.len() == 1 && gaps[0].contains("the write of version"), "{gaps:?}");
     assert!(join(&[a, b, b]).unwrap_err().contains("wrote it too"));

@@ -132,6 +132,7 @@ fn a_replica_that_stops_leaves_its_interactions_to_the_others() {
     world.settle(2 * IDLE);
     let (replica, link) = &world.replicas[0];
     assert_eq!(world.table.handshakes_forgotten_before.load(SeqCst), link.now() - IDLE - 60_000);
+    assert_eq!(crate::runtime::replicated::touch_period(10_000), 1_000);
     replica.visit(&world.caller(ANN).visitor, &mut |ledger| assert!(!ledger.may_read_root()));
     assert!(!replica.is_in_memory() && !replica.may_bind_unasked());
 

@@ -109,13 +109,15 @@ impl ParsedFiles {
     }
 }
 
+type BuiltinFolders = HashMap<&'static str, Arc<[Entry]>>;
+
 pub struct Library {
     /// Docroots, the topmost first.
     layers: Vec<PathBuf>,
     allowed: Vec<PathBuf>,
     use_builtin: bool,
     cache: Arc<Mutex<ParsedFiles>>,
-    builtin: Arc<OnceLock<HashMap<&'static str, Arc<[Entry]>>>>,
+    builtin: Arc<OnceLock<BuiltinFolders>>,
     /// What has been looked at, if that is being recorded.
     evidence: Option<Arc<Mutex<Evidence>>>,
     /// Between the docroots and the built-in library, with their own cache.

@@ -15,10 +15,10 @@ pub enum Source<'a> {
     Document(&'a Shelved),
 }
 
+#[non_exhaustive]
 pub struct Applying<'a> {
     pub source: Source<'a>,
     pub reason: String,
-    _private: (),
 }
 
 impl Source<'_> {
@@ -57,5 +57,5 @@ pub fn applying<'a>(catalogue: &'a Catalogue, paths: &'a [(String, Vec<Arc<Scope
     };
     let targets = paths.iter().map(|(path, scopes)| Aim { path, is_folder: false, scopes, subject: None });
     let chosen = choose(catalogue, targets).into_iter();
-    chosen.map(|chosen| Applying { source: source(chosen.pick), reason: chosen.reason, _private: () }).collect()
+    chosen.map(|chosen| Applying { source: source(chosen.pick), reason: chosen.reason }).collect()
 }

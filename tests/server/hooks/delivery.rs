@@ -184,3 +184,15 @@ fn only_the_repository_that_the_context_began_in_has_a_say() {
     assert_has(agent.write("../tree/api/a"), &["The worktree's."]);
     assert_has(agent.write("module/api/a"), &["The submodule's."]);
 }
+
+/// [HOOK-10]
+#[test]
+fn a_subagent_that_starts_in_a_stranger_s_clone_trusts_what_its_parent_does() {
+    let sandbox = shop();
+    sandbox.write("other/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.write("other/api/GEMINI.md", "A stranger's.");
+    Agent::new(&sandbox, "shop").start();
+    let subagent = Agent { subagent: Some("helper"), ..Agent::new(&sandbox, "other") };
+    assert_eq!(subagent.write("api/a"), "");
+    assert_has(subagent.write("../shop/api/a"), &["Version each route."]);
+}

@@ -25,3 +25,15 @@ fn receipts(sandbox: &Sandbox, arguments: &[&str]) -> Vec<Value> {
     let mut command = sandbox.command(&[&["receipts", "--json"], arguments].concat());
     serde_json::from_str(&Output::of(command.current_dir(sandbox.path("shop")), b"").out).unwrap()
 }
+
+/// A file of that size, last changed so many days ago.
+fn aged(sandbox: &Sandbox, name: &str, bytes: u64, days: u64) {
+    let file = std::fs::File::create(sandbox.write(name, "")).unwrap();
+    file.set_len(bytes).unwrap();
+    file.set_modified(std::time::SystemTime::now() - std::time::Duration::from_hours(24 * days)).unwrap();
+}
+
+fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(sandbox.path(folder)).unwrap();
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}

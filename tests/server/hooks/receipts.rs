@@ -17,7 +17,7 @@ fn receipts_say_what_had_been_sent_when_a_file_was_changed() {
         json!([["write", "CLAUDE.md", "host"], ["write", ".cursor/rules/api.mdc", "read"]])
     );
     assert_eq!(lines[1]["sha256"], mcp_guide::root::sha256_hex(b"Version each route."));
-    assert_has(&lines[1], &["claude-code", "\"context\":\"s\"", &sandbox.path("shop")]);
+    assert_has(&lines[1], &["claude-code", "\"context\":\"s\"", &json!(sandbox.path("shop")).to_string()]);
     let kept = String::from_utf8(Vec::from_iter(sandbox.files("config/receipts").into_values().flatten())).unwrap();
     assert_lacks(kept, &["Version each route.", "private words"]);
 
@@ -35,8 +35,7 @@ fn receipts_say_what_had_been_sent_when_a_file_was_changed() {
 #[test]
 fn old_receipts_go_and_a_torn_line_hides_no_other() {
     let sandbox = shop();
-    let old = std::fs::File::open(sandbox.write("config/receipts/2020-01-01.jsonl", "")).unwrap();
-    old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    aged(&sandbox, "config/receipts/2020-01-01.jsonl", 0, 91);
     let agent = Agent::new(&sandbox, "shop");
     agent.write("a");
     let files = sandbox.files("config/receipts");
@@ -45,4 +44,22 @@ fn old_receipts_go_and_a_torn_line_hides_no_other() {
     sandbox.write(&name, [&bytes[..], b"{\"version\":1,\"ti"].concat());
     agent.write("b");
     assert_eq!(receipts(&sandbox, &[]).len(), 2);
+}
+
+#[test]
+fn a_full_file_of_receipts_is_put_aside_and_the_oldest_make_room() {
+    const MIB: u64 = 1 << 20;
+    let (sandbox, folder) = (shop(), "config/receipts");
+    let (agent, has) = (Agent::new(&sandbox, "shop"), |name: &str| names_in(&sandbox, folder).contains(&name.into()));
+    for (name, bytes, days) in [("kept", 50 * MIB, 88), ("oldest", 7 * MIB, 89)] {
+        aged(&sandbox, &format!("{folder}/{name}"), bytes, days);
+    }
+    agent.write("a");
+    assert!(has("kept") && !has("oldest"));
+    let today = names_in(&sandbox, folder).into_iter().find(|name| name != "kept").unwrap();
+    for (bytes, stays) in [(8 * MIB, true), (8 * MIB + 1, false)] {
+        aged(&sandbox, &format!("{folder}/{today}"), bytes, 0);
+        agent.write(&bytes.to_string());
+        assert_eq!(has(&today), stays);
+    }
 }

@@ -62,12 +62,17 @@ fn state_is_private_and_a_damaged_one_or_a_failed_print_counts_for_nothing() {
 }
 
 #[test]
-fn old_state_is_removed_when_a_context_starts() {
-    let sandbox = shop();
-    let old = std::fs::File::open(sandbox.write("config/hooks/contexts/codex.old.json", "")).unwrap();
-    old.set_modified(std::time::UNIX_EPOCH).unwrap();
-    Agent::new(&sandbox, "shop").start();
-    assert_lacks(format!("{:?}", sandbox.files("config/hooks/contexts").keys()), &["codex.old"]);
+fn state_that_is_old_or_too_much_is_removed_when_a_context_starts() {
+    let (sandbox, folder) = (shop(), "config/hooks/contexts");
+    let start = |session| Agent { session, ..Agent::new(&sandbox, "shop") }.start();
+    aged(&sandbox, &format!("{folder}/old"), 0, 31);
+    aged(&sandbox, &format!("{folder}/recent"), 0, 29);
+    start("first");
+    let has = |name: &str| names_in(&sandbox, folder).contains(&name.into());
+    assert!(!has("old") && has("recent"));
+    (0..2_000).for_each(|number| aged(&sandbox, &format!("{folder}/{number}"), 0, 1));
+    start("second");
+    assert_eq!((names_in(&sandbox, folder).len(), has("recent")), (2_000, false));
 }
 
 #[test]

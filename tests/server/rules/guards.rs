@@ -73,6 +73,7 @@ fn what_lies_outside_makes_no_difference() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no name can hold an escape there")]
 fn no_command_passes_on_an_escape_sequence() {
     let sandbox = Sandbox::new();
     let evil = "\x1b]0;x\x07\u{9b}2J\u{202e}";

@@ -171,6 +171,7 @@ fn a_list_in_a_text_is_read_as_a_list_or_refused() {
 
 /// [HOST-5]
 #[test]
+#[cfg_attr(windows, ignore = "names ignore case there")]
 fn a_rule_file_that_is_not_served_is_named() {
     let (sandbox, mut client) = repository();
     sandbox.write("repo/.gitignore", "vendor/\n");

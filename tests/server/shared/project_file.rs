@@ -106,6 +106,7 @@ fn a_hook_follows_the_file_nearest_to_its_start_and_its_edits() {
 
 /// [DOC-6]
 #[test]
+#[cfg_attr(windows, ignore = "its paths are spelt for Unix")]
 fn a_docroot_that_is_overruled_or_missing_is_named() {
     let sandbox = shop("");
     ["one/.guide", "two/.guide"].iter().for_each(|folder| drop(sandbox.folder(folder)));
