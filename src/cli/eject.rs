@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::ExitCode;
 
 use super::options::Cli;
-use super::output::Exit;
-use super::terminal::Terminal;
+use super::output::{Exit, print, tell};
+use super::terminal::{Terminal, project_root};
+use crate::guide::View;
 use crate::text::paths::normalise;
 use crate::text::wording::suggest;
 
@@ -41,5 +41,20 @@ pub fn run(cli: &Cli, path: &str) -> Exit {
     });
     let _ = fs::remove_file(&draft);
     written.map_err(|error| format!("{}: {error}", target.display()))?;
-    crate::cli::output::print(format_args!("{}\n", target.display())).map(|_| ExitCode::SUCCESS)
+    if is_hidden_here(cli, entry.folder()) {
+        tell(format_args!(
+            "mcp-guide: this repository's project file decides `{0}`, so the copy is not served here; move it to .mcp-guide/docs/{0}",
+            entry.folder()
+        ));
+    }
+    print(format_args!("{}\n", target.display()))
+}
+
+/// [SHARE-2]
+fn is_hidden_here(cli: &Cli, folder: &str) -> bool {
+    let category = folder.split('/').next();
+    let decides = |view: &View<'_>| {
+        Ok(view.shared.iter().flat_map(|it| it.decided.names("categories")).any(|name| Some(name.as_str()) == category))
+    };
+    Terminal::bound(cli, &project_root(None)).and_then(|terminal| terminal.look(decides)).unwrap_or(false)
 }

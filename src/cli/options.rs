@@ -222,7 +222,9 @@ pub enum CliCommand {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Direction {
+    /// Copy the config folder into the database
     Import,
+    /// Copy the database into the config folder
     Export,
     /// Create or update the tables, for servers whose role may not
     Migrate,

@@ -136,3 +136,12 @@ fn a_repository_with_guidance_is_not_told_to_set_it_up() {
         assert_eq!(heard.contains("not been set up"), is_told, "{file}");
     }
 }
+
+/// [SHARE-2]
+#[test]
+fn eject_says_where_the_project_file_hides_its_copy() {
+    let sandbox = shop("profiles: [rust]\n");
+    assert_has(sandbox.run_in("shop", &["eject", "lang/rust"]).err, &["move it to .mcp-guide/docs/lang"]);
+    let elsewhere = sandbox.run(&["eject", "lang/go"]);
+    assert!(elsewhere.ok && elsewhere.err.is_empty(), "{}", elsewhere.err);
+}
