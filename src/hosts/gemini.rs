@@ -122,8 +122,11 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
     let own = call.agent.as_ref().and_then(|agent| Some(agents_folder(input)?.join(format!("{agent}.jsonl"))));
     let path = own.as_deref().unwrap_or(transcript(input));
     let removes = |line: &str| line.starts_with(r#"{"$patch""#) && line.contains(r#""removeIds":["#);
-    if matches!(call.moment, Moment::Start(opening) if opening != Opening::WithoutStart) {
-        bookmark.offset = None;
+    match call.moment {
+        // At a resume it names a new transcript, and then goes on with the old one.
+        Moment::Start(Opening::WithoutStart) => return Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        Moment::Start(_) => bookmark.offset = None,
+        _ => {}
     }
     // A resumed session's first patch removes only the start's text, which `Opening::WithoutStart` covers.
     let mut compacts = |line: &str| {
