@@ -75,10 +75,10 @@ fn a_save_held_open_across_a_switch_lands_in_the_old_project() {
         let lock = sandbox.write("config/config.yaml.lock", format!("elsewhere:{}", std::process::id()));
         let save =
             tokio::spawn(call(client.clone(), "set_project_flag", json!({"feature_name": "late", "session_id": id})));
-        let guard = std::fs::File::open(sandbox.path("config/config.yaml.guard")).unwrap();
+        let try_guard = || std::fs::File::open(sandbox.path("config/config.yaml.guard")).unwrap().try_lock();
         // The server takes the guard once the save has been admitted.
         tokio::task::block_in_place(|| {
-            eventually(|| guard.try_lock().and_then(|()| guard.unlock().map_err(std::fs::TryLockError::Error)).err())
+            eventually(|| matches!(try_guard(), Err(std::fs::TryLockError::WouldBlock)).then_some(()))
         });
 
         let switch =
