@@ -44,7 +44,8 @@ impl Report {
         fix: impl Into<String>,
     ) {
         let here = std::env::current_dir().unwrap_or_default();
-        let file = path.strip_prefix(here).unwrap_or(path).display().to_string();
+        // On Windows a path that was joined from parts would show both kinds of slash.
+        let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let (message, fix) = (message.into(), fix.into());
         self.0.insert(Diagnostic {
             file,
