@@ -108,10 +108,15 @@ pub struct Later {
 }
 
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, clap::Error> {
+    let (words, command) = (Vec::from_iter(words), CommandLine::command());
+    // clap copies each global option into every command, which a server's start need not wait for.
+    let names_command = words.iter().any(|word| word == "help" || command.find_subcommand(word).is_some());
     // Hosts and compose files pass an unset variable as an empty one.
     let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
-    let command = CommandLine::command()
-        .mut_args(|arg| if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg });
+    let command = command.mut_args(|arg| {
+        let arg = if names_command { arg } else { arg.global(false) };
+        if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg }
+    });
     CommandLine::from_arg_matches(&command.try_get_matches_from(words)?)
 }
 
@@ -150,6 +155,8 @@ pub struct Http {
 }
 
 #[derive(Debug, Subcommand)]
+// Only the command that is called has its options built, which shortens every start.
+#[command(defer = true)]
 pub enum CliCommand {
     /// Set up this repository: a project file, and the server and hooks of its hosts
     Init(Init),

@@ -179,13 +179,15 @@ impl Lines {
     }
 
     fn write(&self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        // Before the future, which would carry the large message through each of its moves.
-        let (output, line) = (self.output.clone(), sonic_rs::to_vec(&message));
+        // Boxed, or the future would carry the large message through each of its moves.
+        let (output, line, message) = (self.output.clone(), sonic_rs::to_vec(&message), Box::new(message));
         async move {
             let mut line = line.map_err(io::Error::other)?;
             line.push(b'\n');
             let mut output = output.lock().await;
             output.write_all(&line).await?;
+            // Only now, so that the client does not wait while a long one is freed.
+            drop(message);
             output.flush().await
         }
     }
