@@ -12,7 +12,7 @@ use crate::wire::timed;
 const RUNS: usize = 101;
 
 /// The time that it takes. It must print `expected`, or nothing if that is empty.
-fn run(mut command: Command, input: &str, expected: Option<&str>) -> f64 {
+pub fn run(mut command: Command, input: &str, expected: Option<&str>) -> f64 {
     timed(|| {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();

@@ -4,6 +4,7 @@ mod fixture;
 mod growth;
 mod hooks;
 mod job;
+mod layout;
 mod wire;
 
 use std::path::PathBuf;
@@ -25,12 +26,18 @@ struct Options {
     /// An empty PostgreSQL database, to compare with the embedded store
     #[arg(long)]
     store: Option<String>,
+    /// Measure nothing, and write the linker script src/hot-code.ld here; it needs valgrind, nm and symbols
+    #[arg(long, value_name = "FILE")]
+    layout: Option<PathBuf>,
 }
 
 type Part = fn(&Options);
 
 fn main() {
     let options = Options::parse();
+    if let Some(file) = &options.layout {
+        return std::fs::write(file, layout::script()).unwrap();
+    }
     let parts: [(&str, Part); 10] = [
         ("start", start),
         ("read", read),
