@@ -155,8 +155,6 @@ pub struct Http {
 }
 
 #[derive(Debug, Subcommand)]
-// Only the command that is called has its options built, which shortens every start.
-#[command(defer = true)]
 pub enum CliCommand {
     /// Set up this repository: a project file, and the server and hooks of its hosts
     Init(Init),
