@@ -28,7 +28,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtNtCsduwmD7cSIQq_5gimli4read4u*
 .text._RNvMs3_NtN*
 .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecN*
-.text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind.554*
+.text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind.54*
 .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components2*
 .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3*
 .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9*
@@ -139,7 +139,6 @@ SECTIONS { .text.hot : {
 .text._ZN12clap_builder4util8flat_map1*
 .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12*
 .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3*
-.text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$6*
 .text._ZN12clap_builder4util9*
 .text._ZN12clap_builder5error14Error$LT$F$GT$3n*
 .text._ZN12clap_builder5error14Error$LT$F$GT$4*
@@ -177,6 +176,7 @@ SECTIONS { .text.hot : {
 .text._ZN12clap_builder7builder7command7Command11_*
 .text._ZN12clap_builder7builder7command7Command14r*
 .text._ZN12clap_builder7builder7command7Command19*
+.text._ZN12clap_builder7builder7command7Command20t*
 .text._ZN12clap_builder7builder7command7Command21*
 .text._ZN12clap_builder7builder7command7Command3*
 .text._ZN12clap_builder7builder7command7Command4*
@@ -264,6 +264,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr167drop_in_place$LT$r*
 .text._ZN4core3ptr167drop_in_place$LT$tokio..sync..mpsc..c*
 .text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..f*
+.text._ZN4core3ptr169drop_in_place$LT$a*
 .text._ZN4core3ptr169drop_in_place$LT$tokio..sync..mpsc..c*
 .text._ZN4core3ptr170drop_in_place$LT$r*
 .text._ZN4core3ptr171drop_in_place$LT$$*
@@ -547,7 +548,6 @@ SECTIONS { .text.hot : {
 .text._ZN6memchr4arch6x86_646memchr9count_raw6*
 .text._ZN6memchr4arch6x86_646memchr9count_raw9find_a*
 .text._ZN70_$LT$a*
-.text._ZN70_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..c*
 .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9*
 .text._ZN71_$LT$core..h*
 .text._ZN71_$LT$st*
@@ -555,7 +555,6 @@ SECTIONS { .text.hot : {
 .text._ZN72_$LT$alloc..sy*
 .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$1*
 .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7*
-.text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$9c*
 .text._ZN73_$LT$rmcp..model..C*
 .text._ZN73_$LT$rmcp..s*
 .text._ZN74_$LT$mcp_guide..machine..protocol..I*
@@ -580,6 +579,7 @@ SECTIONS { .text.hot : {
 .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12*
 .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15*
 .text._ZN80_$LT$tokio..s*
+.text._ZN81_$LT$mcp_guide..cl*
 .text._ZN82_$LT$ha*
 .text._ZN82_$LT$rmcp..model..C*
 .text._ZN82_$LT$rmcp..model..D*
@@ -587,7 +587,7 @@ SECTIONS { .text.hot : {
 .text._ZN82_$LT$s*
 .text._ZN82_$LT$tokio..sync..mpsc..chan..Rx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop2*
 .text._ZN83_$LT$i*
-.text._ZN83_$LT$mcp_guide..cli..options..C*
+.text._ZN83_$LT$mcp_guide..c*
 .text._ZN83_$LT$rmcp..model..G*
 .text._ZN83_$LT$rmcp..model..I*
 .text._ZN83_$LT$rmcp..model..ListT*
@@ -608,6 +608,7 @@ SECTIONS { .text.hot : {
 .text._ZN87_$LT$rmcp..transport..io..StdioWriter$u20$as$u20$tokio..io..async_write..AsyncWrite$GT$10*
 .text._ZN87_$LT$serde..private..de..content..ContentVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_m*
 .text._ZN87_$LT$tokio..i*
+.text._ZN88_$LT$mcp_guide..cli..options..Cl*
 .text._ZN88_$LT$s*
 .text._ZN88_$LT$to*
 .text._ZN89_$LT$tracing_s*
@@ -740,6 +741,7 @@ SECTIONS { .text.hot : {
 .text._RNvXs7_NtCsg*
 .text._RNvXs8_NtNtN*
 .text._RNvXsB*
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char*
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.1*
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.1*
 .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2*
@@ -812,7 +814,6 @@ SECTIONS { .text.hot : {
 .text._ZN3std4path7*
 .text._ZN3std4sync4mpmc4list16*
 .text._ZN3std4sync4mpmc5array16Channel$LT$T$GT$4recv2*
-.text._ZN3std4sync6poison7condvar7Condvar1*
 .text._ZN3std6thread9l*
 .text._ZN42*
 .text._ZN44_$LT$D*
@@ -985,10 +986,6 @@ SECTIONS { .text.hot : {
 .text._ZN5tokio4sync1*
 .text._ZN5tokio4time5sleep5Sleep1*
 .text._ZN5tokio7runtime2io6*
-.text._ZN5tokio7runtime4park11*
-.text._ZN5tokio7runtime4park5Inner1*
-.text._ZN5tokio7runtime4park5Inner6*
-.text._ZN5tokio7runtime4park5c*
 .text._ZN5tokio7runtime4task20UnownedTask$LT$S$GT$3*
 .text._ZN5tokio7runtime6driver8*
 .text._ZN5tokio7runtime7b*
@@ -1013,7 +1010,7 @@ SECTIONS { .text.hot : {
 .text._ZN7globset6*
 .text._ZN80_$LT$serde_json..de..M*
 .text._ZN80_$LT$tr*
-.text._ZN81_$LT$mcp_guide..co*
+.text._ZN81_$LT$m*
 .text._ZN81_$LT$std..sync..m*
 .text._ZN81_$LT$std..t*
 .text._ZN83_$LT$saphyr_parser..input..str..StrInput$u20$as$u20$saphyr_parser..input..Input$GT$4*
@@ -1251,6 +1248,7 @@ SECTIONS { .text.hot : {
 .text._ZN121_$LT$h*
 .text._ZN12clap_builder4util1*
 .text._ZN12clap_builder4util5*
+.text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$6*
 .text._ZN12clap_builder6output5usage5Usage23g*
 .text._ZN12clap_builder6parser1*
 .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches1*
@@ -1266,6 +1264,7 @@ SECTIONS { .text.hot : {
 .text._ZN3std2io4*
 .text._ZN3std2io8*
 .text._ZN3std4sync4mpmc4list13*
+.text._ZN3std4sync6poison7condvar7Condvar1*
 .text._ZN4core3ops8function2*
 .text._ZN4core3ptr100drop_in_place$LT$alloc..b*
 .text._ZN4core3ptr100drop_in_place$LT$alloc..vec..Vec$LT$$LP$s*
@@ -1333,6 +1332,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$m*
 .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..guide..b*
 .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..guide..c*
+.text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$t*
 .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..g*
 .text._ZN4core3ptr89drop_in_place$LT$$u*
 .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..content..s*
@@ -1369,6 +1369,10 @@ SECTIONS { .text.hot : {
 .text._ZN5alloc5s*
 .text._ZN5serde7private2de1*
 .text._ZN5serde7private2de7content24M*
+.text._ZN5tokio7runtime4park11*
+.text._ZN5tokio7runtime4park5Inner1*
+.text._ZN5tokio7runtime4park5Inner6*
+.text._ZN5tokio7runtime4park5c*
 .text._ZN5tokio7runtime4task5w*
 .text._ZN63_$LT$serde_json..v*
 .text._ZN65_$LT$ji*
@@ -1376,12 +1380,13 @@ SECTIONS { .text.hot : {
 .text._ZN66_$LT$rmcp..model..I*
 .text._ZN69_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..c*
 .text._ZN6base646engine6Engine6encode5*
+.text._ZN70_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..c*
+.text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$9c*
 .text._ZN74_$LT$mcp_guide..c*
 .text._ZN75_$LT$mcp_guide..o*
 .text._ZN75_$LT$rmcp..model..I*
 .text._ZN79_$LT$rmcp..model..C*
 .text._ZN80_$LT$serde_j*
-.text._ZN83_$LT$mcp_guide..c*
 .text._ZN84_$LT$rmcp..model..c*
 .text._ZN85_$LT$std..io..buffered..bufreader..BufReader$LT$R$GT$$u20$as$u20$std..io..BufRead$GT$8*
 .text._ZN87_$LT$T*
