@@ -6,6 +6,13 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 use super::*;
 
+/// A program may stop just before a write or just after it. Either way, its output and status tell.
+pub fn feed(input: &mut impl Write, bytes: &[u8]) {
+    if let Err(error) = input.write_all(bytes) {
+        assert_eq!(error.kind(), std::io::ErrorKind::BrokenPipe, "{error}");
+    }
+}
+
 pub const MODERN: &str = "2026-07-28";
 pub const HANDSHAKE: &str = "2025-11-25";
 pub const DISPATCH: &str = "notifications/instructions/dispatch";
@@ -194,7 +201,7 @@ impl Client {
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
-        self.input.as_mut().unwrap().write_all(bytes).unwrap();
+        feed(self.input.as_mut().unwrap(), bytes);
     }
 
     /// Does not wait for the answer.

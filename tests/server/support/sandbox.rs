@@ -25,7 +25,7 @@ impl Output {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
         let piped = std::process::Stdio::piped;
         let mut child = command.stdin(piped()).stdout(piped()).stderr(piped()).spawn().unwrap();
-        std::io::Write::write_all(&mut child.stdin.take().unwrap(), input).unwrap();
+        feed(&mut child.stdin.take().unwrap(), input);
         let output = child.wait_with_output().unwrap();
         Self {
             ok: output.status.success(),
