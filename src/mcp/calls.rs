@@ -4,12 +4,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rmcp::model::{CustomNotification, ErrorData, InputRequiredResult, MetaObject, ServerNotification};
+use rmcp::model::{
+    CallToolResult, ContentBlock, CustomNotification, ErrorData, InputRequiredResult, MetaObject, ServerNotification,
+};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::{Context, Handler, audit};
+use super::Service;
+use super::connection::{Context, Handler, audit, result_meta};
 use super::forms::{self, Resumed};
 use crate::guide::ErrorType;
 use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
@@ -19,8 +22,13 @@ use crate::machine::Era;
 const A_TIMEOUT: Duration = Duration::from_millis(2_500);
 
 pub enum WireReply {
-    Done { envelope: Value, meta: Option<MetaObject> },
+    Done(Done),
     Ask(InputRequiredResult),
+}
+
+pub struct Done {
+    pub envelope: Value,
+    pub meta: Option<MetaObject>,
 }
 
 /// Escaping a document is the largest single cost of a read, and sonic-rs does it with SIMD.
@@ -30,7 +38,7 @@ pub fn to_text(envelope: &Value) -> String {
 }
 
 /// A result as a model reads it best: the value with its own newlines, and a line for each other field.
-pub fn to_plain_text(envelope: &Value) -> String {
+fn to_plain_text(envelope: &Value) -> String {
     let field = |(key, value): (&String, &Value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim_end().into());
         match key.as_str() {
@@ -43,6 +51,19 @@ pub fn to_plain_text(envelope: &Value) -> String {
     Vec::from_iter(envelope.as_object().into_iter().flatten().filter_map(field)).join("\n")
 }
 
+pub fn tool_result(service: &Service, Done { envelope, meta }: Done) -> CallToolResult {
+    let is_error = Some(envelope["success"] == false);
+    let (text, structured) = match service.fit() {
+        // [HOST-6]
+        Some(_) => (to_plain_text(&envelope), None),
+        // Some hosts show only the one, and some only the other. [HOST-3]
+        None => (to_text(&envelope), Some(envelope)),
+    };
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    (result.is_error, result.structured_content, result.meta) = (is_error, structured, meta);
+    result
+}
+
 /// rmcp never answers for a handler that panics.
 fn crashed<E>(_: E) -> ErrorData {
     ErrorData::internal_error("The server failed on this request; others still work.", None)
@@ -52,14 +73,17 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
     let mut caller = handler.caller(context)?;
     forms::resume(handler, &call, &mut caller, resumed).inspect_err(|_| audit(context, "bad_request_state"))?;
     loop {
-        match once(handler, &call, &caller, context).await? {
+        match once(handler, &call, &caller, context).await.inspect_err(|_| audit(context, "failed"))? {
             Outcome::Done(envelope) if call.is_protocol_error(&caller, &envelope) => {
                 audit(context, "not_found");
                 let uri = if let Call::Resource(uri) = &call { uri.as_str() } else { "" };
                 let text = envelope.failure.map(|failure| failure.text).unwrap_or_default();
                 return Err(ErrorData::invalid_params(text, Some(json!({"uri": uri, "error_type": "not_found"}))));
             }
-            Outcome::Done(envelope) => return Ok(reply(handler, envelope, context)),
+            Outcome::Done(envelope) => {
+                audit(context, outcome_of(&envelope));
+                return Ok(WireReply::Done(done(&handler.service, caller.visitor.era, envelope)));
+            }
             Outcome::Ask(questions) if caller.visitor.era == Era::Modern => {
                 audit(context, "input_required");
                 return forms::require_input(handler, &call, &caller, &questions).map(WireReply::Ask);
@@ -70,10 +94,14 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
     }
 }
 
+/// As the audit log names it.
+pub fn outcome_of(envelope: &Envelope) -> &'static str {
+    envelope.failure.as_ref().map_or("ok", |failure| failure.kind)
+}
+
 /// [SEND-4] [CACHE-1]
-fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> WireReply {
-    audit(context, envelope.failure.as_ref().map_or("ok", |failure| failure.kind));
-    let mut meta = handler.meta(context);
+pub fn done(service: &Service, era: Era, mut envelope: Envelope) -> Done {
+    let mut meta = result_meta(service, era);
     let own = [
         ("instructions", envelope.queued_for_meta.take().map(Value::from)),
         ("cache", envelope.cache.map(|policy| json!(policy))),
@@ -84,17 +112,17 @@ fn reply(handler: &Handler, mut envelope: Envelope, context: &Context) -> WireRe
             Value::from_iter(own.into_iter().filter_map(|(key, value)| Some((key, value?)))),
         );
     }
-    WireReply::Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
+    Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
 }
 
 struct Wire {
-    cancelled: CancellationToken,
+    cancelled: Option<CancellationToken>,
     notices: Option<mpsc::Sender<(Notice, oneshot::Sender<bool>)>>,
 }
 
 impl Courier for Wire {
     fn is_cancelled(&self) -> bool {
-        self.cancelled.is_cancelled()
+        self.cancelled.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
 
     fn notify(&self, notice: Notice) -> bool {
@@ -104,17 +132,25 @@ impl Courier for Wire {
     }
 }
 
+/// A plain read costs less than the hand-over to another thread would. `None` if it might have to wait.
+pub fn in_place(
+    service: &Service,
+    call: &Call,
+    caller: &Caller,
+    cancelled: Option<CancellationToken>,
+) -> Option<Result<Outcome, ErrorData>> {
+    let config = service.guide.without_waiting(call, caller).filter(|_| !caller.visitor.extension)?;
+    let wire = Wire { cancelled, notices: None };
+    let work = || service.guide.handle_fitted(call, caller, Some(config), service.fit(), &wire);
+    Some(catch_unwind(AssertUnwindSafe(work)).map_err(crashed))
+}
+
 async fn once(handler: &Handler, call: &Call, caller: &Caller, context: &Context) -> Result<Outcome, ErrorData> {
-    let (service, cancelled) = (&handler.service, context.ct.clone());
-    // A plain read costs less than the hand-over to another thread would.
-    if let Some(config) = service.guide.without_waiting(call, caller).filter(|_| !caller.visitor.extension) {
-        return catch_unwind(AssertUnwindSafe(|| {
-            service.guide.handle_fitted(call, caller, Some(config), service.fit(), &Wire { cancelled, notices: None })
-        }))
-        .map_err(crashed);
+    match in_place(&handler.service, call, caller, Some(context.ct.clone())) {
+        Some(outcome) => outcome,
+        // Boxed, like every rare path here: rmcp moves a request's whole future several times.
+        None => Box::pin(on_another_thread(handler, call, caller, context)).await,
     }
-    // Boxed, like every rare path here: rmcp moves a request's whole future several times.
-    Box::pin(on_another_thread(handler, call, caller, context)).await
 }
 
 async fn on_another_thread(
@@ -123,7 +159,7 @@ async fn on_another_thread(
     caller: &Caller,
     context: &Context,
 ) -> Result<Outcome, ErrorData> {
-    let (service, cancelled) = (&handler.service, context.ct.clone());
+    let (service, cancelled) = (&handler.service, Some(context.ct.clone()));
     let place = match service.lanes.enter(&caller.visitor.principal.tenant, call.may_write()).await {
         Ok(place) => place,
         Err(failure) => return Ok(Envelope::from(failure).into()),

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use axum::http::request::Parts;
-use rmcp::RoleServer;
 use rmcp::model::{ErrorData, *};
 use rmcp::service::RequestContext;
+use rmcp::{Peer, RoleServer};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
@@ -22,6 +22,9 @@ use crate::runtime::Visitor;
 
 pub type Context = RequestContext<RoleServer>;
 
+pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+/// The one connection that stdio has.
+pub const STDIO: ConnectionId = ConnectionId(1);
 const MAX_CLIENT_NAME_CHARS: usize = 200;
 
 pub struct Handler {
@@ -51,7 +54,11 @@ pub fn audit(context: &Context, outcome: &'static str) {
 }
 
 pub fn era(context: &Context) -> Era {
-    let version = context.meta.get("io.modelcontextprotocol/protocolVersion").and_then(Value::as_str);
+    era_of(&context.meta)
+}
+
+pub fn era_of(meta: &RequestMetaObject) -> Era {
+    let version = meta.get(VERSION_KEY).and_then(Value::as_str);
     if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
         Era::Modern
     } else {
@@ -83,56 +90,71 @@ impl Handler {
     }
 
     pub fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
-        let (pass, era) = (self.pass(context)?, era(context));
-        let meta = |key: &str| context.meta.get(key).unwrap_or(&Value::Null);
-        let greeting = (era == Era::Handshake)
-            .then(|| context.peer.peer_info())
-            .flatten()
-            .map(|info| json!(*info))
-            .unwrap_or_default();
-        let (revision, client, capabilities) = match era {
-            Era::Modern => (
-                meta("io.modelcontextprotocol/protocolVersion"),
-                meta("io.modelcontextprotocol/clientInfo"),
-                meta("io.modelcontextprotocol/clientCapabilities"),
-            ),
-            Era::Handshake => (&greeting["protocolVersion"], &greeting["clientInfo"], &greeting["capabilities"]),
-        };
-        let short = |text: &Value| text.as_str().unwrap_or_default().chars().take(MAX_CLIENT_NAME_CHARS).collect();
-        let visitor = Visitor {
-            principal: pass.principal.clone(),
-            era,
-            revision: short(revision),
-            client_name: short(&client["name"]),
-            client_version: short(&client["version"]),
-            connection: ticket(context)
-                .map_or(Some(ConnectionId(1)), |ticket| ticket.connection)
-                .filter(|_| era == Era::Handshake),
-            extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
-        };
-        let elicitation = &capabilities["elicitation"];
-        let has_forms =
-            elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
-        // A handshake client's answer is a request of its own, which may reach another replica.
-        let can_ask = has_forms && (era == Era::Modern || self.service.database.is_none());
-        Ok(Caller {
-            visitor,
-            role: pass.role,
-            tenant: pass.tenant.clone(),
-            dialogue: Dialogue { can_ask, ..Dialogue::default() },
-        })
+        let era = era(context);
+        let greeting = if era == Era::Handshake { greeting_of(&context.peer) } else { Value::Null };
+        let connection = ticket(context).map_or(Some(STDIO), |ticket| ticket.connection);
+        Ok(caller_of(&self.service, self.pass(context)?, era, &context.meta, &greeting, connection))
     }
 
     pub fn meta(&self, context: &Context) -> MetaObject {
-        let mut meta = MetaObject::new();
-        if era(context) == Era::Modern {
-            meta.insert(
-                "io.modelcontextprotocol/serverInfo".into(),
-                json!({"name": self.service.name, "version": env!("CARGO_PKG_VERSION")}),
-            );
-        }
-        meta
+        result_meta(&self.service, era(context))
     }
+}
+
+/// The params of the peer's `initialize`, or null.
+pub fn greeting_of(peer: &Peer<RoleServer>) -> Value {
+    peer.peer_info().map(|info| json!(*info)).unwrap_or_default()
+}
+
+/// A modern client tells of itself in each request's `meta`, and any other in its `greeting`.
+pub fn caller_of(
+    service: &Service,
+    pass: &Pass,
+    era: Era,
+    meta: &RequestMetaObject,
+    greeting: &Value,
+    connection: Option<ConnectionId>,
+) -> Caller {
+    let meta = |key: &str| meta.get(key).unwrap_or(&Value::Null);
+    let (revision, client, capabilities) = match era {
+        Era::Modern => (
+            meta(VERSION_KEY),
+            meta("io.modelcontextprotocol/clientInfo"),
+            meta("io.modelcontextprotocol/clientCapabilities"),
+        ),
+        Era::Handshake => (&greeting["protocolVersion"], &greeting["clientInfo"], &greeting["capabilities"]),
+    };
+    let short = |text: &Value| text.as_str().unwrap_or_default().chars().take(MAX_CLIENT_NAME_CHARS).collect();
+    let visitor = Visitor {
+        principal: pass.principal.clone(),
+        era,
+        revision: short(revision),
+        client_name: short(&client["name"]),
+        client_version: short(&client["version"]),
+        connection: connection.filter(|_| era == Era::Handshake),
+        extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
+    };
+    let elicitation = &capabilities["elicitation"];
+    let has_forms = elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
+    // A handshake client's answer is a request of its own, which may reach another replica.
+    let can_ask = has_forms && (era == Era::Modern || service.database.is_none());
+    Caller {
+        visitor,
+        role: pass.role,
+        tenant: pass.tenant.clone(),
+        dialogue: Dialogue { can_ask, ..Dialogue::default() },
+    }
+}
+
+pub fn result_meta(service: &Service, era: Era) -> MetaObject {
+    let mut meta = MetaObject::new();
+    if era == Era::Modern {
+        meta.insert(
+            "io.modelcontextprotocol/serverInfo".into(),
+            json!({"name": service.name, "version": env!("CARGO_PKG_VERSION")}),
+        );
+    }
+    meta
 }
 
 /// A connection's subscriptions that are not a `subscriptions/listen`, by URI.

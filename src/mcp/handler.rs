@@ -9,7 +9,7 @@ use rmcp::service::SubscriptionContext;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::calls::{self, WireReply};
+use super::calls::{self, Done, WireReply};
 use super::connection::{Context, Handler, audit, era, from_wire, ticket};
 use super::forms::Resumed;
 use super::{INSTRUCTIONS_EXTENSION, skills, subscriptions};
@@ -161,19 +161,7 @@ impl ServerHandler for Handler {
         let resumed = Resumed { state: request.request_state, responses: request.input_responses };
         Ok(match calls::run(self, call, resumed, &context).await? {
             WireReply::Ask(result) => CallToolResponse::InputRequired(result),
-            // [HOST-6]
-            WireReply::Done { envelope, meta } if self.service.fit().is_some() => {
-                let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_plain_text(&envelope))]);
-                (result.is_error, result.meta) = (Some(envelope["success"] == false), meta);
-                CallToolResponse::Complete(result)
-            }
-            WireReply::Done { envelope, meta } => {
-                // Some hosts show only the one, and some only the other. [HOST-3]
-                let mut result = CallToolResult::success(vec![ContentBlock::text(calls::to_text(&envelope))]);
-                (result.is_error, result.structured_content, result.meta) =
-                    (Some(envelope["success"] == false), Some(envelope), meta);
-                CallToolResponse::Complete(result)
-            }
+            WireReply::Done(done) => CallToolResponse::Complete(calls::tool_result(&self.service, done)),
         })
     }
 
@@ -190,7 +178,7 @@ impl ServerHandler for Handler {
         let resumed = Resumed { state: request.request_state, responses: request.input_responses };
         Ok(match calls::run(self, call, resumed, &context).await? {
             WireReply::Ask(result) => GetPromptResponse::InputRequired(result),
-            WireReply::Done { envelope, meta } => GetPromptResponse::Complete(from_wire(
+            WireReply::Done(Done { envelope, meta }) => GetPromptResponse::Complete(from_wire(
                 json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
             )?),
         })
@@ -217,7 +205,7 @@ impl ServerHandler for Handler {
             .await?
             {
                 WireReply::Ask(result) => return Ok(ReadResourceResponse::InputRequired(result)),
-                WireReply::Done { envelope, meta } => (calls::to_text(&envelope), "text/plain", meta),
+                WireReply::Done(Done { envelope, meta }) => (calls::to_text(&envelope), "text/plain", meta),
             }
         };
         // A switch changes what the URI means, so the protocol's own cache must not keep it. [MCP-2]

@@ -3,21 +3,24 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use rmcp::model::*;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, watch};
 
-use super::connection::Handler;
+use super::connection::{Handler, greeting_of};
+use super::plain::PlainCall;
 use super::subscriptions::Looked;
 use super::subscriptions::{Admitted, Versions};
-use super::{Pass, Service, skills};
+use super::{Pass, Service, shortcut, skills};
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 /// With this many unanswered, no more is read. It is above the limit on streams, so that requests
@@ -29,7 +32,9 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::Result<()> {
     let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
+    let greeting = Arc::<OnceLock<Value>>::default();
     let lines = Lines {
+        greeting: greeting.clone(),
         service: service.clone(),
         pass: pass.clone(),
         input: BufReader::new(input),
@@ -44,7 +49,10 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
     };
 
     match Handler::new(service, Some(pass)).serve(lines).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+        Ok(running) => {
+            greeting.get_or_init(|| greeting_of(running.peer()));
+            running.waiting().await.map(drop).map_err(io::Error::other)
+        }
         // The client left before it chose an era.
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::TransportError { .. }) => Ok(()),
         Err(error) => Err(io::Error::other(error)),
@@ -52,6 +60,8 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
 }
 
 struct Lines {
+    /// Set once the client has chosen an era.
+    greeting: Arc<OnceLock<Value>>,
     service: Arc<Service>,
     pass: Pass,
     input: BufReader<Reader>,
@@ -74,36 +84,9 @@ fn id_of(line: &[u8]) -> Option<RequestId> {
     RequestId::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
 }
 
-/// A plain `tools/call`. Anything more makes this fail, and is left to rmcp.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlainCall {
-    #[serde(rename = "jsonrpc")]
-    _version: JsonRpcVersion2_0,
-    #[serde(rename = "method")]
-    _method: CallToolRequestMethod,
-    id: RequestId,
-    params: PlainParams,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlainParams {
-    name: String,
-    /// Hosts send `null` for none.
-    arguments: Option<JsonObject>,
-    #[serde(rename = "_meta")]
-    meta: Option<RequestMetaObject>,
-}
-
-/// rmcp finds a message's type by trying each in turn. Nearly all are calls, so those go first.
 fn parse(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
-    if let Ok(PlainCall { id, params, .. }) = serde_json::from_slice(line) {
-        let mut call = CallToolRequest::new(
-            CallToolRequestParams::new(params.name).with_arguments(params.arguments.unwrap_or_default()),
-        );
-        call.extensions.insert(params.meta.unwrap_or_default());
-        return Ok(ClientJsonRpcMessage::request(call.into(), id));
+    if let Some(call) = PlainCall::parse(line) {
+        return Ok(call.into_message());
     }
     match serde_json::from_slice(line)? {
         ClientJsonRpcMessage::Request(list) if list.request.method() == "skills/list" => {
@@ -129,6 +112,25 @@ impl Lines {
                 return true;
             }
         }
+    }
+
+    /// Whether the line was answered. It never overtakes another request, nor takes the id of one.
+    fn take_shortcut(&mut self, line: &[u8]) -> bool {
+        let Some(greeting) = self.greeting.get().filter(|_| !self.is_too_long && self.in_flight.borrow().is_empty())
+        else {
+            return false;
+        };
+        let Some(call) = shortcut::candidate(line) else { return false };
+        let id = call.id.clone();
+        let Some(answered) = shortcut::answer(&self.service, &self.pass, greeting, call) else { return false };
+        let mut written = Box::pin(self.write(answered.reply));
+        // Reading goes on while the reply waits, or a client that writes before it reads would be stuck.
+        if (&mut written).now_or_never().is_none() {
+            let in_flight = self.in_flight.clone();
+            in_flight.send_if_modified(|ids| ids.insert(id.clone()));
+            tokio::spawn(written.map(move |_| in_flight.send_if_modified(|ids| ids.remove(&id))));
+        }
+        true
     }
 
     #[expect(clippy::result_large_err, reason = "a message is larger still")]
@@ -235,6 +237,9 @@ impl Transport<RoleServer> for Lines {
                 return None;
             }
             let line = std::mem::take(&mut self.line);
+            if self.take_shortcut(&line) {
+                continue;
+            }
             match self.accept(&line) {
                 Ok(None) => {}
                 Ok(message) => return message,

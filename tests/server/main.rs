@@ -41,6 +41,7 @@ mod rules;
 mod search;
 mod sessions;
 mod shared;
+mod shortcut;
 #[cfg(unix)]
 mod stalls;
 mod stdio;

@@ -8,7 +8,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{ConnectInfo, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -20,11 +20,12 @@ use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
 use super::options::{Options, SLOW_CLIENT};
 use super::refusal::TurnedAway;
+use super::usual::has_usual_headers;
 use super::verdict::Refused;
 use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::{Admitted, Versions};
-use crate::mcp::{METHODS, Pass, Service, skills};
+use crate::mcp::{METHODS, Pass, Service, shortcut, skills};
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -139,6 +140,9 @@ impl Gate {
             .filter(|_| self.options.auth.is_none())
             .map(|peer| peer.ip());
         self.limits.check_rate(&pass.principal, address, method)?;
+        if let Some(response) = self.take_shortcut(&parts, &body, &pass, entry) {
+            return Ok(response);
+        }
         let mut stream = matches!(method, "stream" | "subscriptions/listen")
             .then(|| crate::mcp::http::limits::take(&pass.streams, "open streams"))
             .transpose()?;
@@ -192,6 +196,19 @@ impl Gate {
             response = response.map(|body| Body::from_stream(body.into_data_stream().take_until(until)));
         }
         Ok(response)
+    }
+
+    fn take_shortcut(&self, parts: &Parts, body: &[u8], pass: &Pass, entry: &AuditEntry) -> Option<Response> {
+        let call = shortcut::candidate(body)
+            .filter(|call| has_usual_headers(parts, &call.params.name, &self.mcp.config.allowed_hosts))?;
+        let answered = shortcut::answer(&self.service, pass, &Value::Null, call)?;
+        entry.settle(answered.outcome);
+        let json = HeaderValue::from_static("application/json");
+        // It does not fail for a result that is made of `Value`s.
+        Some(
+            ([(header::CONTENT_TYPE, json)], Body::from(sonic_rs::to_vec(&answered.reply).unwrap_or_default()))
+                .into_response(),
+        )
     }
 
     /// On every request, lists included. [TEAM-1]

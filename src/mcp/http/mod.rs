@@ -10,6 +10,7 @@ mod oauth;
 mod options;
 mod refusal;
 mod server;
+mod usual;
 mod verdict;
 
 pub use super::audit::Ticket;
