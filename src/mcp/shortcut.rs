@@ -25,7 +25,7 @@ pub fn candidate(message: &[u8]) -> Option<PlainCall> {
     (message.len() <= MAX_MESSAGE_BYTES).then(|| PlainCall::parse(message))?
 }
 
-/// `greeting` is the params of the `initialize` that opened stdio, or else null. After `None` nothing has run.
+/// `greeting` is the params of the `initialize` that opened stdio, or else null. With `None` the call is rmcp's.
 pub fn answer(service: &Service, pass: &Pass, greeting: &Value, call: PlainCall) -> Option<Answered> {
     let PlainParams { name, arguments, meta } = call.params;
     let tool = service.guide.tool(&name, pass.role).filter(|tool| tool.is_quick && !tool.may_ask)?;
@@ -46,7 +46,7 @@ pub fn answer(service: &Service, pass: &Pass, greeting: &Value, call: PlainCall)
             }
             (ServerJsonRpcMessage::response(result, call.id), outcome)
         }
-        // A call that asks is made again in any case.
+        // No such tool asks, and one that did would be run again in any case.
         Ok(Outcome::Ask(_)) => return None,
         Err(error) => (ServerJsonRpcMessage::error(error, Some(call.id)), "failed"),
     };

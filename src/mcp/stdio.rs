@@ -114,12 +114,11 @@ impl Lines {
         }
     }
 
-    /// Whether the line was answered. It never overtakes another request, nor takes the id of one.
+    /// Whether the line was answered.
     fn take_shortcut(&mut self, line: &[u8]) -> bool {
-        let Some(greeting) = self.greeting.get().filter(|_| !self.is_too_long && self.in_flight.borrow().is_empty())
-        else {
-            return false;
-        };
+        // It must not overtake an earlier request, nor a later line that cancels it. [SEND-5]
+        let is_alone = self.in_flight.borrow().is_empty() && self.input.buffer().is_empty();
+        let Some(greeting) = self.greeting.get().filter(|_| is_alone && !self.is_too_long) else { return false };
         let Some(call) = shortcut::candidate(line) else { return false };
         let id = call.id.clone();
         let Some(answered) = shortcut::answer(&self.service, &self.pass, greeting, call) else { return false };

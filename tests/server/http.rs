@@ -2,6 +2,8 @@
 
 use std::io::{Read, Write};
 
+use mcp_guide::mcp::http::{Options, Rates, serve};
+
 use crate::support::*;
 
 /// [MCP-3] [MCP-4] [ERA-7]
@@ -120,4 +122,30 @@ fn sigterm_finishes_work_and_ends_streams() {
     std::fs::remove_file(lock).unwrap();
     save.join().unwrap();
     assert!(server.process.wait().unwrap().success());
+}
+
+#[test]
+fn a_call_that_panics_is_counted_as_failed() {
+    let sandbox = Sandbox::new();
+    let faults = Embedded::default();
+    faults.disposal_panics.store(true, std::sync::atomic::Ordering::SeqCst);
+    let service = faults.into_service(&sandbox);
+    let options = Options {
+        path: "/mcp".into(),
+        tls: None,
+        allowed_hosts: Vec::new(),
+        allowed_origins: Vec::new(),
+        auth: None,
+        rates: Rates::of(&Default::default()),
+        idle_timeout: PATIENCE,
+        drain_delay: Default::default(),
+    };
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.spawn(serve(service, listener, options, std::future::pending()));
+    let mut client = Client::http(&format!("{url}/mcp")).bound("/srv/shop");
+    assert_eq!(client.call("switch_project", json!({"name": "night"}))["error"]["code"], -32603);
+    let metrics = Client::http(&format!("{url}/metrics"));
+    eventually(|| metrics.fetch("GET", "").body.contains("method=\"tools/call\",outcome=\"failed\"} 1").then_some(()));
 }

@@ -174,10 +174,26 @@ fn a_first_call_chooses_the_era_even_if_it_is_plain() {
     let mut client = sandbox.stdio(MODERN, &FLAGS);
     // It reads the configuration and chooses no era, so only the era stands in the shortcut's way.
     client.request("server/discover", json!({}));
-    client.fails("get_project", json!({}), "no_project");
+    client.fails("list_project", json!({}), "no_project");
     assert_eq!(shortcuts(&sandbox), 0);
     client.era = HANDSHAKE;
-    assert_eq!(client.call("get_project", json!({}))["error"]["code"], -32602);
+    assert_eq!(client.call("list_project", json!({}))["error"]["code"], -32602);
+}
+
+/// [MCP-10] [SEND-5]
+#[test]
+fn a_call_that_comes_with_its_cancellation_is_not_answered() {
+    let sandbox = with_notes();
+    let mut client = sandbox.stdio(MODERN, &FLAGS).bound(ROOT);
+    eventually(|| {
+        client.content("notes");
+        (shortcuts(&sandbox) > 0).then_some(())
+    });
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": ID}});
+    let both = format!("{}\n{cancel}\n", read(&mut client));
+    client.write(both.as_bytes());
+    client.content("notes");
+    assert!(client.heard.is_empty(), "{:?}", client.heard);
 }
 
 /// [MCP-10] [HOST-4]
@@ -185,7 +201,8 @@ fn a_first_call_chooses_the_era_even_if_it_is_plain() {
 fn a_reply_that_is_not_read_holds_up_no_later_line() {
     let sandbox = with_notes();
     sandbox.doc("notes/long.md", "word ".repeat(200_000));
-    let mut process = sandbox.command(&FLAGS).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut process =
+        sandbox.command(&FLAGS).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut client = Client::http("");
     client.input = Some(Box::new(process.stdin.take().unwrap()));
     let mut replies = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
@@ -199,7 +216,11 @@ fn a_reply_that_is_not_read_holds_up_no_later_line() {
         client.send(&long);
         let deadline = Instant::now() + Duration::from_secs(1);
         eventually(|| (shortcuts(&sandbox) > before || Instant::now() > deadline).then_some(()));
-        if shortcuts(&sandbox) > before { Some(long) } else { (next(), None).1 }
+        if shortcuts(&sandbox) == before {
+            next();
+            return None;
+        }
+        Some(long)
     });
     // Both the reply and this line are longer than a pipe.
     let later = client.tool_message("get_project", json!({"padding": "x".repeat(1 << 20)}));

@@ -203,12 +203,9 @@ impl Gate {
             .filter(|call| has_usual_headers(parts, &call.params.name, &self.mcp.config.allowed_hosts))?;
         let answered = shortcut::answer(&self.service, pass, &Value::Null, call)?;
         entry.settle(answered.outcome);
-        let json = HeaderValue::from_static("application/json");
         // It does not fail for a result that is made of `Value`s.
-        Some(
-            ([(header::CONTENT_TYPE, json)], Body::from(sonic_rs::to_vec(&answered.reply).unwrap_or_default()))
-                .into_response(),
-        )
+        let body = Body::from(sonic_rs::to_vec(&answered.reply).unwrap_or_default());
+        Some(([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response())
     }
 
     /// On every request, lists included. [TEAM-1]
