@@ -28,7 +28,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtNtCsduwmD7cSIQq_5gimli4read4u*
 .text._RNvMs3_NtN*
 .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecN*
-.text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind.54*
+.text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind.550*
 .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components2*
 .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3*
 .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9*
@@ -232,7 +232,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr104drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$tokio.*
 .text._ZN4core3ptr106drop_in_place$LT$$*
 .text._ZN4core3ptr106drop_in_place$LT$al*
-.text._ZN4core3ptr108drop_in_place$LT$core..result..Result$LT$mcp_guide..mcp..s*
+.text._ZN4core3ptr108drop_in_place$LT$core..result..Result$LT$mcp_guide..mcp..p*
 .text._ZN4core3ptr108drop_in_place$LT$s*
 .text._ZN4core3ptr109drop_in_place$LT$m*
 .text._ZN4core3ptr112drop_in_place$LT$$u5b$a*
@@ -390,6 +390,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr81drop_in_place$LT$rmcp..s*
 .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$c*
 .text._ZN4core3ptr83drop_in_place$LT$mcp_guide..cli..s*
+.text._ZN4core3ptr83drop_in_place$LT$s*
 .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$$*
 .text._ZN4core3ptr85drop_in_place$LT$mcp_guide..mcp..s*
 .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$c*
@@ -418,9 +419,10 @@ SECTIONS { .text.hot : {
 .text._ZN4rmcp5model10serde_impl104*
 .text._ZN4rmcp5model10serde_impl2*
 .text._ZN4rmcp5model10serde_impl9*
-.text._ZN4rmcp5model12S*
+.text._ZN4rmcp5model12ServerResult1*
 .text._ZN4rmcp5model13C*
 .text._ZN4rmcp5model18d*
+.text._ZN4rmcp5model1_109*
 .text._ZN4rmcp5model1_80*
 .text._ZN4rmcp5model1_82_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$rmcp..model..S*
 .text._ZN4rmcp5model23d*
@@ -566,7 +568,6 @@ SECTIONS { .text.hot : {
 .text._ZN75_$LT$rmcp..model..N*
 .text._ZN77_$LT$tokio..runtime..task..T*
 .text._ZN77_$LT$tokio..t*
-.text._ZN78_$LT$rmcp..model..J*
 .text._ZN78_$LT$rmcp..model..P*
 .text._ZN79_$LT$alloc..v*
 .text._ZN79_$LT$hashbrown..raw..RawT*
@@ -669,10 +670,12 @@ SECTIONS { .text.hot : {
 .text._ZN9mcp_guide3cli8assemble5*
 .text._ZN9mcp_guide3cli8assemble7journal1*
 .text._ZN9mcp_guide3cli8assemble9*
-.text._ZN9mcp_guide3mcp10connection3*
+.text._ZN9mcp_guide3mcp10connection1*
+.text._ZN9mcp_guide3mcp10connection6*
 .text._ZN9mcp_guide3mcp10connection7Handler3*
 .text._ZN9mcp_guide3mcp10connection7Handler4*
 .text._ZN9mcp_guide3mcp4P*
+.text._ZN9mcp_guide3mcp5p*
 .text._ZN9mcp_guide3mcp5stdio5L*
 .text._ZN9mcp_guide3mcp7S*
 .text._ZN9mcp_guide3mcp7handler13*
@@ -699,7 +702,6 @@ SECTIONS { .text.hot : {
 .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeS*
 .text._RINvNtNtNtNtCsj*
 .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4*
-.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5*
 .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync7*
 .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3*
 .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker10disconnect*
@@ -741,7 +743,6 @@ SECTIONS { .text.hot : {
 .text._RNvXs7_NtCsg*
 .text._RNvXs8_NtNtN*
 .text._RNvXsB*
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char*
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.1*
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.1*
 .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2*
@@ -754,6 +755,7 @@ SECTIONS { .text.hot : {
 .text._RNvXsu*
 .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3s*
 .text._RNvXsw_NtNtCsl*
+.text._ZN102_$LT$f*
 .text._ZN103_$LT$tracing_subscriber..f*
 .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
 .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
@@ -772,6 +774,7 @@ SECTIONS { .text.hot : {
 .text._ZN123_$LT$i*
 .text._ZN124_$LT$rustls..server..handy..cache..ServerSessionMemoryCache$u20$as$u20$rustls..server..server_conn..StoresServerSessions$GT$9*
 .text._ZN124_$LT$tracing_subscriber..fmt..fmt_layer..Layer$LT$S$C$N$C$E$C$W$GT$$u20$as$u20$tracing_subscriber..layer..Layer$LT$S$GT$$GT$8on_ev*
+.text._ZN12futures_task1*
 .text._ZN12regex_syntax1*
 .text._ZN12tracing_core5e*
 .text._ZN12tracing_core5field5F*
@@ -814,6 +817,7 @@ SECTIONS { .text.hot : {
 .text._ZN3std4path7*
 .text._ZN3std4sync4mpmc4list16*
 .text._ZN3std4sync4mpmc5array16Channel$LT$T$GT$4recv2*
+.text._ZN3std4sync6poison7condvar7Condvar1*
 .text._ZN3std6thread9l*
 .text._ZN42*
 .text._ZN44_$LT$D*
@@ -836,6 +840,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr125drop_in_place$LT$core..result..Result$LT$s*
 .text._ZN4core3ptr130drop_in_place$LT$$u*
 .text._ZN4core3ptr131drop_in_place$LT$core..result..Result$LT$a*
+.text._ZN4core3ptr132drop_in_place$LT$core..p*
 .text._ZN4core3ptr133drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..l*
 .text._ZN4core3ptr135drop_in_place$LT$tokio.*
 .text._ZN4core3ptr137drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$mcp_guide..mcp..c*
@@ -853,8 +858,11 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr194drop_in_place$LT$tokio..sync..mpsc..c*
 .text._ZN4core3ptr212drop_in_place$LT$tokio.*
 .text._ZN4core3ptr237*
+.text._ZN4core3ptr248*
 .text._ZN4core3ptr258drop_in_place$LT$al*
 .text._ZN4core3ptr266drop_in_place$LT$t*
+.text._ZN4core3ptr289drop_in_place$LT$t*
+.text._ZN4core3ptr364*
 .text._ZN4core3ptr38drop_in_place$LT$s*
 .text._ZN4core3ptr40drop_in_place$LT$g*
 .text._ZN4core3ptr41drop_in_place$LT$g*
@@ -921,12 +929,10 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..rules..sc*
 .text._ZN4core3ptr76drop_in_place$LT$mcp_guide..mcp..c*
 .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..t*
-.text._ZN4core3ptr77drop_in_place$LT$mcp_guide..m*
 .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$rmcp..model..c*
 .text._ZN4core3ptr79drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$i*
 .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$m*
 .text._ZN4core3ptr83drop_in_place$LT$core..i*
-.text._ZN4core3ptr83drop_in_place$LT$s*
 .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..content..t*
 .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..content..view..r*
 .text._ZN4core3ptr85drop_in_place$LT$mcp_guide..mcp..l*
@@ -939,6 +945,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr90drop_in_place$LT$mcp_guide..mcp..c*
 .text._ZN4core3ptr92drop_in_place$LT$alloc..vec..Vec$LT$mcp_guide..c*
 .text._ZN4core3ptr92drop_in_place$LT$s*
+.text._ZN4core3ptr93drop_in_place$LT$mcp_guide..mcp..st*
 .text._ZN4core3ptr93drop_in_place$LT$s*
 .text._ZN4core3ptr98drop_in_place$LT$$u5b$$*
 .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$alloc..s*
@@ -984,12 +991,20 @@ SECTIONS { .text.hot : {
 .text._ZN5alloc5slice9*
 .text._ZN5alloc7*
 .text._ZN5tokio4sync1*
+.text._ZN5tokio4sync5watch15*
+.text._ZN5tokio4task5*
 .text._ZN5tokio4time5sleep5Sleep1*
 .text._ZN5tokio7runtime2io6*
+.text._ZN5tokio7runtime4park11*
+.text._ZN5tokio7runtime4park5Inner1*
+.text._ZN5tokio7runtime4park5Inner6*
+.text._ZN5tokio7runtime4park5c*
 .text._ZN5tokio7runtime4task20UnownedTask$LT$S$GT$3*
-.text._ZN5tokio7runtime6driver8*
+.text._ZN5tokio7runtime6*
 .text._ZN5tokio7runtime7b*
+.text._ZN5tokio7runtime7c*
 .text._ZN5tokio7runtime8blocking4pool7Spawner1*
+.text._ZN5tokio7runtime9scheduler5*
 .text._ZN61_$LT$$*
 .text._ZN66_$LT$alloc..sync..Arc$LT$T$C$A$GT$$u20$as$u20$core..h*
 .text._ZN67_$LT$c*
@@ -1042,7 +1057,6 @@ SECTIONS { .text.hot : {
 .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17*
 .text._ZN97_$LT$mcp_guide..guide..context..view..View$u20$as$u20$mcp_guide..content..view..scene..Reader$GT$11t*
 .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_m*
-.text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18*
 .text._ZN98_$LT$tr*
 .text._ZN99_$LT$c*
 .text._ZN9crc32fast11specialized9pclmulqdq5*
@@ -1066,8 +1080,9 @@ SECTIONS { .text.hot : {
 .text._ZN9mcp_guide2os8evidence8Evidence7*
 .text._ZN9mcp_guide3mcp10connection5*
 .text._ZN9mcp_guide3mcp10connection7*
-.text._ZN9mcp_guide3mcp5calls3*
-.text._ZN9mcp_guide3mcp5calls7*
+.text._ZN9mcp_guide3mcp10connection9c*
+.text._ZN9mcp_guide3mcp5c*
+.text._ZN9mcp_guide3mcp8*
 .text._ZN9mcp_guide4root4path10*
 .text._ZN9mcp_guide4root4path12*
 .text._ZN9mcp_guide4root4path4Root5*
@@ -1225,6 +1240,7 @@ SECTIONS { .text.hot : {
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs6*
 .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2*
 .text._RNvXs6_NtNtCsjrHSEGnQ3l9_3std2io5s*
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char*
 .text._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write5f*
 .text._ZN102_$LT$mcp_guide..cli..terminal..NoCourier$u20$as$u20$mcp_guide..guide..tasks..instructions..Courier$GT$1*
 .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
@@ -1264,7 +1280,6 @@ SECTIONS { .text.hot : {
 .text._ZN3std2io4*
 .text._ZN3std2io8*
 .text._ZN3std4sync4mpmc4list13*
-.text._ZN3std4sync6poison7condvar7Condvar1*
 .text._ZN4core3ops8function2*
 .text._ZN4core3ptr100drop_in_place$LT$alloc..b*
 .text._ZN4core3ptr100drop_in_place$LT$alloc..vec..Vec$LT$$LP$s*
@@ -1354,7 +1369,11 @@ SECTIONS { .text.hot : {
 .text._ZN4jiff3fmt6buffer14BorrowedBuffer16*
 .text._ZN4jiff3fmt8temporal7printer15DateTimePrinter1*
 .text._ZN4jiff9timestamp9*
+.text._ZN4rmcp5model12S*
+.text._ZN4rmcp5model12capabilities1_102_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$rmcp..model..capabilities..C*
 .text._ZN4rmcp5model14*
+.text._ZN4rmcp5model1_84_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$rmcp..model..I*
+.text._ZN4rmcp5model1_93*
 .text._ZN4rmcp7handler6server13ServerHandler20*
 .text._ZN4rmcp7service13Peer$LT$R$GT$13*
 .text._ZN4rmcp7service6server26*
@@ -1366,14 +1385,9 @@ SECTIONS { .text.hot : {
 .text._ZN5alloc3vec9*
 .text._ZN5alloc5boxed1*
 .text._ZN5alloc5boxed2*
-.text._ZN5alloc5s*
+.text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$1*
 .text._ZN5serde7private2de1*
 .text._ZN5serde7private2de7content24M*
-.text._ZN5tokio7runtime4park11*
-.text._ZN5tokio7runtime4park5Inner1*
-.text._ZN5tokio7runtime4park5Inner6*
-.text._ZN5tokio7runtime4park5c*
-.text._ZN5tokio7runtime4task5w*
 .text._ZN63_$LT$serde_json..v*
 .text._ZN65_$LT$ji*
 .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..c*
@@ -1385,6 +1399,7 @@ SECTIONS { .text.hot : {
 .text._ZN74_$LT$mcp_guide..c*
 .text._ZN75_$LT$mcp_guide..o*
 .text._ZN75_$LT$rmcp..model..I*
+.text._ZN75_$LT$rmcp..model..Prot*
 .text._ZN79_$LT$rmcp..model..C*
 .text._ZN80_$LT$serde_j*
 .text._ZN84_$LT$rmcp..model..c*
@@ -1400,6 +1415,8 @@ SECTIONS { .text.hot : {
 .text._ZN97_$LT$s*
 .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15*
 .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_b*
+.text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18*
+.text._ZN98_$LT$alloc..v*
 .text._ZN99_$LT$serde..private..de..content..MapDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_v*
 .text._ZN9mcp_guide2os5files12o*
 .text._ZN9mcp_guide2os5files13*
@@ -1483,6 +1500,7 @@ SECTIONS { .text.hot : {
 .text._RNvMNtNtCsgEmfK2I1SDS_4core3net6parserNtB2_6Parser14read_ipv4*
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream11*
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream8*
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5*
 .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVech*
 .text._RNvMs7*
 .text._RNvNtCsjrHSEGnQ3l9_3std2*
@@ -1645,6 +1663,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr582*
 .text._ZN4core3ptr59drop_in_place$LT$mcp_guide..mcp..h*
 .text._ZN4core3ptr60drop_in_place$LT$ax*
+.text._ZN4core3ptr61drop_in_place$LT$mcp_guide..mc*
 .text._ZN4core3ptr63drop_in_place$LT$ax*
 .text._ZN4core3ptr64drop_in_place$LT$ax*
 .text._ZN4core3ptr64drop_in_place$LT$h*
@@ -1686,6 +1705,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr99drop_in_place$LT$alloc..boxed..Box$LT$t*
 .text._ZN4core6option15Option$LT$T$GT$10*
 .text._ZN4core6option15Option$LT$T$GT$6m*
+.text._ZN4core6option15Option$LT$T$GT$7*
 .text._ZN4core6result19Result$LT$T$C$E$GT$7m*
 .text._ZN4core6result6*
 .text._ZN4http10extensions10Extensions3*
@@ -1715,7 +1735,6 @@ SECTIONS { .text.hot : {
 .text._ZN4http6method6*
 .text._ZN4http8*
 .text._ZN4rmcp5model10serde_impl17*
-.text._ZN4rmcp5model1_109*
 .text._ZN4rmcp5model1_83*
 .text._ZN4rmcp5model4meta1*
 .text._ZN4rmcp7service22s*
@@ -1781,9 +1800,9 @@ SECTIONS { .text.hot : {
 .text._ZN5tokio7runtime2*
 .text._ZN5tokio7runtime4p*
 .text._ZN5tokio7runtime4task4*
+.text._ZN5tokio7runtime4task5w*
 .text._ZN5tokio7runtime4ti*
 .text._ZN5tokio7runtime5*
-.text._ZN5tokio7runtime6*
 .text._ZN5tokio7runtime9scheduler12multi_thread4*
 .text._ZN5tokio7runtime9scheduler12multi_thread5queue14Local$LT$T$GT$2*
 .text._ZN5tokio7runtime9scheduler12multi_thread5queue14Local$LT$T$GT$3*
@@ -1798,7 +1817,6 @@ SECTIONS { .text.hot : {
 .text._ZN70_$LT$s*
 .text._ZN71_$LT$ax*
 .text._ZN71_$LT$ht*
-.text._ZN73_$LT$se*
 .text._ZN74_$LT$T*
 .text._ZN74_$LT$tokio..t*
 .text._ZN75_$LT$F*
@@ -1816,6 +1834,7 @@ SECTIONS { .text.hot : {
 .text._ZN7matchit6params6Params4push17*
 .text._ZN81_$LT$tokio..t*
 .text._ZN82_$LT$hy*
+.text._ZN83_$LT$$*
 .text._ZN83_$LT$ht*
 .text._ZN84_$LT$h*
 .text._ZN85_$LT$hyper..proto..h1..i*
@@ -1841,6 +1860,7 @@ SECTIONS { .text.hot : {
 .text._ZN92_$LT$ht*
 .text._ZN93_$LT$ht*
 .text._ZN93_$LT$hyper..proto..h1..io..Buffered$LT$T$C$B$GT$$u20$as$u20$hyper..proto..h1..io..MemRead$GT$8*
+.text._ZN94_$LT$ax*
 .text._ZN94_$LT$to*
 .text._ZN95_$LT$a*
 .text._ZN95_$LT$hyper_*
@@ -1857,6 +1877,7 @@ SECTIONS { .text.hot : {
 .text._ZN9hashbrown5*
 .text._ZN9mcp_guide3cli5serve9over_http28_$u7b$$u7b$closure$u7d$$u7d$1*
 .text._ZN9mcp_guide3mcp4http4gate4Gate3*
+.text._ZN9mcp_guide3mcp4http5u*
 .text._ZN9mcp_guide3mcp4http6s*
 .text._ZN9mcp_guide5store5flags5Flags5*
 .text._ZN9mcp_guide7content8template6*
