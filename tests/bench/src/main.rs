@@ -74,10 +74,15 @@ fn with(mut command: Command, arguments: &[&str]) -> Command {
 
 fn start(_: &Options) {
     let fixture = Fixture::new(1, 0);
+    // Copies, as any installation is. Linux maps the file that a linker has just written in larger pieces.
+    for name in ["mcp-guide", "floor"] {
+        std::fs::copy(built(name), fixture.path(name)).unwrap();
+    }
+    let (ours, floor) = (|| fixture.command(&fixture.path("mcp-guide")), || Command::new(fixture.path("floor")));
     let listing = |side| {
         let mut kept = None;
         timed(|| {
-            let (server, mut client) = Server::stdio(if side == 0 { fixture.ours() } else { floor() });
+            let (server, mut client) = Server::stdio(if side == 0 { ours() } else { floor() });
             client.exchange(&client.request("tools/list", json!({})), "inputSchema");
             kept = Some(server);
         })
@@ -85,7 +90,7 @@ fn start(_: &Options) {
     show("start to tools/list, us / floor", in_turns(101, listing));
     let resident = |side| {
         let mut job = if side == 0 {
-            Job::reading(Server::stdio(fixture.ours()), &fixture, "one")
+            Job::reading(Server::stdio(ours()), &fixture, "one")
         } else {
             Job::echo(Server::stdio(floor()))
         };
