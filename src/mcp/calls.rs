@@ -34,7 +34,10 @@ pub struct Done {
 /// Escaping a document is the largest single cost of a read, and sonic-rs does it with SIMD.
 pub fn to_text(envelope: &Value) -> String {
     // It does not fail for a `Value`.
-    sonic_rs::to_string(envelope).unwrap_or_default()
+    let mut text = sonic_rs::to_string(envelope).unwrap_or_default();
+    // It has reserved six times the length. Kept, that makes the heap grow and shrink at each long read.
+    text.shrink_to_fit();
+    text
 }
 
 /// A result as a model reads it best: the value with its own newlines, and a line for each other field.
