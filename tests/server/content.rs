@@ -29,6 +29,18 @@ fn expressions_select_and_flags_format_and_gate() {
     );
 }
 
+#[test]
+fn a_name_selects_its_extensions_among_names_that_start_alike() {
+    let sandbox = Sandbox::new();
+    for name in ["a", "a b.md", "a-b.md", "a.b.md", "a.md", "a0.md", "ab.md"] {
+        sandbox.doc(&format!("notes/{name}"), name);
+    }
+    let mut client = with_notes(&sandbox, &[]);
+    assert_eq!(client.content("notes/a"), "a\na.b.md\na.md");
+    assert_eq!(client.content("notes/a.md"), "a.md");
+    assert_eq!(client.content("notes/a?"), "a0.md\nab.md");
+}
+
 /// [CACHE-1] [CACHE-2] [CACHE-3]
 #[test]
 fn cache_policies_combine_and_reach_only_content() {

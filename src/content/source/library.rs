@@ -189,14 +189,22 @@ impl Library {
     /// The entries of a folder whose names start with `prefix`, sorted by name. A folder that does
     /// not exist is empty. Hidden files and `.orig` backups are not listed.
     pub fn entries(&self, folder: &str, prefix: &str) -> Result<Vec<Entry>, Problem> {
+        self.entries_for(folder, prefix, false)
+    }
+
+    /// With `is_name`, only `prefix` itself and its extensions are wanted, so `note7` need not look at `note70`.
+    pub(crate) fn entries_for(&self, folder: &str, prefix: &str, is_name: bool) -> Result<Vec<Entry>, Problem> {
         let folder = normalise(folder);
         // Shadowing goes by the name up to its first dot, so the whole family is looked at.
         let family = prefix.split('.').next().unwrap_or_default();
+        let is_in_range = |entry: &&Entry| {
+            entry.name().strip_prefix(family).is_some_and(|rest| !is_name || rest.bytes().next() <= Some(b'.'))
+        };
         let mut found: Vec<Entry> = Vec::new();
         let mut add = |listing: &[Entry]| {
             let first = listing.partition_point(|entry| entry.name() < family);
             let above = found.len();
-            for entry in listing[first..].iter().take_while(|entry| entry.name().starts_with(family)) {
+            for entry in listing[first..].iter().take_while(is_in_range) {
                 let mut entry = entry.clone();
                 if let Location::Link(path) = &entry.source {
                     entry.is_folder = self.metadata(path).is_ok_and(|metadata| metadata.is_dir());

@@ -171,16 +171,16 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn folder(&mut self, matcher: &Matcher, folder: &str, open: &[usize], depth: usize) {
-        let prefix = match open {
+        let (prefix, is_name) = match open {
             _ if self.visited > MAX_VISITED_ENTRIES => return,
             [] => return,
             _ if depth > MAX_FOLDER_DEPTH => {
                 return self.cut(folder, format!("it is more than {MAX_FOLDER_DEPTH} folders deep, or a symlink loop"));
             }
-            [only] => matcher.0[*only].literal_start(),
-            _ => "",
+            [only] => (matcher.0[*only].literal_start(), matches!(matcher.0[*only], Segment::Name { glob: None, .. })),
+            _ => ("", false),
         };
-        let entries = match self.library.entries(folder, prefix) {
+        let entries = match self.library.entries_for(folder, prefix, is_name) {
             Ok(entries) => entries,
             Err(problem) => return self.found.problems.push(problem),
         };
