@@ -1191,6 +1191,7 @@ SECTIONS { .text.hot : {
 .text._ZN9mcp_guide7content6source7library1*
 .text._ZN9mcp_guide7content6source7library5Entry4n*
 .text._ZN9mcp_guide7content6source7library5Entry6*
+.text._ZN9mcp_guide7content6source7library7Library11e*
 .text._ZN9mcp_guide7content6source7library7Library14b*
 .text._ZN9mcp_guide7content6source7library7Library3*
 .text._ZN9mcp_guide7content6source7library7Library4*
@@ -1235,6 +1236,7 @@ SECTIONS { .text.hot : {
 .text._ZN9mcp_guide7runtime7session7Session3*
 )
 *(
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5*
 .text._RNvMsf_NtNtNtCsj*
 .text._RNvMsi_NtNtNtCsj*
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs6*
@@ -1500,7 +1502,6 @@ SECTIONS { .text.hot : {
 .text._RNvMNtNtCsgEmfK2I1SDS_4core3net6parserNtB2_6Parser14read_ipv4*
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream11*
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream8*
-.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5*
 .text._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVech*
 .text._RNvMs7*
 .text._RNvNtCsjrHSEGnQ3l9_3std2*
