@@ -225,7 +225,10 @@ fn a_reply_that_is_not_read_holds_up_no_later_line() {
     // Both the reply and this line are longer than a pipe.
     let later = client.tool_message("get_project", json!({"padding": "x".repeat(1 << 20)}));
     let ids = [long["id"].clone(), later["id"].clone()];
-    std::thread::spawn(move || sent.send(client.send(&later)));
+    std::thread::spawn(move || {
+        client.send(&later);
+        sent.send(())
+    });
     all_sent.recv_timeout(PATIENCE).unwrap();
     assert_eq!([next()["id"].take(), next()["id"].take()], ids);
     assert!(process.wait().unwrap().success());
