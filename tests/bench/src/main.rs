@@ -114,6 +114,10 @@ fn read(_: &Options) {
         [Job::reading(over_http(fixture.ours()), &fixture, "one"), Job::echo(over_http(floor()))],
         Job::cpu,
     );
+    let mut unusual = Job::reading(over_http(fixture.ours()), &fixture, "one");
+    // With any but the usual Accept header, a read does not take the shortcut.
+    unusual.request = unusual.request.replace("json, text/", "json,text/");
+    compare("CPU for the same through rmcp, us / floor", [unusual, Job::echo(over_http(floor()))], Job::cpu);
     compare(
         "CPU for ten templates, us / floor's read",
         [reading(fixture.ours(), "ten"), Job::echo(Server::stdio(floor()))],
