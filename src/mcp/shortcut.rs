@@ -1,6 +1,6 @@
 //! Answers a plain read where it arrives, since rmcp's tasks and channels cost more than the read.
 //!
-//! It refuses nothing. Whatever is unusual, or may wait or ask, goes on to rmcp as it came. [MCP-10]
+//! It refuses nothing. Whatever is unusual, or may wait or ask, goes on to rmcp as it came. [MCP-11]
 
 use rmcp::model::*;
 use serde_json::Value;

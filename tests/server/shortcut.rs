@@ -89,7 +89,7 @@ fn messages(client: &mut Client) -> Vec<(String, bool)> {
     ]
 }
 
-/// [MCP-10]
+/// [MCP-11]
 #[test]
 fn on_stdio_the_shortcut_answers_as_rmcp_does() {
     for (era, flags) in [(MODERN, &[][..]), (HANDSHAKE, &[]), ("2024-11-05", &["--fit-host"])] {
@@ -126,7 +126,7 @@ fn head(tool: &str) -> String {
     )
 }
 
-/// [MCP-10] [MCP-3] [MCP-4]
+/// [MCP-11] [MCP-3] [MCP-4]
 #[test]
 fn on_http_the_shortcut_answers_as_rmcp_does() {
     let sandbox = with_notes();
@@ -167,7 +167,7 @@ fn on_http_the_shortcut_answers_as_rmcp_does() {
     }
 }
 
-/// [MCP-10]
+/// [MCP-11]
 #[test]
 fn a_first_call_chooses_the_era_even_if_it_is_plain() {
     let sandbox = Sandbox::new();
@@ -180,7 +180,7 @@ fn a_first_call_chooses_the_era_even_if_it_is_plain() {
     assert_eq!(client.call("list_project", json!({}))["error"]["code"], -32602);
 }
 
-/// [MCP-10] [SEND-5]
+/// [MCP-11] [SEND-5]
 #[test]
 fn a_call_that_comes_with_its_cancellation_is_not_answered() {
     let sandbox = with_notes();
@@ -196,7 +196,7 @@ fn a_call_that_comes_with_its_cancellation_is_not_answered() {
     assert!(client.heard.is_empty(), "{:?}", client.heard);
 }
 
-/// [MCP-10] [HOST-4]
+/// [MCP-11] [HOST-4]
 #[test]
 fn a_reply_that_is_not_read_holds_up_no_later_line() {
     let sandbox = with_notes();

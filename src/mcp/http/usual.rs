@@ -1,6 +1,6 @@
 //! Whether a call has the very headers that clients usually send, so that it may take the shortcut.
 //!
-//! This is narrower than what rmcp accepts, and rmcp judges all the rest. [MCP-10]
+//! This is narrower than what rmcp accepts, and rmcp judges all the rest. [MCP-11]
 
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
