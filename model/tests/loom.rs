@@ -124,8 +124,11 @@ fn switch(server: &Server, number: u64) -> String {
 
 fn collect(server: &Server, number: u64, sends: bool) -> String {
     admitted(server, number, |lease| {
-        let answer =
-            lease.step(Step::Collect { extension: false, enabled: vec![Enabled { task: Task::Startup, stamp: 0 }] });
+        let answer = lease.step(Step::Collect {
+            extension: false,
+            is_agent_host: false,
+            enabled: vec![Enabled { task: Task::Startup, stamp: 0 }],
+        });
         let reservation = matches!(answer, Some(Answer::Deliver { .. })).then(|| lease.reservation());
         reservation.filter(|_| sends).map(|reservation| reservation.settle(Step::Sent));
         word(answer)
@@ -246,7 +249,9 @@ fn a_probe_reply_against_timeout_and_shutdown() {
     };
     let racers: &[fn(&Server) -> String] = &[
         |server| {
-            admitted(server, 3, |_| word(server.submit(Input::ProbeReply { request: RequestId(3), matches: true })))
+            admitted(server, 3, |_| {
+                word(server.submit(Input::ProbeReply { request: RequestId(3), matches: true, is_padded: false }))
+            })
         },
         |server| {
             server.inspect(|process| server.world.now.store(process.rules.probe_timeout, SeqCst));

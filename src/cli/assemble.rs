@@ -62,7 +62,7 @@ pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
 /// The tenant of a server without callers.
 pub fn own_tenant(cli: &Cli) -> Result<Tenant, String> {
     let folder = cli.config_folder()?;
-    Ok(tenant_in(&folder, cli.docroots()?).with_usual_docroot(folder.join("docs")))
+    Ok(tenant_in(&folder, cli.docroots()?))
 }
 
 /// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,

@@ -41,7 +41,7 @@ pub fn replay(command: &Replay) -> Exit {
         }
         let (steps, runs) = (count(summary.steps, "step"), count(summary.runs, "run"));
         print(format_args!("{name}{steps} in {runs} follow the rules. The last hash is {}.\n", summary.last_hash))?;
-        is_whole &= summary.cuts.is_empty();
+        is_whole &= summary.cuts.is_empty() && summary.runs > 0;
     }
     let (gaps, joined) = (replayer.joined.gaps(), replayer.joined.interactions());
     if joined > 0 {
@@ -57,6 +57,11 @@ pub fn replay(command: &Replay) -> Exit {
         None if command.fail_on_cut && !(is_whole && gaps.is_empty()) => {
             Err("the journal is not whole, and --fail-on-cut was given".into())
         }
+        // Signatures show that no line was changed, but not that none is missing at the end. [AUDIT-4]
+        None if !command.key.is_empty() && !command.allow_cut && !(is_whole && gaps.is_empty()) => Err(
+            "the journal is not whole, so it is not verified; if its server still runs or crashed, pass --allow-cut"
+                .into(),
+        ),
         None => Ok(ExitCode::SUCCESS),
     }
 }
@@ -95,16 +100,24 @@ fn told(line: &Line<'_>, command: &Replay) -> Option<String> {
     }
 }
 
-/// Never replaces a key.
+/// Never replaces a key, and leaves no file if it fails.
 pub fn make_key(file: &Path) -> Exit {
     let (files, halves) = ([file.to_owned(), file.with_added_extension("pub")], new_key_files()?);
     if let Some(taken) = files.iter().find(|file| file.exists()) {
         return Err(format!("{} exists already; name a new file", taken.display()));
     }
+    let mut made = Vec::new();
     for (file, half) in files.iter().zip(halves) {
-        os::create_private(file)
-            .and_then(|mut new| new.write_all(half.as_bytes()))
-            .map_err(|error| format!("{}: {error}", file.display()))?;
+        let written = os::create_private(file).and_then(|mut new| {
+            made.push(file);
+            new.write_all(half.as_bytes()).and_then(|()| new.sync_all())
+        });
+        if let Err(error) = written {
+            for file in made {
+                let _ = std::fs::remove_file(file);
+            }
+            return Err(format!("{}: {error}", file.display()));
+        }
     }
     print(format_args!(
         "Give {} to the server as --journal-key, and {} to `replay` as --key.\n",

@@ -6,6 +6,7 @@ use std::io::Write;
 use super::options::Cli;
 use super::output::{Exit, print, tell};
 use super::terminal::{Terminal, project_root};
+use crate::content::source::library::bare_name;
 use crate::guide::View;
 use crate::text::paths::normalise;
 use crate::text::wording::suggest;
@@ -18,7 +19,7 @@ pub fn run(cli: &Cli, path: &str) -> Exit {
     let builtin = library.builtin_folder(folder).unwrap_or_default();
     let entry = builtin
         .iter()
-        .find(|entry| !entry.is_folder && Some(entry.stem()) == name.split('.').next())
+        .find(|entry| !entry.is_folder && (entry.stem() == name || bare_name(entry.name()) == bare_name(name)))
         .ok_or_else(|| {
             let beside = library
                 .builtin_folder(&path)

@@ -1,6 +1,5 @@
 //! The log goes to stderr and, if asked, to a file. Never to stdout. [HOST-4]
 
-use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -79,7 +78,7 @@ pub fn start(cli: &Cli) -> Result<Log, String> {
         Some(file) => {
             let path = path_of("--log-file", file)?;
             let opened = std::fs::create_dir_all(path.with_file_name(""))
-                .and_then(|()| OpenOptions::new().append(true).create(true).open(&path));
+                .and_then(|()| os::private_files().append(true).create(true).open(&path));
             BoxMakeWriter::new(
                 stderr.and(Arc::new(opened.map_err(|error| format!("--log-file {}: {error}", path.display()))?)),
             )

@@ -23,7 +23,7 @@ pub struct Cli {
     /// The folder of config.yaml and documents.db [default: ~/.config/mcp-guide]
     #[arg(short, long, env = "MG_CONFIGDIR", global = true, value_name = "DIR")]
     pub configdir: Option<String>,
-    /// Your own documents, unless config.yaml names a docroot [default: docs in the config folder]
+    /// Your own documents, unless config.yaml names another docroot than the default [default: docs in the config folder]
     #[arg(short, long, env = "MG_DOCROOT", global = true, value_name = "DIR")]
     pub docroot: Option<String>,
     /// A folder that symlinks in the docroot may lead to; can be repeated
@@ -42,7 +42,7 @@ pub struct Cli {
     /// Cut long results into pages of this size
     #[arg(long, env = "MG_PAGE_BYTES", value_name = "BYTES", value_parser = clap::value_parser!(u32).range(MIN_PAGE_BYTES as i64..), help_heading = "Serving")]
     pub page_bytes: Option<u32>,
-    /// Put queued instructions in the result itself, for hosts that hide _meta from the model
+    /// Put queued instructions in the result itself, also for clients that are not known as an agent host
     #[arg(long, env = "MG_INLINE_INSTRUCTIONS", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
     pub inline_instructions: bool,
     /// Once the probe has succeeded, bind stdio requests without a session_id to $PWD
@@ -96,7 +96,7 @@ pub struct CommandLine {
 
 #[derive(Debug, Default, Args)]
 pub struct Later {
-    /// Suit results to the host that calls: plain text, its page size, and no rule that it loaded itself
+    /// Give results as plain text, also to clients that are not known as an agent host
     #[arg(long, env = "MG_FIT_HOST", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
     pub fit_host: bool,
     /// How many bytes of documents one tenant may store [default: 1gb]
@@ -184,7 +184,7 @@ pub enum CliCommand {
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
     },
-    /// Register the server, and with --hooks its hooks, with a host
+    /// Register the server and its hooks with a host
     Install(Install),
     /// Take out of a host's files what `install` wrote
     Uninstall(HostPlace),
@@ -196,7 +196,7 @@ pub enum CliCommand {
     },
     /// Show which rules an agent had been sent when it changed a file
     Receipts(ReceiptsCommand),
-    /// Answer one event of a host; `install --hooks` sets this up
+    /// Answer one event of a host; `install` sets this up
     Hook(HookCommand),
     /// Copy a built-in file into the docroot, to edit it there
     Eject {
@@ -280,7 +280,14 @@ impl Cli {
             None => self.config_folder()?.join("docs").to_string_lossy().into(),
         };
         let allowed = self.allow_docs.iter().map(|folder| path_of("--allow-docs", folder)).collect::<Result<_, _>>()?;
-        Ok(Docroots { own: None, shared, follows_config: true, allowed, use_builtin: !self.no_builtin })
+        Ok(Docroots {
+            own: None,
+            shared,
+            follows_config: true,
+            usual: Some(self.config_folder()?.join("docs")),
+            allowed,
+            use_builtin: !self.no_builtin,
+        })
     }
 }
 
@@ -302,9 +309,12 @@ pub struct HostPlace {
 pub struct Install {
     #[command(flatten)]
     pub place: HostPlace,
-    /// Also add the hooks that send a file's rules before it is written
+    /// Fail if the host has no hooks; where it has them, they are added anyway
     #[arg(long)]
     pub hooks: bool,
+    /// Leave out the hooks that send a file's rules before it is written
+    #[arg(long, conflicts_with = "hooks")]
+    pub no_hooks: bool,
     /// Also add two lines to AGENTS.md that tell the agent to call this server
     #[arg(long)]
     pub pointer: bool,
@@ -385,19 +395,33 @@ pub enum PackCommand {
         /// Take only these files; can be repeated
         #[arg(long, value_name = "GLOB")]
         include: Vec<String>,
+        /// Replace what the pack's folder holds already
+        #[arg(long)]
+        force: bool,
     },
     /// Fetch again, and show what changed
     Update {
-        /// [default: every pack]
+        /// [default: every pack whose source is not on this disk]
         name: Option<String>,
         /// Move to this tag, branch or commit
         #[arg(long = "ref", value_name = "REF", requires = "name")]
         reference: Option<String>,
+        /// Overwrite files that were edited in the pack's folder
+        #[arg(long)]
+        force: bool,
     },
     /// List the packs whose ref has moved or that have a newer version tag, and exit with 1 if any
-    Outdated,
+    Outdated {
+        /// [default: every pack whose source is not on this disk]
+        name: Option<String>,
+    },
     /// Take a pack out
-    Remove { name: String },
+    Remove {
+        name: String,
+        /// Also delete files that were edited in the pack's folder
+        #[arg(long)]
+        force: bool,
+    },
     /// Show each pack's source and commit
     List,
 }
@@ -416,7 +440,10 @@ pub struct Replay {
     /// A hash, kept elsewhere, that some line must have; can be repeated
     #[arg(long, value_name = "HASH")]
     pub expect: Vec<String>,
-    /// Exit with 1 if a run has no orderly end, or the replicas' files leave a gap
+    /// Exit with 1 if a run has no orderly end, or the replicas' files leave a gap [default with --key]
     #[arg(long)]
     pub fail_on_cut: bool,
+    /// With --key: accept a journal that is still being written, or whose server crashed
+    #[arg(long, conflicts_with = "fail_on_cut")]
+    pub allow_cut: bool,
 }

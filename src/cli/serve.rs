@@ -27,7 +27,7 @@ use crate::runtime::SystemMachinery;
 use crate::runtime::rows::Replica;
 use crate::store::ConfigStore;
 use crate::store::config_file::ConfigFile;
-use crate::store::postgres::{Database, TenantStore};
+use crate::store::postgres::{Database, Migration, TenantStore};
 
 /// Work that may wait runs on these threads; more of it queues.
 const MAX_BLOCKING_THREADS: usize = 64;
@@ -39,7 +39,7 @@ pub fn run(cli: &Cli, later: &Later) -> Exit {
     let endpoint =
         (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
     let _log = logging::start(cli)?;
-    let fit = later.fit_host.then(|| Fit { started: SystemTime::now(), folder: os::canonical(".").ok() });
+    let fit = Fit { is_for_all: later.fit_host, started: SystemTime::now(), folder: os::canonical(".").ok() };
     let mut builder = if endpoint.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime =
         builder.enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build().map_err(|error| error.to_string())?;
@@ -66,7 +66,7 @@ fn stop_or(broken: CancellationToken) -> Result<impl Future<Output = ()>, String
     Ok(async move { broken.run_until_cancelled(stop).await.unwrap_or_default() })
 }
 
-async fn over_stdio(cli: &Cli, later: &Later, fit: Option<Fit>) -> Result<(), String> {
+async fn over_stdio(cli: &Cli, later: &Later, fit: Fit) -> Result<(), String> {
     if cli.http.auth.is_some() || cli.http.store.is_some() {
         return Err("--auth and --store are for HTTP; give a transport such as http://localhost:8080".into());
     }
@@ -114,7 +114,7 @@ impl Endpoint {
     }
 }
 
-async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Option<Fit>) -> Result<(), String> {
+async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Result<(), String> {
     let given = &cli.http;
     if !endpoint.address.ip().is_loopback() && given.auth.is_none() && !given.allow_anonymous {
         return Err(format!(
@@ -137,13 +137,10 @@ async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Option<Fit
     // The server's own config.yaml gives the rate limits, and the docroot that tenants share.
     let own = ConfigFile::new(&folder).load().map_err(|error| error.to_string())?;
     let docroots = cli.docroots()?;
-    let shared = Docroots {
-        shared: own.docroot().map_or(docroots.shared.clone(), String::from),
-        follows_config: false,
-        ..docroots
-    };
+    let shared =
+        Docroots { shared: docroots.in_force(&own).into(), follows_config: false, usual: None, ..docroots.clone() };
     let database = match &given.store {
-        Some(url) => Some(Database::open(url).await?),
+        Some(url) => Some(Database::open(url, Migration::Always).await?),
         None => None,
     };
     let (store, max_stored) = (database.clone(), later.max_stored);

@@ -4,9 +4,10 @@ use super::options::{Cli, Direction};
 use super::output::{Exit, print};
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
+use crate::store::config::Config;
 use crate::store::config_file::ConfigFile;
-use crate::store::documents::DocumentStore;
-use crate::store::postgres::{Database, TenantStore};
+use crate::store::documents::{DocumentStore, Stored};
+use crate::store::postgres::{Database, Migration, TenantStore, export};
 use crate::store::sqlite::Sqlite;
 use crate::store::{ConfigStore, StoreError};
 use crate::text::wording::count;
@@ -30,48 +31,53 @@ pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Exit {
     }
     let folder = cli.config_folder()?;
     let runtime = tokio::runtime::Runtime::new().map_err(|error| error.to_string())?;
-    let database = runtime.block_on(Database::open(url))?;
-    match direction {
-        Direction::Migrate => return print("The tables are up to date.\n"),
+    let (tenant, open) = (tenant.unwrap_or_default(), |migration| runtime.block_on(Database::open(url, migration)));
+    let here = || {
+        let read = || Ok::<_, StoreError>((ConfigFile::new(&folder).load()?, Sqlite::new(&folder).all()?));
+        read().map_err(|error| error.to_string())
+    };
+    let is_empty = |config: &Config, documents: &[Stored]| config.text().is_empty() && documents.is_empty();
+    let (config, documents) = match direction {
+        Direction::Migrate => return open(Migration::Always).and_then(|_| print("The tables are up to date.\n")),
         Direction::Upgrade => {
-            database.upgrade().map_err(|error| error.to_string())?;
+            open(Migration::Always)?.upgrade().map_err(|error| error.to_string())?;
             return print("The database is upgraded. Running replicas notice within seconds.\n");
         }
-        Direction::Import | Direction::Export => {}
-    }
-    let database = TenantStore::new(database, tenant.unwrap_or_default());
-    let (config, documents) = (ConfigFile::new(&folder), Sqlite::new(&folder));
-    let read = |config: &dyn ConfigStore, documents: &dyn DocumentStore| {
-        Ok::<_, StoreError>((config.load()?, documents.all()?))
-    };
-    let copy = || {
-        let (here, there) = (read(&config, &documents)?, read(&database, &database)?);
-        let [here_is_empty, there_is_empty] =
-            [&here, &there].map(|(config, documents)| config.text().is_empty() && documents.is_empty());
-        let refuse = |reason: String| Err(StoreError::Write(reason));
-        match direction {
-            Direction::Import if here_is_empty => {
-                refuse(format!("{} holds nothing to import; name the folder with --configdir", folder.display()))
+        Direction::Import => {
+            let (config, documents) = here()?;
+            if is_empty(&config, &documents) {
+                return Err(format!("{} holds nothing to import; name the folder with --configdir", folder.display()));
             }
-            Direction::Import => database.import(here.0.clone(), &here.1).map(|()| here),
-            _ if there_is_empty => refuse("that tenant holds nothing to export; name it with --tenant".into()),
-            _ if !here_is_empty => {
-                refuse(format!("{} already holds data; export into an empty folder with --configdir", folder.display()))
+            let database = TenantStore::new(open(Migration::OnlyIfEmpty)?, tenant);
+            database.import(config.clone(), &documents).map_err(|error| error.to_string())?;
+            (config, documents)
+        }
+        Direction::Export => {
+            let ((config, documents), here) = (runtime.block_on(export(url, tenant))?, here()?);
+            if is_empty(&config, &documents) {
+                return Err("that tenant holds nothing to export; name it with --tenant".into());
+            } else if !is_empty(&here.0, &here.1) {
+                return Err(format!(
+                    "{} already holds data; export into an empty folder with --configdir",
+                    folder.display()
+                ));
             }
-            _ => {
-                documents.transact(&mut |store| {
-                    there.1.iter().try_for_each(|document| store.put(None, document)).map(|()| true)
-                })?;
-                os::replace_file(&folder.join("config.yaml"), there.0.text().as_bytes())
-                    .map_err(|error| StoreError::Write(format!("config.yaml: {error}")))?;
-                Ok(there)
-            }
+            save(&folder, &config, &documents)?;
+            (config.into(), documents)
         }
     };
-    let (config, documents) = copy().map_err(|error| error.to_string())?;
     print(format_args!(
         "Copied {} and {}. Docroot files stay where they are.\n",
         count(config.keys().count(), "project"),
         count(documents.len(), "stored document")
     ))
+}
+
+/// Half an export would make the next one refuse the folder, so a failure leaves it empty.
+fn save(folder: &std::path::Path, config: &Config, documents: &[Stored]) -> Result<(), String> {
+    let file = folder.join("config.yaml");
+    os::replace_private_file(&file, config.text().as_bytes()).map_err(|error| format!("config.yaml: {error}"))?;
+    let saved = Sqlite::new(folder)
+        .transact(&mut |store| documents.iter().try_for_each(|document| store.put(None, document)).map(|()| true));
+    saved.inspect_err(|_| drop(std::fs::remove_file(file))).map_err(|error| error.to_string())
 }

@@ -42,11 +42,8 @@ impl Terminal {
         let folder = cli.config_folder()?;
         let tenant = assemble::own_tenant(cli)?;
         let tenant = Arc::new(tenant.caching_in(&folder.join(assemble::CACHE_FOLDER), false));
-        let stored = tenant.config.load().ok().and_then(|config| config.docroot().map(String::from));
-        if let Some(stored) = stored.filter(|stored| cli.docroot.is_some() && *stored != tenant.docroots.shared) {
-            super::output::tell(format_args!(
-                "mcp-guide: --docroot is ignored, because config.yaml names the docroot {stored}"
-            ));
+        if let Some(note) = tenant.config.load().ok().and_then(|config| tenant.docroots.overruled_note(&config)) {
+            super::output::tell(format_args!("mcp-guide: {note}"));
         }
         Ok(Self {
             guide,
@@ -79,7 +76,7 @@ impl Terminal {
 /// The folder given; or else the git repository around the working folder; or else that folder.
 pub fn project_root(given: Option<&Path>) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    given.or_else(|| crate::rules::checkout::checkout_of(&here)).unwrap_or(&here).into()
+    given.or_else(|| crate::rules::git_dir::checkout_of(&here)).unwrap_or(&here).into()
 }
 
 /// The folder as an agent started in it would name it.

@@ -3,6 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value};
 
+use crate::text::scalar::boolean;
+
 pub const SCHEME: &str = "guide://";
 pub const MAX_URI_BYTES: usize = 16 << 10;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
@@ -80,17 +82,27 @@ pub fn parse(uri: &str) -> Result<Uri, String> {
     Ok(Uri { resource, session_id, options })
 }
 
+/// The options that are only ever on or off, each with its letter.
+pub const SWITCHES: [(char, &str); 6] =
+    [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
+
+/// What `name=text` means, in a URI and in the prompt alike. As text, `false` would count as true.
+pub fn option_value(name: &str, text: &str) -> Value {
+    let is_switch = SWITCHES.iter().any(|(_, switch)| *switch == name);
+    let is_plain = text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false");
+    boolean(text).filter(|_| is_switch || is_plain).map_or(text.into(), Value::Bool)
+}
+
 /// The `session_id`, and the other keys as options.
 pub fn parse_query(query: &str) -> Result<(Option<String>, Map<String, Value>), String> {
     let (mut session_id, mut options) = (None, Map::new());
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         let (key, value) = (decode(key)?.replace('-', "_"), decode(&value.replace('+', " "))?);
-        let repeated = match value.to_ascii_lowercase().as_str() {
+        let repeated = match value.as_str() {
             _ if key == "session_id" => session_id.replace(value).is_some(),
-            "" | "true" => options.insert(key.clone(), true.into()).is_some(),
-            "false" => options.insert(key.clone(), false.into()).is_some(),
-            _ => options.insert(key.clone(), value.into()).is_some(),
+            "" => options.insert(key.clone(), true.into()).is_some(),
+            _ => options.insert(key.clone(), option_value(&key, &value)).is_some(),
         };
         if repeated {
             return Err(format!("The URI gives `{key}` twice; give it once."));

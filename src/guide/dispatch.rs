@@ -186,6 +186,13 @@ impl Turn<'_> {
                 if tool.needs_project && !tool.may_find_project {
                     self.project()?;
                 }
+                if let Some(name) = arguments::unknown(tool.parameters, given).next().filter(|_| tool.is_destructive) {
+                    // It may be a safeguard, such as `dry_run`, that the caller relies on.
+                    return Err(Failure::argument(
+                        &format!("{name:.60}"),
+                        "this tool has no such argument, so nothing was changed",
+                    ));
+                }
                 let arguments = Arguments::read(tool.parameters, given, &self.notes)?;
                 (tool.run)(self, &arguments)
             }

@@ -55,10 +55,11 @@ impl AgentHost {
         }
     }
 
-    /// By the name that its MCP client gives.
+    /// By whole words of the name that its MCP client gives: `customized` is not Zed. [SEND-8]
     pub(crate) fn of_client(name: &str) -> Option<Self> {
-        let name = name.to_lowercase();
-        Self::all().find(|host| host.facts().clients.iter().any(|word| name.contains(word)))
+        let spaced = |name: &str| format!(" {} ", name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+        let name = spaced(name);
+        Self::all().find(|host| host.facts().clients.iter().any(|words| name.contains(&spaced(words))))
     }
 }
 

@@ -239,7 +239,9 @@ impl InteractionStep<'_> {
                 self.claim(switch::Event::Abort { request });
             }
             Step::Reply { reply, valid } => self.reply(request, reply, valid),
-            Step::Collect { extension, enabled } => self.collect(request, extension, enabled),
+            Step::Collect { extension, is_agent_host, enabled } => {
+                self.collect(request, extension, is_agent_host, enabled)
+            }
             Step::Sent => {
                 let sent = delivery::Event::Sent {
                     request,
@@ -330,10 +332,10 @@ impl InteractionStep<'_> {
         self.answer(if expected { Answer::Expected } else { Answer::Unasked });
     }
 
-    fn collect(&mut self, request: RequestId, extension: bool, enabled: Vec<Enabled>) {
+    fn collect(&mut self, request: RequestId, extension: bool, is_agent_host: bool, enabled: Vec<Enabled>) {
         let now = self.now;
         self.schedule(request, schedule::Event::Review { enabled, now, delays: self.rules.delays });
-        let channel = delivery::channel(self.it.era, extension, self.rules.inline_instructions);
+        let channel = delivery::channel(self.it.era, extension, is_agent_host || self.rules.inline_instructions);
         let carried = self
             .session_of(request)
             .and_then(|session| session.deliver(delivery::Event::Reserve { request, now }).pop());

@@ -340,10 +340,14 @@ fn sharing_is_earned(seen: &Observed<'_>) -> bool {
         .probe
         .owner()
         .is_none_or(|owner| seen.after.interactions.get(&owner.interaction).and_then(current_key) == Some(owner));
+    let is_newly_denied = seen.before.probe != Probe::Denied && seen.after.probe == Probe::Denied;
+    if is_newly_denied && !matches!(seen.event.input, Input::ProbeReply { matches: false, is_padded: false, .. }) {
+        return false;
+    }
     if seen.before.probe == Probe::Shared || seen.after.probe != Probe::Shared {
         return owner_is_current;
     }
-    let Input::ProbeReply { request, matches: true } = seen.event.input else { return false };
+    let Input::ProbeReply { request, matches: true, .. } = seen.event.input else { return false };
     let owner = match seen.before.probe {
         Probe::Queued { owner } => owner,
         Probe::Awaiting { owner, deadline } if seen.event.now < deadline => owner,
@@ -428,7 +432,7 @@ fn instructions_are_kept(seen: &Observed<'_>) -> bool {
 
 fn one_instruction(seen: &Observed<'_>) -> bool {
     let Some(Answer::Deliver { topic, earlier_sends, channel }) = seen.answer() else { return true };
-    let Some((request, &Step::Collect { extension, .. })) = seen.step() else { return false };
+    let Some((request, &Step::Collect { extension, is_agent_host, .. })) = seen.step() else { return false };
     let [Some((era, old)), Some((_, new))] = [seen.before, seen.after].map(|process| {
         let it = process.interaction_of(request)?;
         Some((it.era, it.current.as_ref().filter(|session| session.is_leased_by(request))?))
@@ -437,7 +441,7 @@ fn one_instruction(seen: &Observed<'_>) -> bool {
     };
     let expected = if era == Era::Modern && extension {
         Channel::Notification
-    } else if era == Era::Modern && !seen.before.rules.inline_instructions {
+    } else if era == Era::Modern && !is_agent_host && !seen.before.rules.inline_instructions {
         Channel::Meta
     } else {
         Channel::Field

@@ -20,7 +20,7 @@ pub enum Probe {
         deadline: Millis,
     },
     Shared,
-    /// It ended without an answer in time.
+    /// It ended without the exact secret in time.
     NotShared,
     /// The agent answered, and does not see the file.
     Denied,
@@ -33,6 +33,15 @@ impl Probe {
             Self::Unstarted | Self::Shared | Self::NotShared | Self::Denied => None,
         }
     }
+}
+
+/// What the agent sent as the file's content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Content {
+    Secret,
+    /// The secret with something around it, such as a newline or a line number.
+    Padded,
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +59,7 @@ pub enum Event {
     },
     Replied {
         session: SessionKey,
-        matches: bool,
+        content: Content,
         now: Millis,
     },
     Woke {
@@ -91,13 +100,13 @@ pub fn transition(probe: Probe, event: Event) -> (Probe, Vec<Effect>) {
             (Awaiting { owner, deadline }, vec![StartTimer(deadline)])
         }
         // A notification can be answered before its send is reported, so this reply counts.
-        (Queued { owner }, Replied { session, matches, .. }) if session == owner => {
-            (verdict(matches, true), vec![Withdraw(owner), RemoveFile])
+        (Queued { owner }, Replied { session, content, .. }) if session == owner => {
+            (verdict(content, true), vec![Withdraw(owner), RemoveFile])
         }
         (Queued { owner }, Abandoned { session }) if session == owner => (NotShared, vec![Withdraw(owner), RemoveFile]),
         // Timers run late, so a reply is judged by the deadline, not by which came first. [PROBE-4]
-        (Awaiting { owner, deadline }, Replied { session, matches, now }) if session == owner => {
-            (verdict(matches, now < deadline), vec![StopTimer, Withdraw(owner), RemoveFile])
+        (Awaiting { owner, deadline }, Replied { session, content, now }) if session == owner => {
+            (verdict(content, now < deadline), vec![StopTimer, Withdraw(owner), RemoveFile])
         }
         // [PROBE-5]
         (Awaiting { owner, deadline }, Woke { now }) if now >= deadline => {
@@ -112,10 +121,11 @@ pub fn transition(probe: Probe, event: Event) -> (Probe, Vec<Effect>) {
     }
 }
 
-fn verdict(matches: bool, in_time: bool) -> Probe {
-    match (matches, in_time) {
-        (true, true) => Probe::Shared,
-        (true, false) => Probe::NotShared,
-        (false, _) => Probe::Denied,
+/// An agent that has the secret in any form sees the root, so its rule files stay on. [RULE-2]
+fn verdict(content: Content, in_time: bool) -> Probe {
+    match (content, in_time) {
+        (Content::Secret, true) => Probe::Shared,
+        (Content::Secret, false) | (Content::Padded, _) => Probe::NotShared,
+        (Content::Other, _) => Probe::Denied,
     }
 }

@@ -100,7 +100,9 @@ pub fn transition(process: Process, event: Event) -> (Process, Vec<Effect>) {
             turn.begin_bind(request, era, connection, form, fresh)
         }
         Input::Request { request, step } => turn.step(request, step),
-        Input::ProbeReply { request, matches } => turn.probe_reply(request, matches),
+        Input::ProbeReply { request, matches: true, .. } => turn.probe_reply(request, probe::Content::Secret),
+        Input::ProbeReply { request, is_padded: true, .. } => turn.probe_reply(request, probe::Content::Padded),
+        Input::ProbeReply { request, .. } => turn.probe_reply(request, probe::Content::Other),
         // [ERA-3]
         Input::Closed { connection } => {
             if let Some(&id) = turn.process.index.connections.get(&connection) {
@@ -241,14 +243,14 @@ impl ProcessStep {
         self.effects.extend(answer.or(without_interaction).map(Effect::Answer));
     }
 
-    fn probe_reply(&mut self, request: RequestId, matches: bool) {
+    fn probe_reply(&mut self, request: RequestId, content: probe::Content) {
         let before = self.process.probe;
         let interaction = self.process.interaction_of(request);
         // Only a request on the owner's current Session can answer. [PROBE-4]
         let session =
             interaction.and_then(|it| it.key(it.current.as_ref().filter(|session| session.is_leased_by(request))?));
         if let Some(session) = session {
-            self.probe(probe::Event::Replied { session, matches, now: self.now });
+            self.probe(probe::Event::Replied { session, content, now: self.now });
         }
         self.answer(if self.process.probe == before { Answer::Unasked } else { Answer::Expected });
     }

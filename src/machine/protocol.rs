@@ -148,6 +148,9 @@ pub enum Input {
     ProbeReply {
         request: RequestId,
         matches: bool,
+        /// It is not the secret, but holds it. Journals before version 3 lack this.
+        #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+        is_padded: bool,
     },
     Closed {
         connection: ConnectionId,
@@ -182,6 +185,9 @@ pub enum Step {
     /// The request's work is done, and it can carry an instruction.
     Collect {
         extension: bool,
+        /// The client is known to keep `_meta` from its model. Journals before version 3 lack this.
+        #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+        is_agent_host: bool,
         enabled: Vec<Enabled>,
     },
     Sent,

@@ -32,11 +32,17 @@ fn input(input: &Input) -> String {
         }
         Input::BeginBind { request, form, .. } => format!("request {} asks to bind a path ({form:?})", request.0),
         Input::Request { request, step } => format!("request {} {}", request.0, request_step(step)),
-        Input::ProbeReply { request, matches } => {
+        Input::ProbeReply { request, matches, is_padded } => {
             format!(
                 "request {} answers the probe with {}",
                 request.0,
-                if *matches { "the secret" } else { "other content" }
+                if *matches {
+                    "the secret"
+                } else if *is_padded {
+                    "the secret and more"
+                } else {
+                    "other content"
+                }
             )
         }
         Input::Closed { connection } => format!("connection {} closes", connection.0),

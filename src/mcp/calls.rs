@@ -29,6 +29,7 @@ pub enum WireReply {
 pub struct Done {
     pub envelope: Value,
     pub meta: Option<MetaObject>,
+    pub is_fitted: bool,
 }
 
 /// Escaping a document is the largest single cost of a read, and sonic-rs does it with SIMD.
@@ -54,13 +55,14 @@ fn to_plain_text(envelope: &Value) -> String {
     Vec::from_iter(envelope.as_object().into_iter().flatten().filter_map(field)).join("\n")
 }
 
-pub fn tool_result(service: &Service, Done { envelope, meta }: Done) -> CallToolResult {
+pub fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolResult {
     let is_error = Some(envelope["success"] == false);
-    let (text, structured) = match service.fit() {
+    let (text, structured) = if is_fitted {
         // [HOST-6]
-        Some(_) => (to_plain_text(&envelope), None),
-        // Some hosts show only the one, and some only the other. [HOST-3]
-        None => (to_text(&envelope), Some(envelope)),
+        (to_plain_text(&envelope), None)
+    } else {
+        // Some clients show only the one, and some only the other. [HOST-3]
+        (to_text(&envelope), Some(envelope))
     };
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     (result.is_error, result.structured_content, result.meta) = (is_error, structured, meta);
@@ -85,7 +87,7 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
             }
             Outcome::Done(envelope) => {
                 audit(context, outcome_of(&envelope));
-                return Ok(WireReply::Done(done(&handler.service, caller.visitor.era, envelope)));
+                return Ok(WireReply::Done(done(&handler.service, &caller, envelope)));
             }
             Outcome::Ask(questions) if caller.visitor.era == Era::Modern => {
                 audit(context, "input_required");
@@ -103,8 +105,8 @@ pub fn outcome_of(envelope: &Envelope) -> &'static str {
 }
 
 /// [SEND-4] [CACHE-1]
-pub fn done(service: &Service, era: Era, mut envelope: Envelope) -> Done {
-    let mut meta = result_meta(service, era);
+pub fn done(service: &Service, caller: &Caller, mut envelope: Envelope) -> Done {
+    let mut meta = result_meta(service, caller.visitor.era);
     let own = [
         ("instructions", envelope.queued_for_meta.take().map(Value::from)),
         ("cache", envelope.cache.map(|policy| json!(policy))),
@@ -115,7 +117,11 @@ pub fn done(service: &Service, era: Era, mut envelope: Envelope) -> Done {
             Value::from_iter(own.into_iter().filter_map(|(key, value)| Some((key, value?)))),
         );
     }
-    Done { envelope: envelope.into_json(), meta: Some(meta).filter(|meta| !meta.is_empty()) }
+    Done {
+        envelope: envelope.into_json(),
+        meta: Some(meta).filter(|meta| !meta.is_empty()),
+        is_fitted: service.fit(caller).is_some(),
+    }
 }
 
 struct Wire {
@@ -144,7 +150,7 @@ pub fn in_place(
 ) -> Option<Result<Outcome, ErrorData>> {
     let config = service.guide.without_waiting(call, caller).filter(|_| !caller.visitor.extension)?;
     let wire = Wire { cancelled, notices: None };
-    let work = || service.guide.handle_fitted(call, caller, Some(config), service.fit(), &wire);
+    let work = || service.guide.handle_fitted(call, caller, Some(config), service.fit(caller), &wire);
     Some(catch_unwind(AssertUnwindSafe(work)).map_err(crashed))
 }
 
@@ -175,7 +181,7 @@ async fn on_another_thread(
             &call,
             &caller,
             None,
-            service.fit(),
+            service.fit(&caller),
             &Wire { cancelled, notices: Some(notices) },
         );
         let failure = if let Outcome::Done(envelope) = &outcome { envelope.failure.as_ref() } else { None };

@@ -17,6 +17,7 @@ use super::audit::Ticket;
 use super::{INSTRUCTIONS_EXTENSION, Pass, Service};
 use crate::content::view::forms::Dialogue;
 use crate::guide::Caller;
+use crate::hosts::AgentHost;
 use crate::machine::{ConnectionId, Era};
 use crate::runtime::Visitor;
 
@@ -132,6 +133,7 @@ pub fn caller_of(
         client_name: short(&client["name"]),
         client_version: short(&client["version"]),
         connection: connection.filter(|_| era == Era::Handshake),
+        is_agent_host: client["name"].as_str().and_then(AgentHost::of_client).is_some(),
         extension: capabilities["extensions"].get(INSTRUCTIONS_EXTENSION).is_some(),
     };
     let elicitation = &capabilities["elicitation"];

@@ -19,7 +19,7 @@ use rmcp::model::{RequestStateCodec, ServerConfig};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::guide::{Fit, Guide, Tenant};
+use crate::guide::{Caller, Fit, Guide, Tenant};
 use crate::machine::access::{Principal, Role};
 use crate::store::postgres::Database;
 
@@ -38,7 +38,7 @@ pub struct Service {
     pub stopping: CancellationToken,
     offers_skills: OnceLock<bool>,
     description: OnceLock<ServerConfig>,
-    fit: OnceLock<Option<Fit>>,
+    fit: OnceLock<Fit>,
     lanes: lanes::Lanes,
 }
 
@@ -62,12 +62,13 @@ impl Service {
     }
 
     /// Before the first request.
-    pub(crate) fn fit_to_hosts(&self, fit: Option<Fit>) {
+    pub(crate) fn fit_to_hosts(&self, fit: Fit) {
         self.fit.get_or_init(|| fit);
     }
 
-    fn fit(&self) -> Option<&Fit> {
-        self.fit.get()?.as_ref()
+    /// [HOST-3] [HOST-6]
+    fn fit(&self, caller: &Caller) -> Option<&Fit> {
+        self.fit.get().filter(|fit| fit.is_for_all || caller.visitor.is_agent_host)
     }
 
     /// The global flag `mcp-skills`, as it was at the start. On stdio it is read when a client

@@ -39,8 +39,7 @@ pub fn answer(service: &Service, pass: &Pass, greeting: &Value, call: PlainCall)
     let (reply, outcome) = match calls::in_place(service, &Call::Tool(tool, arguments?), &caller, None)? {
         Ok(Outcome::Done(envelope)) => {
             let outcome = calls::outcome_of(&envelope);
-            let mut result =
-                ServerResult::CallToolResult(calls::tool_result(service, calls::done(service, era, envelope)));
+            let mut result = ServerResult::CallToolResult(calls::tool_result(calls::done(service, &caller, envelope)));
             if era == Era::Handshake {
                 result.strip_result_type_for_legacy_peer();
             }

@@ -1,7 +1,7 @@
 //! Reading and replacing files.
 
-use std::fs;
-use std::io::{self, Read, Write};
+use std::fs::{self, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use super::system;
 
 const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(5);
 const HELD_OPEN_POLL: Duration = Duration::from_millis(10);
+const TURN_PATIENCE: Duration = Duration::from_secs(30);
 
 /// On Windows an editor, a virus scanner or a mere reader keeps others from a file while it has it open.
 pub(crate) fn when_free<T>(mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
@@ -79,17 +80,29 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Replaces a file's content in one step, and returns once that is on disk. A symlink stays one,
 /// and the file keeps its permissions. The caller keeps other writers away.
 pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace(path, content, false)
+}
+
+/// As `replace_file`. If the file or its folder is new, it is for the user alone. [CONF-5]
+pub fn replace_private_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace(path, content, true)
+}
+
+fn replace(path: &Path, content: &[u8], is_private: bool) -> io::Result<()> {
     let dangling = || fs::read_link(path).map(|target| path.with_file_name("").join(target));
     let target = std::path::absolute(fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.into()))?;
     let folder = target.with_file_name("");
-    fs::create_dir_all(&folder)?;
+    if is_private { create_private_folder(&folder) } else { fs::create_dir_all(&folder) }?;
     // A fixed name, so that killed processes leave at most one behind.
     let draft = target.with_added_extension("saving");
     let written = (|| {
         // What lies there may be a link, which must not be written through.
         let _ = fs::remove_file(&draft);
-        let mut file = fs::File::create_new(&draft)?;
-        if let Ok(existing) = fs::metadata(&target) {
+        let existing = fs::metadata(&target);
+        // The file that it replaces may be private, so nobody may open the draft before it has that mode.
+        let starts_private = is_private || existing.is_ok();
+        let mut file = if starts_private { system::create_private(&draft) } else { fs::File::create_new(&draft) }?;
+        if let Ok(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
         file.write_all(content)?;
@@ -119,4 +132,28 @@ pub(crate) fn replace_cache(path: &Path, content: &[u8]) -> io::Result<()> {
     let draft = path.with_added_extension(uuid::Uuid::new_v4().simple().to_string());
     let written = system::create_private(&draft)?.write_all(content).and_then(|()| fs::rename(&draft, path));
     written.inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Waits for a lock that ends when the file is closed, or with the process.
+pub(crate) fn lock_file(file: &fs::File, patience: Duration) -> io::Result<()> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(1)),
+            Err(TryLockError::WouldBlock) => return Err(ErrorKind::TimedOut.into()),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+/// Keeps other commands of this program from changing the files of a folder, until the result is dropped.
+/// It leaves nothing in the folder. Some network file systems have no such lock, and give `None`.
+pub(crate) fn take_turn(folder: &Path) -> Result<Option<fs::File>, String> {
+    match system::folder_lock(folder).and_then(|file| lock_file(&file, TURN_PATIENCE).map(|()| file)) {
+        Err(error) if error.kind() == ErrorKind::TimedOut => {
+            Err(format!("another mcp-guide command is changing {}; wait for it", folder.display()))
+        }
+        other => Ok(other.ok()),
+    }
 }

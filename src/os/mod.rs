@@ -17,9 +17,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub(crate) use dunce::canonicalize as canonical;
 pub(crate) use evidence::{Evidence, Watcher};
 pub(crate) use files::{
-    create_private_folder, open_private, open_regular, read_bytes, read_lossy, rename, replace_cache, when_free,
+    create_private_folder, lock_file, open_private, open_regular, read_bytes, read_lossy, rename, replace_cache,
+    take_turn, when_free,
 };
-pub use files::{decode, read_text, replace_file};
+pub use files::{decode, read_text, replace_file, replace_private_file};
 pub(crate) use names::{IGNORES_CASE, composed, is_on_the_network, native, stored_name};
 pub use stamp::Stamp;
 pub use sync::lock;

@@ -89,3 +89,8 @@ pub fn is_stderr_a_file() -> bool {
 pub fn is_held_open(_: &io::Error) -> bool {
     false
 }
+
+/// What is locked in a folder's name: the folder itself.
+pub fn folder_lock(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}

@@ -86,3 +86,13 @@ pub fn keep_private(_: &File) {}
 pub fn is_stderr_a_file() -> bool {
     false
 }
+
+/// What is locked in a folder's name. A folder itself can't be, so it is an empty temporary file.
+pub fn folder_lock(folder: &Path) -> io::Result<File> {
+    let digest = crate::root::sha256_hex(dunce::canonicalize(folder)?.as_os_str().as_encoded_bytes());
+    OpenOptions::new()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(std::env::temp_dir().join(format!("mcp-guide-{digest:.16}.lock")))
+}

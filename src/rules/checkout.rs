@@ -4,23 +4,15 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::git_dir::{GitDir, record};
 use super::tree::{Barred, Tree};
 use super::walk::walk;
 use crate::os;
-use crate::root::{MAX_PATH_BYTES, Root};
+use crate::root::Root;
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
 const MAX_WORKTREES: usize = 1024;
 const MAX_GITMODULES_BYTES: u64 = 1 << 20;
-
-/// The nearest folder, from this one up, that is the top of a git checkout.
-pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| has_git(folder))
-}
-
-fn has_git(folder: &Path) -> bool {
-    folder.join(".git").symlink_metadata().is_ok()
-}
 
 /// The way from `root`, which has no links, to a path that may be spelt through any.
 pub(crate) fn relative_to(root: &Path, path: &Path) -> Option<String> {
@@ -55,7 +47,7 @@ fn is_own(top: &Path, path: &str) -> bool {
     let mut visit = tree.visit();
     let Some(folder) = down_to(parent(path)).map_while(|folder| visit.resolve(folder).ok()).last() else { return true };
     let mut outer = "";
-    down_to(&folder.real).skip(1).filter(|folder| has_git(&top.join(folder))).all(|inner| {
+    down_to(&folder.real).skip(1).filter(|folder| GitDir::of(&top.join(folder)).is_some()).all(|inner| {
         let listed =
             visit.resolve(&join(outer, ".gitmodules")).ok().and_then(|it| visit.read(&it, MAX_GITMODULES_BYTES).ok());
         let wanted = below(inner, std::mem::replace(&mut outer, inner));
@@ -67,14 +59,11 @@ fn is_own(top: &Path, path: &str) -> bool {
 
 /// The other checkouts of the repository at `home`.
 fn worktrees(home: &Path) -> Vec<PathBuf> {
-    let line = |path: &Path| Some(os::read_text(path, 2 * MAX_PATH_BYTES as u64).ok()?.trim().to_owned());
-    let linked = || {
-        let private = home.join(line(&home.join(".git"))?.strip_prefix("gitdir:")?.trim());
-        os::canonical(private.join(line(&private.join("commondir"))?)).ok()
+    let Some(common) = GitDir::of(home).and_then(|git_dir| os::canonical(git_dir.common).ok()) else {
+        return Vec::new();
     };
-    let common = linked().unwrap_or(home.join(".git"));
     let records = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().take(MAX_WORKTREES);
-    let dot_gits = records.filter_map(|record| Some(record.path().join(line(&record.path().join("gitdir"))?)));
+    let dot_gits = records.filter_map(|entry| Some(entry.path().join(record(&entry.path().join("gitdir"))?)));
     let tops = dot_gits.chain([common.clone()]).filter(|git| git.ends_with(".git"));
     tops.filter_map(|git| os::canonical(git.parent()?).ok()).filter(|top| top != home).collect()
 }

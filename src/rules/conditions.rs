@@ -8,7 +8,7 @@ use regex_automata::util::syntax;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::tree::Tree;
+use super::tree::{Barred, Tree};
 use crate::os;
 use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, join};
 use crate::text::scalar::texts;
@@ -132,7 +132,7 @@ impl Conditions {
                 reasons += &format!(", and the new text contains /{pattern}/");
             } else {
                 match subject.text() {
-                    None => reasons += ", and the file is too large to search",
+                    None => reasons += ", and the file is too large to search, or git ignores it",
                     Some(text) if !text.is_empty() && regex.is_match(text) => {
                         reasons += &format!(", and the file contains /{pattern}/")
                     }
@@ -149,10 +149,14 @@ impl Subject {
         Self { tree, path, pending: None, on_disk: OnceCell::new() }
     }
 
-    /// Empty for a folder, a new file, and one that git ignores.
+    /// Empty for a folder or a new file. `None` for one that is too large, or that git ignores.
     fn text(&self) -> Option<&str> {
         let read = || {
-            let Ok(place) = self.tree.visit().admit(&self.path) else { return Some(String::new()) };
+            let place = match self.tree.visit().admit(&self.path) {
+                Ok(place) => place,
+                Err(Barred::Ignored) => return None,
+                Err(_) => return Some(String::new()),
+            };
             match os::read_lossy(&self.tree.top.join(place.real), MAX_FILE_BYTES) {
                 Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => None,
                 read => Some(read.unwrap_or_default()),

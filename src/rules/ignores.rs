@@ -1,4 +1,4 @@
-//! One `.gitignore`.
+//! One ignore file.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -24,7 +24,10 @@ pub(super) struct IgnoreFile {
 
 impl IgnoreFile {
     pub fn new(text: Result<String, String>) -> Self {
-        let text = text.map(|text| if COMPOSES { composed(&text).into() } else { text });
+        // NULs are UTF-16 without its mark, in which no line would match.
+        let is_text =
+            |text: String| if text.contains('\0') { Err("it is not text; save it as UTF-8".into()) } else { Ok(text) };
+        let text = text.and_then(is_text).map(|text| if COMPOSES { composed(&text).into() } else { text });
         Self { text, questions: AtomicUsize::new(0), whole: OnceLock::new() }
     }
 

@@ -3,9 +3,11 @@
 
 pub mod checkout;
 pub mod conditions;
+pub mod excludes;
 mod finder;
 pub mod formats;
 pub mod front;
+pub mod git_dir;
 pub mod globs;
 mod ignores;
 pub mod imports;

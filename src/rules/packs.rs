@@ -37,8 +37,7 @@ pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
 /// `order` is its position in the project file.
 pub(super) fn read_pack(team: &Team, order: usize) -> Scope {
     let (name, folder) = &team.packs[order];
-    let top = team.tree.top.join(folder);
-    let tree = Tree::new(top.clone(), String::new(), top);
+    let tree = Tree::of_pack(team.tree.top.join(folder));
     let (mut visit, mut scope, mut paths) = (tree.visit(), Scope::default(), BTreeSet::new());
     scope.problems = walk(&mut visit, "", |walked| paths.extend((!walked.is_folder).then(|| walked.path())));
     let rules = paths.iter().filter_map(|path| Some((path, rule_at(path)?)));

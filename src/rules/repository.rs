@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checkout::checkout_of;
 use super::conditions::Subject;
 use super::finder::{Misnamed, read_scope};
 use super::formats::{is_marker, packages_of};
+use super::git_dir::checkout_of;
 use super::packs::read_pack;
 use super::scope::{Scope, Unserved};
 use super::team::{FOLDER, Team};

@@ -9,7 +9,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::excludes::Excludes;
 use super::formats::packages_of;
+use super::git_dir::GitDir;
 use super::ignores::{self, IgnoreFile};
 use crate::os::{self, Evidence, Stamp};
 use crate::text::paths::{below, depth, down_to, join, parent};
@@ -29,6 +31,8 @@ pub(crate) struct Tree {
     /// The root as its user spelt it. An absolute link may be spelt so too.
     spelling: PathBuf,
     ignore_files: Mutex<HashMap<String, (Stamp, Arc<IgnoreFile>)>>,
+    /// By the top of each checkout. `None` in a pack's copy, which is the same for everyone.
+    excludes: Option<Mutex<HashMap<String, Arc<Excludes>>>>,
 }
 
 /// Why a path is not read.
@@ -82,13 +86,24 @@ enum Node {
 
 impl Tree {
     pub fn new(top: PathBuf, base: String, spelling: PathBuf) -> Self {
-        Self { top, base, spelling, ignore_files: Mutex::default() }
+        Self { top, base, spelling, ignore_files: Mutex::default(), excludes: Some(Mutex::default()) }
+    }
+
+    pub fn of_pack(folder: PathBuf) -> Self {
+        Self { excludes: None, ..Self::new(folder.clone(), String::new(), folder) }
     }
 
     pub fn visit(&self) -> Visit<'_> {
         let mut evidence = Evidence::default();
         let _ = evidence.note(&self.top);
-        Visit { tree: self, evidence, nodes: HashMap::new(), stored_names: HashMap::new(), unusable: Vec::new() }
+        Visit {
+            tree: self,
+            evidence,
+            nodes: HashMap::new(),
+            stored_names: HashMap::new(),
+            excludes: HashMap::new(),
+            unusable: Vec::new(),
+        }
     }
 
     /// A path from the top, as the project's root sees it.
@@ -111,6 +126,8 @@ pub(crate) struct Visit<'a> {
     pub evidence: Evidence,
     nodes: HashMap<String, Result<Node, Barred>>,
     stored_names: HashMap<String, String>,
+    /// By folder; `None` for one that is not the top of a checkout.
+    excludes: HashMap<String, Option<Arc<Excludes>>>,
     /// The ignore files that could not be used.
     pub unusable: Vec<Problem>,
 }
@@ -244,9 +261,14 @@ impl Visit<'_> {
 
     /// Those from above, and a resolved folder's own.
     pub(super) fn ignores_in(&mut self, folder: &str, above: &Ignores) -> Ignores {
+        let mut ignores = above.clone();
+        for (path, file) in self.excludes_at(folder).iter().flat_map(|excludes| &excludes.files) {
+            self.note_if_unusable(&path.to_string_lossy(), file);
+            ignores.0.push((folder.into(), file.clone()));
+        }
         let path = join(folder, ".gitignore");
         let file = match self.node(&path) {
-            Err(Barred::Missing) | Ok(Node::Folder) => return above.clone(),
+            Err(Barred::Missing) | Ok(Node::Folder) => return ignores,
             Ok(Node::File(stamp)) => {
                 let known = os::lock(&self.tree.ignore_files).get(folder).filter(|it| it.0 == stamp).cloned();
                 let file = known.map_or_else(|| self.read_ignore_file(&path), |(_, file)| file);
@@ -257,22 +279,45 @@ impl Visit<'_> {
             }
             Ok(Node::Link(_)) | Err(_) => self.read_ignore_file(&path),
         };
+        self.note_if_unusable(&self.tree.shown(&path), &file);
+        ignores.0.push((folder.into(), file));
+        ignores
+    }
+
+    fn note_if_unusable(&mut self, shown: &str, file: &IgnoreFile) {
         let unusable = file.text.as_ref().err().map(|reason| {
             let reason = format!("it can't be used, so all below it counts as ignored: {reason}");
-            Problem::new(ProblemKind::Unreadable, &self.tree.shown(&path), reason)
+            Problem::new(ProblemKind::Unreadable, shown, reason)
         });
         self.unusable.extend(unusable.filter(|problem| !self.unusable.contains(problem)));
-        Ignores(above.0.iter().cloned().chain([(folder.into(), file)]).collect())
+    }
+
+    /// Those of the top, and of each checkout inside it, such as a submodule.
+    fn excludes_at(&mut self, folder: &str) -> Option<Arc<Excludes>> {
+        if let Some(known) = self.excludes.get(folder) {
+            return known.clone();
+        }
+        let (cache, path) = (self.tree.excludes.as_ref()?, self.tree.top.join(folder));
+        let known = os::lock(cache).get(folder).cloned();
+        let excludes = known.filter(|known| known.is_current()).or_else(|| {
+            let git_dir = GitDir::of(&path);
+            let read =
+                (folder.is_empty() || git_dir.is_some()).then(|| Arc::new(Excludes::read(&path, git_dir.as_ref())))?;
+            os::lock(cache).insert(folder.into(), read.clone());
+            Some(read)
+        });
+        for path in excludes.iter().flat_map(|excludes| &excludes.consulted) {
+            let _ = self.evidence.note_followed(path);
+        }
+        self.excludes.insert(folder.into(), excludes.clone());
+        excludes
     }
 
     fn read_ignore_file(&mut self, path: &str) -> Arc<IgnoreFile> {
         let text = self.resolve(path).map_err(|barred| format!("it {}", barred.reason())).and_then(|place| {
             os::read_lossy(&self.tree.top.join(place.real), ignores::MAX_BYTES).map_err(|error| error.to_string())
         });
-        // NULs are UTF-16 without its mark, in which no line would match.
-        let is_text =
-            |text: String| if text.contains('\0') { Err("it is not text; save it as UTF-8".into()) } else { Ok(text) };
-        Arc::new(IgnoreFile::new(text.and_then(is_text)))
+        Arc::new(IgnoreFile::new(text))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Runs the briefing machine for a hook: one small locked file for each context. [HOOK-8]
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,16 +47,10 @@ impl<T: Default + Serialize + DeserializeOwned> Context<T> {
     /// The lock ends with the process, however that ends.
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = os::open_private(path, false)?;
-        let deadline = Instant::now() + PATIENCE;
-        while let Err(error) = file.try_lock() {
-            match error {
-                TryLockError::WouldBlock if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(1)),
-                TryLockError::WouldBlock => {
-                    return Err(io::Error::new(ErrorKind::TimedOut, "another hook held the context's lock"));
-                }
-                TryLockError::Error(error) => return Err(error),
-            }
-        }
+        os::lock_file(&file, PATIENCE).map_err(|error| match error.kind() {
+            ErrorKind::TimedOut => io::Error::new(ErrorKind::TimedOut, "another hook held the context's lock"),
+            _ => error,
+        })?;
         let mut bytes = Vec::new();
         (&file).take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
         let Kept { briefing, notes, .. } = parse(&bytes);

@@ -21,7 +21,7 @@ use crate::machine::{Input, Millis, RequestId, Step};
 use crate::os;
 use crate::root::sha256_hex;
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 pub const MAX_LINE_BYTES: u64 = 64 << 20;
 /// Some clients start a server twice while they negotiate, and the first needs a moment to go.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);

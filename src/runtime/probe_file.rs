@@ -7,8 +7,12 @@ use uuid::Uuid;
 
 use crate::os;
 use crate::root::{Root, sha256_hex};
+use crate::rules::excludes::exclude;
+use crate::rules::git_dir::{GitDir, checkout_of};
 
 pub const PREFIX: &str = ".mcp-guide-fs-probe-";
+const SECRET_BYTES: usize = 64;
+const MAX_SEARCHED_BYTES: usize = 4096;
 
 /// Removes the file when dropped. [PROBE-6]
 pub struct ProbeFile {
@@ -25,6 +29,10 @@ impl ProbeFile {
         if !folder.is_absolute() {
             return Err(io::ErrorKind::NotFound.into());
         }
+        // An agent may run `git add -A` before it answers. [PROBE-7]
+        if let Some(git_dir) = checkout_of(&os::canonical(folder)?).and_then(GitDir::of) {
+            exclude(&git_dir, &format!("{PREFIX}*"))?;
+        }
         let path = folder.join(format!("{PREFIX}{}", Uuid::new_v4().simple()));
         let secret = os::secret();
         let mut file = os::create_private(&path)?;
@@ -33,8 +41,14 @@ impl ProbeFile {
         Ok(probe)
     }
 
-    pub fn holds(&self, content: &str) -> bool {
+    pub fn is_secret(&self, content: &str) -> bool {
         sha256_hex(content.as_bytes()) == self.digest
+    }
+
+    /// Tools that read a file add a newline, line numbers or a frame.
+    pub fn is_in(&self, content: &str) -> bool {
+        let start = &content.as_bytes()[..content.len().min(MAX_SEARCHED_BYTES)];
+        start.windows(SECRET_BYTES).any(|window| sha256_hex(window) == self.digest)
     }
 }
 

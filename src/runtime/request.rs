@@ -29,6 +29,8 @@ pub struct Visitor {
     pub connection: Option<ConnectionId>,
     /// It lists the instructions extension.
     pub extension: bool,
+    /// Its name is that of a host which keeps `_meta` from its model.
+    pub is_agent_host: bool,
 }
 
 impl Visitor {
@@ -314,14 +316,15 @@ impl<'a> Request<'a> {
 
     /// Reports a file that may answer the probe. Tells whether it settled it. [PROBE-4]
     pub fn probe_reply(&self, path: &str, content: &str) -> bool {
-        let matches =
-            self.ledger.probe().filter(|probe| probe.path == Path::new(path)).map(|probe| probe.holds(content));
-        matches.and_then(|matches| self.ledger.submit(Input::ProbeReply { request: self.id, matches }))
-            == Some(Answer::Expected)
+        let Some(probe) = self.ledger.probe().filter(|probe| probe.path == Path::new(path)) else { return false };
+        let matches = probe.is_secret(content);
+        let reply = Input::ProbeReply { request: self.id, matches, is_padded: !matches && probe.is_in(content) };
+        self.ledger.submit(reply) == Some(Answer::Expected)
     }
 
     pub fn collect(&self, enabled: Vec<Enabled>) -> Option<Instruction<'a>> {
-        match self.lease.step(Step::Collect { extension: self.visitor.extension, enabled })? {
+        let Visitor { extension, is_agent_host, .. } = *self.visitor;
+        match self.lease.step(Step::Collect { extension, is_agent_host, enabled })? {
             Answer::Deliver { topic, earlier_sends, channel } => {
                 Some(Instruction { topic, earlier_sends, channel, reservation: self.lease.reservation() })
             }

@@ -21,11 +21,21 @@ pub struct Session {
     task_data: Mutex<BTreeMap<Task, Value>>,
     /// Where its repository's `.mcp-guide` could be.
     pub(crate) team_places: OnceLock<Vec<PathBuf>>,
+    /// Whose stored documents it sees.
+    pub(crate) owners: OnceLock<Vec<String>>,
 }
 
 impl Session {
     pub fn new(id: String, root: Root, identity: Identity) -> Self {
-        Self { id, root, key: identity.key(), identity, task_data: Mutex::default(), team_places: OnceLock::new() }
+        Self {
+            id,
+            root,
+            key: identity.key(),
+            identity,
+            task_data: Mutex::default(),
+            team_places: OnceLock::new(),
+            owners: OnceLock::new(),
+        }
     }
 
     /// What the agent has told this task so far; null if nothing.

@@ -102,8 +102,8 @@ impl ConfigStore for ConfigFile {
         let Some(wanted) = change(&config).filter(|wanted| wanted != config.value()) else { return Ok(config) };
         let config = Arc::new(config.edited(&wanted).map_err(|error| self.write_error(error))?);
         let saved = match crlf {
-            true => os::replace_file(&self.path, config.text().replace('\n', "\r\n").as_bytes()),
-            false => os::replace_file(&self.path, config.text().as_bytes()),
+            true => os::replace_private_file(&self.path, config.text().replace('\n', "\r\n").as_bytes()),
+            false => os::replace_private_file(&self.path, config.text().as_bytes()),
         };
         saved.map_err(|error| self.write_error(error))?;
         *os::lock(&self.last) = Some(Version { stamp: None, settled: false, crlf, config: config.clone() });

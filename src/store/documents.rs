@@ -1,14 +1,25 @@
-//! Documents that agents have stored. They are keyed by category and name, in any ASCII case, and
-//! show in every project that has a category of that name.
+//! Documents that agents have stored. Each belongs to one project or is shared by all, and is keyed there by
+//! category and name, in any ASCII case. [DOC-7]
 
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
 use super::StoreError;
+use crate::root::Identity;
+
+/// The owner of the documents that every project sees.
+pub const SHARED: &str = "";
+
+/// A project as the owner of documents. Unlike its key, this has the whole hash.
+pub fn owner(identity: &Identity) -> String {
+    format!("{}-{}", identity.name, identity.hash)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stored {
+    /// An `owner`, or `SHARED`.
+    pub project: String,
     pub category: String,
     pub name: String,
     pub source: String,
@@ -27,6 +38,21 @@ impl Stored {
     }
 }
 
+/// One category's documents: a list for each owner. The same `Arc`s come back while nothing changed.
+#[derive(Default)]
+pub struct Listing(pub Vec<Arc<[Stored]>>);
+
+impl Listing {
+    /// Sorted by name. Of several with one name, only the first owner's.
+    pub fn iter(&self) -> impl Iterator<Item = &Stored> {
+        let mut names = std::collections::HashSet::new();
+        let all = self.0.iter().flat_map(|documents| documents.iter());
+        let mut visible = Vec::from_iter(all.filter(|document| names.insert(document.name.to_ascii_lowercase())));
+        visible.sort_by_key(|document| &document.name);
+        visible.into_iter()
+    }
+}
+
 /// The present moment, as the columns `created_at` and `updated_at` hold it.
 pub fn timestamp() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
@@ -36,25 +62,22 @@ pub(crate) const ROW_BYTES: i64 = 1_000;
 
 /// The steps of a change. All of them take effect, or none.
 pub trait Transaction {
-    /// One category's documents, or just the one of that name, sorted by name.
-    fn find(&mut self, category: &str, name: Option<&str>) -> Result<Vec<Stored>, StoreError>;
+    /// An owner's documents: all, those of a category, or just the one of that name.
+    fn find(&mut self, owner: &str, category: Option<&str>, name: Option<&str>) -> Result<Vec<Stored>, StoreError>;
 
     /// Writes `document` over the row that `replaces` names, or as a new row.
     fn put(&mut self, replaces: Option<&Stored>, document: &Stored) -> Result<(), StoreError>;
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError>;
     /// What all documents count for against a quota: their content and metadata, and `ROW_BYTES` each.
-    fn stored_bytes(&mut self) -> Result<u64, StoreError> {
-        Ok(0)
-    }
+    fn stored_bytes(&mut self) -> Result<u64, StoreError>;
 }
 
 /// Returns whether to commit.
 pub type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<bool, StoreError>;
 
 pub trait DocumentStore: Send + Sync {
-    /// One category's documents, sorted by name. The same `Arc` comes back while nothing changed.
-    fn list(&self, category: &str) -> Result<Arc<[Stored]>, StoreError>;
+    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError>;
 
     /// Whether `list` is known to answer without waiting for anything.
     fn is_cached(&self) -> bool {

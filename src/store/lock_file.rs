@@ -3,7 +3,7 @@
 //! That is all that the Python program knows. Our own processes first take a system lock on a
 //! second file, which ends with its holder, so that only one of them judges a lock to be stale.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
@@ -34,13 +34,7 @@ impl LockFile {
                 || format!("another process has held {} for {} s; try again", path.display(), PATIENCE.as_secs());
             if Instant::now() < deadline { Ok(()) } else { Err(io::Error::new(ErrorKind::TimedOut, message())) }
         };
-        fs::create_dir_all(config.with_file_name(""))?;
-        let mut guard = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(config.with_added_extension("guard"))?;
+        let mut guard = os::open_private(&config.with_added_extension("guard"), false)?;
         while let Err(error) = guard.try_lock() {
             match error {
                 TryLockError::WouldBlock => wait()?,

@@ -1,15 +1,18 @@
-//! `documents.db`, in the Python program's format. It is created by the first write.
+//! `documents.db`. It is created by the first write.
+//!
+//! The table `documents` is in the Python program's format, and holds the shared documents. Those of one
+//! project are in a table that the Python program does not know, so that it serves them to no other.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Params, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ToSql, TransactionBehavior, params};
 
 use super::StoreError;
 use super::documents::ROW_BYTES;
-use super::documents::{DocumentStore, Stored, Transaction, Work};
+use super::documents::{DocumentStore, Listing, SHARED, Stored, Transaction, Work};
 use crate::os::{self, Stamp};
 
 const SCHEMA: &str = "
@@ -27,7 +30,23 @@ const SCHEMA: &str = "
         UNIQUE (category, name)
     );
     CREATE INDEX IF NOT EXISTS idx_documents_category ON documents (category);
-    CREATE INDEX IF NOT EXISTS idx_documents_name ON documents (name);";
+    CREATE INDEX IF NOT EXISTS idx_documents_name ON documents (name);
+    CREATE TABLE IF NOT EXISTS project_documents (
+        project     TEXT NOT NULL,
+        category    TEXT NOT NULL COLLATE NOCASE,
+        name        TEXT NOT NULL COLLATE NOCASE,
+        source      TEXT NOT NULL,
+        source_type TEXT NOT NULL,
+        content     TEXT NOT NULL,
+        metadata    TEXT,
+        mtime       REAL,
+        created_at  TEXT NOT NULL,
+        updated_at  TEXT NOT NULL,
+        UNIQUE (project, category, name)
+    );";
+/// In `PRAGMA user_version`. A file with only the table `documents` has 0 there.
+const VERSION: u32 = 2;
+const COLUMNS: &str = "category, name, source, source_type, CAST(content AS TEXT) AS content, CAST(metadata AS TEXT) AS metadata, mtime, created_at, updated_at";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A file up to this size is read whole, so that no later read has to wait for its lock.
@@ -47,8 +66,8 @@ struct Listings {
     stamps: Option<Stamps>,
     /// It has every category that holds a document.
     is_whole: bool,
-    /// By name, in lower case.
-    categories: HashMap<String, Arc<[Stored]>>,
+    /// By owner, and by category in lower case.
+    categories: HashMap<(String, String), Arc<[Stored]>>,
 }
 
 impl Sqlite {
@@ -69,12 +88,9 @@ impl Sqlite {
     }
 
     fn read(&self, filter: &str, values: impl Params) -> Result<Vec<Stored>, StoreError> {
-        let rows =
-            self.open(OpenFlags::empty()).and_then(|connection| match connection.table_exists(None, "documents")? {
-                true => select(&connection, filter, values),
-                false => Ok(Vec::new()),
-            });
-        rows.map_err(|error| failure(&error, StoreError::Read))
+        let connection = self.open(OpenFlags::empty()).map_err(|error| failure(&error, StoreError::Read))?;
+        check_version(&connection, StoreError::Read)?;
+        select(&connection, filter, values).map_err(|error| failure(&error, StoreError::Read))
     }
 }
 
@@ -87,28 +103,49 @@ fn failure(error: &rusqlite::Error, kind: fn(String) -> StoreError) -> StoreErro
     }
 }
 
+fn check_version(connection: &Connection, kind: fn(String) -> StoreError) -> Result<(), StoreError> {
+    match connection
+        .pragma_query_value(None, "user_version", |row| row.get(0))
+        .map_err(|error| failure(&error, kind))?
+    {
+        0..=VERSION => Ok(()),
+        later => Err(kind(format!(
+            "documents.db has version {later}, and this build reads up to {VERSION}; upgrade mcp-guide"
+        ))),
+    }
+}
+
 fn write_failure(error: rusqlite::Error) -> StoreError {
     failure(&error, StoreError::Write)
 }
 
 /// `filter` is fixed text; whatever a client sent goes in `values`. [DOC-5]
 fn select(connection: &Connection, filter: &str, values: impl Params) -> rusqlite::Result<Vec<Stored>> {
-    let columns = "category, name, source, source_type, CAST(content AS TEXT), CAST(metadata AS TEXT), mtime, created_at, updated_at";
+    let mut tables = Vec::new();
+    for (table, project) in [("documents", "''"), ("project_documents", "project")] {
+        if connection.table_exists(None, table)? {
+            tables.push(format!("SELECT {project} AS project, {COLUMNS} FROM {table}"));
+        }
+    }
+    if tables.is_empty() {
+        return Ok(Vec::new());
+    }
+    let all = tables.join(" UNION ALL ");
     let mut statement = connection
-        .prepare(&format!("SELECT {columns} FROM documents WHERE {filter} ORDER BY category, name COLLATE BINARY"))?;
+        .prepare(&format!("SELECT * FROM ({all}) WHERE {filter} ORDER BY project, category, name COLLATE BINARY"))?;
     let rows = statement.query_map(values, |row| {
-        let (category, name, source, source_type, content, metadata, mtime, created_at, updated_at) = row.try_into()?;
-        Ok(Stored { category, name, source, source_type, content, metadata, mtime, created_at, updated_at })
+        let (project, category, name, source, source_type, content, metadata, mtime, created_at, updated_at) =
+            row.try_into()?;
+        Ok(Stored { project, category, name, source, source_type, content, metadata, mtime, created_at, updated_at })
     });
     rows?.collect()
 }
 
-impl DocumentStore for Sqlite {
-    fn list(&self, category: &str) -> Result<Arc<[Stored]>, StoreError> {
-        let Some(stamps) = self.stamps() else { return Ok(self.nothing.clone()) };
-        let (name, is_settled) =
-            (category.to_ascii_lowercase(), stamps.0.is_settled() && stamps.1.is_none_or(|log| log.is_settled()));
-        let find = |known: &Listings| known.categories.get(&name).or(known.is_whole.then_some(&self.nothing)).cloned();
+impl Sqlite {
+    fn list_of(&self, owner: &str, category: &str, stamps: Stamps) -> Result<Arc<[Stored]>, StoreError> {
+        let key = (owner.to_owned(), category.to_ascii_lowercase());
+        let is_settled = stamps.0.is_settled() && stamps.1.is_none_or(|log| log.is_settled());
+        let find = |known: &Listings| known.categories.get(&key).or(known.is_whole.then_some(&self.nothing)).cloned();
         if let Some(documents) =
             Some(os::lock(&self.cache)).filter(|known| known.stamps == Some(stamps)).and_then(|known| find(&known))
         {
@@ -116,9 +153,14 @@ impl DocumentStore for Sqlite {
         }
         // Without the cache's lock, since this may wait for another process.
         let is_whole = is_settled && std::fs::metadata(&self.path).is_ok_and(|file| file.len() <= SMALL_FILE_BYTES);
-        let mut groups = HashMap::<String, Vec<Stored>>::from([(name.clone(), Vec::new())]);
-        for document in if is_whole { self.read("1", []) } else { self.read("category = ?1", [category]) }? {
-            groups.entry(document.category.to_ascii_lowercase()).or_default().push(document);
+        let mut groups = HashMap::from([(key.clone(), Vec::new())]);
+        for document in
+            if is_whole { self.read("1", []) } else { self.read("project = ?1 AND category = ?2", [owner, category]) }?
+        {
+            groups
+                .entry((document.project.clone(), document.category.to_ascii_lowercase()))
+                .or_default()
+                .push(document);
         }
         let mut known = os::lock(&self.cache);
         if known.stamps != Some(stamps) {
@@ -127,6 +169,13 @@ impl DocumentStore for Sqlite {
         known.is_whole |= is_whole;
         known.categories.extend(groups.into_iter().map(|(name, documents)| (name, documents.into())));
         Ok(find(&known).unwrap_or_default())
+    }
+}
+
+impl DocumentStore for Sqlite {
+    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError> {
+        let Some(stamps) = self.stamps() else { return Ok(Listing::default()) };
+        owners.iter().map(|owner| self.list_of(owner, category, stamps)).collect::<Result<_, _>>().map(Listing)
     }
 
     fn is_cached(&self) -> bool {
@@ -140,51 +189,66 @@ impl DocumentStore for Sqlite {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        std::fs::create_dir_all(self.path.with_file_name(""))
-            .map_err(|error| StoreError::Write(format!("documents.db: {error}")))?;
+        // SQLite would make it readable by all. An empty file is an empty database. It must be closed before
+        // SQLite opens it, and never opened again here: closing any handle drops the process's locks on it.
+        let created = os::create_private_folder(&self.path.with_file_name("")).and_then(|()| {
+            let _one_at_a_time = os::lock(&self.cache);
+            os::create_private(&self.path).map(drop)
+        });
+        if let Some(error) = created.err().filter(|error| error.kind() != std::io::ErrorKind::AlreadyExists) {
+            return Err(StoreError::Write(format!("documents.db: {error}")));
+        }
         let mut connection = self.open(OpenFlags::SQLITE_OPEN_CREATE).map_err(write_failure)?;
         let mut transaction =
             connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(write_failure)?;
+        check_version(&transaction, StoreError::Write)?;
         transaction.execute_batch(SCHEMA).map_err(write_failure)?;
+        transaction.pragma_update(None, "user_version", VERSION).map_err(write_failure)?;
         if work(&mut transaction)? { transaction.commit().map_err(write_failure) } else { Ok(()) }
     }
 }
 
 impl Transaction for rusqlite::Transaction<'_> {
-    fn find(&mut self, category: &str, name: Option<&str>) -> Result<Vec<Stored>, StoreError> {
-        select(self, "category = ?1 AND (?2 IS NULL OR name = ?2)", params![category, name]).map_err(write_failure)
+    fn find(&mut self, owner: &str, category: Option<&str>, name: Option<&str>) -> Result<Vec<Stored>, StoreError> {
+        let filter = "project = ?1 AND (?2 IS NULL OR category = ?2) AND (?3 IS NULL OR name = ?3)";
+        select(self, filter, params![owner, category, name]).map_err(write_failure)
     }
 
     fn put(&mut self, replaces: Option<&Stored>, new: &Stored) -> Result<(), StoreError> {
-        let (category, name) = replaces.map(|old| (&old.category, &old.name)).unzip();
-        // Naming the old row's id keeps it, as the Python program does.
-        let sql = "REPLACE INTO documents (id, category, name, source, source_type, content, metadata, mtime, created_at, updated_at)
-                   VALUES ((SELECT id FROM documents WHERE category = ?1 AND name = ?2), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
-        let values = params![
-            category,
-            name,
-            new.category,
-            new.name,
-            new.source,
-            new.source_type,
-            new.content,
-            new.metadata,
-            new.mtime,
-            new.created_at,
-            new.updated_at
-        ];
-        self.execute(sql, values).map(drop).map_err(write_failure)
+        // A shared document keeps its row's id, as it does in the Python program.
+        let id_of = |old: &Stored| {
+            let sql = "SELECT id FROM documents WHERE category = ?1 AND name = ?2";
+            self.query_one(sql, [&old.category, &old.name], |row| row.get::<_, i64>(0)).ok()
+        };
+        let id = replaces.filter(|old| old.project == SHARED).and_then(id_of);
+        replaces.into_iter().try_for_each(|old| self.remove(old))?;
+        let (table, first): (_, &dyn ToSql) =
+            if new.project == SHARED { ("documents (id", &id) } else { ("project_documents (project", &new.project) };
+        let sql = format!(
+            "INSERT INTO {table}, category, name, source, source_type, content, metadata, mtime, created_at, updated_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+        );
+        let Stored { category, name, source, source_type, content, metadata, mtime, created_at, updated_at, .. } = new;
+        let values =
+            params![first, category, name, source, source_type, content, metadata, mtime, created_at, updated_at];
+        self.execute(&sql, values).map(drop).map_err(write_failure)
     }
 
     fn stored_bytes(&mut self) -> Result<u64, StoreError> {
-        let sql =
-            "SELECT coalesce(sum(octet_length(content) + coalesce(octet_length(metadata), 0) + ?1), 0) FROM documents";
+        let sql = "SELECT coalesce(sum(bytes + ?1), 0) FROM (
+            SELECT octet_length(content) + coalesce(octet_length(metadata), 0) AS bytes FROM documents
+            UNION ALL SELECT octet_length(content) + coalesce(octet_length(metadata), 0) FROM project_documents)";
         self.query_one(sql, [ROW_BYTES], |row| row.get(0)).map(i64::cast_unsigned).map_err(write_failure)
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {
-        self.execute("DELETE FROM documents WHERE category = ?1 AND name = ?2", [&document.category, &document.name])
-            .map(drop)
-            .map_err(write_failure)
+        let Stored { project, category, name, .. } = document;
+        let removed = if project == SHARED {
+            self.execute("DELETE FROM documents WHERE category = ?1 AND name = ?2", [category, name])
+        } else {
+            let sql = "DELETE FROM project_documents WHERE project = ?1 AND category = ?2 AND name = ?3";
+            self.execute(sql, [project, category, name])
+        };
+        removed.map(drop).map_err(write_failure)
     }
 }

@@ -1,5 +1,4 @@
-//! How alike two texts are, by Ratcliff and Obershelp. The figure is that of Python's `difflib`, which
-//! decides what users of the Python program have had merged; no kept crate gives it.
+//! How alike two texts are, by Ratcliff and Obershelp. It chooses the name to suggest for a misspelt one.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -171,7 +171,7 @@ def changed(agent: Agent) -> Script:
 def stranger(agent: Agent) -> Script:
     """A file of another clone brings no rules, not even that clone's."""
     clone = agent.place.repo / "clone"
-    for path, text in {".git/HEAD": "", **rule("theirs")}.items():
+    for path, text in {".git/HEAD": "ref: refs/heads/main\n", ".git/objects/a": "", ".git/refs/a": "", **rule("theirs")}.items():
         (clone / path).parent.mkdir(parents=True, exist_ok=True)
         (clone / path).write_text(text)
     (made,) = yield from agent.write("clone/theirs/a.txt")

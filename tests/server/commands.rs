@@ -85,7 +85,7 @@ fn explain_says_why_a_rule_applies_or_does_not() {
     sandbox.write("shop/.cursor/rules/ts.mdc", "---\nglobs: *.ts\n---\nTypes");
     let told = sandbox.run(&["explain", "src/new.rs", "--project", "shop"]).out;
     let (applies, others) = told.split_once("These don't").unwrap();
-    sandbox.folder("shop/.git");
+    sandbox.checkout("shop");
     let from_inside =
         sandbox.command(&["explain", "../src/new.rs"]).current_dir(sandbox.path("shop/web")).output().unwrap();
     assert_eq!(String::from_utf8(from_inside.stdout).unwrap(), told);

@@ -95,7 +95,10 @@ fn the_python_program_s_documents_open_whole() {
     let mut client = sandbox.stdio(MODERN, &["--no-builtin"]).bound("/srv/shop");
     let envelope = client.call("get_content", json!({"expression": "context/*"}));
     assert_eq!((&envelope["value"], &envelope["disposition"]), (&json!("One\nshop"), &json!("agent/information")));
-    client.ok("send_file_content", json!({"path": "A.md", "content": "Two", "category": "context"}));
+    client.ok(
+        "send_file_content",
+        json!({"path": "A.md", "content": "Two", "category": "context", "shared": true, "force": true}),
+    );
     assert_eq!(
         database
             .query_row("SELECT id || created_at FROM documents WHERE content = 'Two'", [], |row| row

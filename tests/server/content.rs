@@ -72,11 +72,11 @@ fn cache_policies_combine_and_reach_only_content() {
 #[test]
 fn the_docroot_lies_over_the_built_in_library() {
     let sandbox = Sandbox::new();
-    sandbox.doc("lang/rust.txt", "Ours");
+    sandbox.doc("lang/rust.md.hbs", "Ours");
     let mut client = with_notes(&sandbox, &[]);
     assert_eq!(client.content("lang/rust"), "Ours");
     assert_has(client.content("lang/go"), &["goroutine"]);
-    assert_eq!(client.ok("update_documents", json!({}))["shadowing"], json!(["lang/rust.txt"]));
+    assert_eq!(client.ok("update_documents", json!({}))["shadowing"], json!(["lang/rust.md.hbs"]));
     assert_has(sandbox.run(&["get", "lang/go", "--no-builtin"]).err, &["no document"]);
     sandbox.doc(".version", "2.0.0");
     assert_has(client.content("lang/go"), &["No document"]);

@@ -16,8 +16,10 @@ fn many_calls_at_once(sandbox: &Sandbox, url: &str) {
             _ => client.session.clone_from(&id),
         }
         client.flag(&format!("f{number}"), true);
-        client
-            .ok("send_file_content", json!({"path": format!("{number}.md"), "content": "News", "category": "context"}));
+        client.ok(
+            "send_file_content",
+            json!({"path": format!("{number}.md"), "content": "News", "category": "context", "shared": true}),
+        );
     };
     std::thread::scope(|scope| (0..40).for_each(|number| drop(scope.spawn(move || agent(number)))));
     let mut client = servers[1].client(MODERN);

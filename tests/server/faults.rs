@@ -118,6 +118,7 @@ fn a_read_only_folder_still_serves_and_says_what_it_cannot_save() {
         |path: &str, mode| std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap();
     allow("", 0o755);
     allow("config", 0o555);
+    allow("config/config.yaml", 0o444);
     command.args(["-c", &sandbox.path("config")]);
     if nix::unistd::geteuid().is_root() {
         command.uid(65534);

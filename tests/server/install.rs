@@ -69,14 +69,14 @@ fn install_merges_keeps_comments_and_leaves_a_broken_file_alone() {
 
 /// [HOST-7]
 #[test]
-fn hooks_are_added_once_and_only_when_asked_for_and_uninstall_takes_all_out() {
+fn hooks_are_added_once_and_uninstall_takes_all_out() {
     for (host, scope) in HOOK_HOSTS.into_iter().flat_map(|host| [(host, "--project=."), (host, "--user")]) {
         let sandbox = Sandbox::new();
         let hooks = || {
             let files = sandbox.files(".").into_values().map(|bytes| String::from_utf8(bytes).unwrap());
             files.filter(|text| text.contains(&format!("hook {host}")) || text.contains("\"hook\"")).count()
         };
-        assert!(sandbox.run(&["install", host, scope]).ok && hooks() == 0, "{host}");
+        assert!(sandbox.run(&["install", host, scope, "--no-hooks"]).ok && hooks() == 0, "{host}");
         assert!(sandbox.run(&["install", host, scope, "--hooks"]).ok && hooks() == 1, "{host}");
         let installed = sandbox.files(".");
         assert!(sandbox.run(&["install", host, scope, "--hooks"]).ok && sandbox.files(".") == installed, "{host}");

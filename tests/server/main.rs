@@ -13,6 +13,8 @@ mod config;
 mod content;
 #[cfg(unix)]
 mod databases;
+#[cfg(unix)]
+mod defaults;
 mod delivery;
 #[cfg(unix)]
 mod faults;

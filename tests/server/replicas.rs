@@ -104,7 +104,7 @@ fn with_the_database_down_requests_fail_and_then_resume() {
     database.sql("TRUNCATE guide_tenants, guide_projects CASCADE");
     database.sql("INSERT INTO guide_tenants TABLE tenants; INSERT INTO guide_projects TABLE projects");
     assert_eq!(client.ok("list_project_flags", json!({})), json!({}), "a restore shows without a restart");
-    database.sql("INSERT INTO guide_migrations VALUES (3)");
+    database.sql("INSERT INTO guide_migrations VALUES (4)");
     assert_has(sandbox.run(&["http://127.0.0.1:0", "--store", &database.url]).err, &["a later mcp-guide"]);
 }
 

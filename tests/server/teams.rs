@@ -77,7 +77,7 @@ fn tenants_are_apart(arguments: &[&str]) {
         .take();
     let again =
         json!({"uri": "guide://_deploy", "requestState": state, "inputResponses": {"where": {"action": "cancel"}}});
-    assert_has(acme.request("resources/read", again.clone()), &["to test"]);
+    assert_has(acme.request("resources/read", again.clone()), &["did not answer"]);
     assert_eq!(zenith.request("resources/read", again)["error"]["code"], -32602);
 }
 

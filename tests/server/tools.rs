@@ -101,8 +101,9 @@ fn stored_documents(_: &Sandbox, mut client: Client) {
 
 fn a_rename_carries_members_and_documents(_: &Sandbox, mut client: Client) {
     client.category("notes");
-    client.ok("send_file_content", json!({"path": "a.md", "content": "Kept", "category": "notes"}));
+    client.ok("send_file_content", json!({"path": "a.md", "content": "Kept", "category": "notes", "shared": true}));
     client.ok("category_collection_add", typed("collection", json!({"name": "mine", "categories": ["notes/a"]})));
+    client.ok("send_file_content", json!({"path": "b.md", "content": "Own", "category": "notes"}));
     client.ok("category_collection_change", category(json!({"name": "notes", "new_name": "memos"})));
     assert_eq!(client.content("mine"), "Kept");
     client.fails("document_remove", json!({"category": "notes", "name": "a.md"}), "not_found");
@@ -112,7 +113,7 @@ fn a_rename_carries_members_and_documents(_: &Sandbox, mut client: Client) {
     client.ok("category_collection_change", category(json!({"name": "memos", "new_name": "jots"})));
     assert_eq!(client.content("jots"), "Kept");
     client.ok("switch_project", json!({"name": "shop"}));
-    assert_eq!(client.content("memos"), "Kept");
+    assert_eq!(client.content("memos"), "Kept\nOwn");
 }
 
 fn flags(_: &Sandbox, mut client: Client) {
@@ -149,8 +150,9 @@ fn exports(sandbox: &Sandbox, mut client: Client) {
     sandbox.doc("notes/b.md", "Two");
     assert_eq!(client.content("notes"), "One\nTwo");
     assert_has(client.text("list_exports", json!({"options": ["table"]})), &["stale"]);
+    client.fails("export_content", json!({"expression": "notes", "path": "all"}), "safeguard_prevented");
     assert_has(
-        &client.call("export_content", json!({"expression": "notes", "path": "all"}))["instruction"],
+        &client.call("export_content", json!({"expression": "notes", "path": "all", "force": true}))["instruction"],
         &["Overwrite"],
     );
     for path in ["../up.md", "/etc/rules.md", "src/main.rs"] {
@@ -185,10 +187,7 @@ fn projects_profiles_and_permissions(sandbox: &Sandbox, mut client: Client) {
     );
     client.fails("clone_project", json!({"from_project": "shop", "merge": false}), "safeguard_prevented");
     client.fails("clone_project", json!({"from_project": "shop", "to_project": "x"}), "validation_error");
-    assert_has(
-        &client.ok("clone_project", json!({"from_project": "shop"}))["warnings"],
-        &["`lang`", "additional_read_paths"],
-    );
+    assert_eq!(client.ok("clone_project", json!({"from_project": "shop"}))["warnings"], json!([]));
     client.ok("remove_permission_path", json!({"permission_type": "write", "path": "docs/"}));
     let copy = client.ok("list_project", json!({}));
     assert_eq!(

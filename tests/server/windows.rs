@@ -9,7 +9,7 @@ use crate::support::*;
 
 fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("Shop/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.checkout("Shop");
     sandbox.write("Shop/Api/old.rs", "");
     sandbox.write("Shop/.cursor/rules/api.mdc", "---\nglobs: Api/**\n---\nVersion each route, café included.");
     sandbox

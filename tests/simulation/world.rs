@@ -70,7 +70,8 @@ impl World {
             let config = Mutex::new(Config::parse("feature_flags: {workflow: true}\n".into()).unwrap().into());
             let store = Arc::new(Store { config, weather: weather.clone() });
             let shared = top.join("docs").to_str().unwrap().into();
-            let docroots = Docroots { own: None, shared, follows_config: false, allowed: vec![], use_builtin: false };
+            let docroots =
+                Docroots { own: None, shared, follows_config: false, usual: None, allowed: vec![], use_builtin: false };
             (name, (Tenant::new(store.clone(), Arc::new(Sqlite::new(&top)), docroots).into(), store))
         };
         let transport = if kind == Kind::Stdio { Transport::Stdio } else { Transport::Http };

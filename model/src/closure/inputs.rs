@@ -76,14 +76,18 @@ fn of_a_holder(process: &Process, size: Size, request: RequestId, id: Interactio
     steps.extend(replies.flat_map(|reply| [true, false].map(|valid| Step::Reply { reply, valid })));
     // The eighth duty.
     if it.sessions().all(|session| session.queue.reserved_by(request).is_none()) {
-        steps.extend(
-            size.flags.iter().map(|enabled| Step::Collect { extension: request.0 == 1, enabled: enabled.to_vec() }),
-        );
+        steps.extend(size.flags.iter().flat_map(|enabled| {
+            [false, true].map(|is_agent_host| Step::Collect {
+                extension: request.0 == 1,
+                is_agent_host,
+                enabled: enabled.to_vec(),
+            })
+        }));
     }
     let mut all = Vec::from_iter(steps.into_iter().map(|step| Input::Request { request, step }));
     all.extend(
-        [true, false]
-            .map(|matches| Input::ProbeReply { request, matches })
+        [(true, false), (false, true), (false, false)]
+            .map(|(matches, is_padded)| Input::ProbeReply { request, matches, is_padded })
             .into_iter()
             .filter(|_| size.transport == Transport::Stdio),
     );

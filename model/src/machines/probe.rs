@@ -1,4 +1,4 @@
-use mcp_guide::machine::probe::{Event, Probe, transition};
+use mcp_guide::machine::probe::{Content, Event, Probe, transition};
 use mcp_guide::machine::{Generation, InteractionId, SessionKey, Transport};
 
 use super::search::{explore, words};
@@ -19,7 +19,9 @@ pub fn check(table: Table) -> Result<usize, String> {
             [Transport::Stdio, Transport::Http, Transport::Terminal]
                 .map(|transport| Event::Bound { session, transport }),
         );
-        events.extend((0..=4).flat_map(|now| [false, true].map(|matches| Event::Replied { session, matches, now })));
+        events.extend((0..=4).flat_map(|now| {
+            [Content::Secret, Content::Padded, Content::Other].map(|content| Event::Replied { session, content, now })
+        }));
     }
     explore(table, Probe::Unstarted, events, |table, &before, &event| {
         let (after, effects) = transition(before, event);
@@ -31,7 +33,8 @@ pub fn check(table: Table) -> Result<usize, String> {
             ("stdio", matches!(event, Event::Bound { transport: Transport::Stdio, .. })),
             ("ok", event == Event::Created { ok: true }),
             ("owner", is_owners),
-            ("secret", matches!(event, Event::Replied { matches: true, .. })),
+            ("secret", matches!(event, Event::Replied { content: Content::Secret, .. })),
+            ("padded", matches!(event, Event::Replied { content: Content::Padded, .. })),
             (
                 "late",
                 matches!((before, event), (Probe::Awaiting { deadline, .. }, Event::Replied { now, .. } | Event::Woke { now }) if now >= deadline),

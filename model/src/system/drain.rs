@@ -125,7 +125,11 @@ impl Drain<'_> {
             // The first collection may start tasks. From then on each request must take one.
             let mut most = usize::MAX;
             while let left @ 1.. = queued(drain, id) {
-                let collect = Step::Collect { extension: false, enabled: drain.world.enabled(&drain.system.scenario) };
+                let collect = Step::Collect {
+                    extension: false,
+                    is_agent_host: false,
+                    enabled: drain.world.enabled(&drain.system.scenario),
+                };
                 if matches!(drain.step(collect), Some(Answer::Deliver { .. })) {
                     drain.step(Step::Sent);
                 }

@@ -300,13 +300,17 @@ impl World {
                 Input::BeginBind { request, era: client.era, connection, form, fresh: InteractionId(fresh) }
             }
             Stage::Working(Op::Switch(form, _)) => Input::Request { request, step: Step::BeginSwitch { form } },
-            Stage::Working(Op::Probe { matches }) => Input::ProbeReply { request, matches },
+            Stage::Working(Op::Probe { matches }) => Input::ProbeReply { request, matches, is_padded: false },
             Stage::Working(Op::Reply { valid }) => {
                 Input::Request { request, step: Step::Reply { reply: Reply::WorkflowState, valid } }
             }
             Stage::Working(_) | Stage::Collecting => Input::Request {
                 request,
-                step: Step::Collect { extension: client.extension, enabled: self.enabled(scenario) },
+                step: Step::Collect {
+                    extension: client.extension,
+                    is_agent_host: false,
+                    enabled: self.enabled(scenario),
+                },
             },
             Stage::Saving { root } => Input::Request {
                 request,

@@ -95,7 +95,7 @@ pub fn check(view: &View<'_>, file: &Path, report: &mut Report) -> Result<(), Fa
     }
     for (name, category) in &project.categories {
         let Some((file, line)) = place("categories", &[name, "patterns"]) else { continue };
-        let stored = scene.of_category(name, |scene| scene.documents.list(name))?;
+        let stored = scene.of_category(name, |scene| scene.stored(name))?;
         let search = |pattern: &str| {
             scene.of_category(name, |it| search(it.library, &category.dir, &[pattern], Underscores::Skip))
         };

@@ -11,8 +11,19 @@ use crate::text::yaml;
 pub struct Carried {
     /// Keys of the project file.
     settings: Value,
-    /// What was changed and stays in the person's own file, because a repository can't set it.
+    /// What was changed and stays in the person's own file, because it is not known to suit the whole team.
     pub left: Vec<String>,
+}
+
+impl Carried {
+    /// Each setting that goes into the project file, as `section.name`.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (section, items) in self.settings.as_object().into_iter().flatten() {
+            names.extend(items.as_object().into_iter().flatten().map(|(name, _)| format!("{section}.{name}")));
+        }
+        names
+    }
 }
 
 /// What the person has changed in this project's entry.
@@ -34,8 +45,9 @@ pub fn carried(view: &View<'_>) -> Result<Carried, Failure> {
     for (name, value) in own["project_flags"].as_object().into_iter().flatten().filter(|(name, _)| *name != "onboarded")
     {
         match flags::validate_shared(name, value) {
-            Ok(value) => carried.settings["flags"][name] = value,
-            Err(_) => carried.left.push(name.clone()),
+            // An unknown flag may hold anything, a password too. [SHARE-7]
+            Ok(value) if flags::known(name).is_some() && name != "hook-hold" => carried.settings["flags"][name] = value,
+            _ => carried.left.push(name.clone()),
         }
     }
     Ok(carried)

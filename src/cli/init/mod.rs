@@ -23,9 +23,7 @@ pub fn run(cli: &Cli, init: &Init) -> Exit {
     let mut repository = Repository::around(&root.to_string_lossy(), Arc::default(), Misnamed::Name)
         .ok_or("the folder can't be read")?;
     if std::env::home_dir().is_some_and(|home| crate::os::resolve_links(&home) == repository.root()) {
-        return Err(
-            "this is your home folder; run it in a repository, or run `mcp-guide install HOST --hooks --user`".into()
-        );
+        return Err("this is your home folder; run it in a repository, or run `mcp-guide install HOST --user`".into());
     }
     if let Some(host) = init.hosts.iter().map(|host| host.facts()).find(|host| host.server_file.project.is_empty()) {
         return Err(format!("{0} has no file for one project; run `mcp-guide install {0} --user`", host.name));
@@ -35,16 +33,29 @@ pub fn run(cli: &Cli, init: &Init) -> Exit {
     let (languages, terminal) = (survey::languages(&repository), Terminal::bound(cli, &root)?);
 
     let (owner, mut changes, mut notes) = (Owner::Project(&root), Changes::default(), Vec::new());
+    let _turn = owner.take_turn()?;
     let file = inside(&root, CONFIG)?;
     if !file.exists() {
+        if let Some(outer) = repository.team().filter(|team| team.home != team.tree.base && !team.packs.is_empty()) {
+            return Err(format!(
+                "a project file here would hide the packs of {}; run init in that folder, or write {CONFIG} by hand",
+                outer.shown(CONFIG)
+            ));
+        }
         let carried = terminal.look(draft::carried)?;
+        let names = carried.names();
+        notes.extend(
+            (!names.is_empty()).then(|| {
+                format!("The project file now shares these settings of yours: {}.", one_line(&names.join(", ")))
+            }),
+        );
         changes.edit(&file, |_| Ok(draft::text(&languages, &carried)))?;
         notes.extend(
             (!carried.left.is_empty()).then(|| format!("These flags stay your own: {}.", carried.left.join(", "))),
         );
     }
     for host in hosts.iter().map(|host| host.facts()) {
-        plan(cli, host, owner, host.hooks.is_some(), &mut changes)?;
+        notes.extend(plan(cli, host, owner, host.hooks.is_some(), &mut changes)?);
         notes.extend(left_to_do(host, owner, host.hooks.is_some()));
     }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::change::{Changes, Owner, inside};
-use super::command::{Invocation, PROGRAM, on_path};
+use super::command::{Invocation, PROGRAM, is_persons_own, names_own_folders, on_path};
 use super::{hooks, server};
 use crate::cli::options::{Cli, Install};
 use crate::cli::output::{Exit, print};
 use crate::cli::terminal::root_of;
 use crate::hosts::facts::Facts;
+use crate::text::wording::one_line;
 
 pub const POINTER: &str = "Before you start, call the `guide` MCP server's `set_project` with this repository's absolute path, then `get_content` with `guidelines`.\nBefore you create or edit files, call its `get_rules` with their paths.\n";
 
@@ -17,30 +18,52 @@ pub fn run(cli: &Cli, install: &Install) -> Exit {
     let (root, host) = (PathBuf::from(root_of(&install.place.project)?), install.place.host.facts());
     let (owner, mut changes) =
         (if install.place.user { Owner::User } else { Owner::Project(&root) }, Changes::default());
-    plan(cli, host, owner, install.hooks, &mut changes)?;
+    let with_hooks = install.hooks || (host.hooks.is_some() && !install.no_hooks);
+    let _turn = owner.take_turn()?;
+    let notes = plan(cli, host, owner, with_hooks, &mut changes)?;
     if install.pointer {
         changes.edit(&inside(&root, "AGENTS.md")?, |text| Ok(with_pointer(text)))?;
     }
     changes.apply(install.place.dry_run, Some("is already set up."))?;
+    print(String::from_iter(notes.into_iter().map(|note| note + "\n")))?;
     if install.place.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
     print("Restart the host, or reload its MCP servers.\n")?;
-    let hint = (!install.hooks && host.hooks.is_some())
-        .then(|| "With --hooks, rules reach the model without its asking.".into());
-    let lines = left_to_do(host, owner, install.hooks).into_iter().chain(missing_from_path(owner)).chain(hint);
+    let lines = left_to_do(host, owner, with_hooks).into_iter().chain(missing_from_path(owner));
     print(String::from_iter(lines.map(|line| line + "\n")))
 }
 
-pub fn plan(cli: &Cli, host: &Facts, owner: Owner<'_>, with_hooks: bool, changes: &mut Changes) -> Result<(), String> {
-    let invocation = Invocation::new(cli, owner)?;
-    changes.edit(&owner.file(&host.server_file)?, |text| server::register(text, host.shape, owner, &invocation))?;
+/// Gives what the person is to be told of an entry that was there already.
+pub fn plan(
+    cli: &Cli,
+    host: &Facts,
+    owner: Owner<'_>,
+    with_hooks: bool,
+    changes: &mut Changes,
+) -> Result<Vec<String>, String> {
+    let (invocation, file, mut notes) = (Invocation::new(cli, owner)?, owner.file(&host.server_file)?, Vec::new());
+    changes.edit(&file, |text| {
+        let earlier = server::registered(text, host.shape)?.unwrap_or_default();
+        if with_hooks && invocation.folders.is_empty() && names_own_folders(&earlier) {
+            notes.push(format!(
+                "The server in {} has a config folder or docroot of its own, which the hooks don't read. Set MG_CONFIGDIR where you start the host, so that both use one.",
+                file.display()
+            ));
+        }
+        if is_persons_own(&earlier) {
+            let launcher = one_line(&earlier[0]);
+            notes.push(format!("The server in {} is started by `{launcher}`, and is left as it is.", file.display()));
+            return Ok(text.into());
+        }
+        server::register(text, host.shape, owner, &invocation)
+    })?;
     if with_hooks {
         let known =
             host.hooks.as_ref().ok_or_else(|| format!("there are no hooks for {}; leave out --hooks", host.name))?;
         changes.edit(&owner.file(&known.file)?, |text| hooks::register(text, host, known, owner, &invocation))?;
     }
-    Ok(())
+    Ok(notes)
 }
 
 /// What only the person can do, in the host.

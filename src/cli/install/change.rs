@@ -22,6 +22,14 @@ impl Owner<'_> {
         matches!(self, Self::User)
     }
 
+    /// To be held from reading the files to saving them, so that no other command's change is lost.
+    pub fn take_turn(self) -> Result<Option<std::fs::File>, String> {
+        match self {
+            Self::Project(root) => os::take_turn(root),
+            Self::User => os::take_turn(&std::env::home_dir().unwrap_or_default()),
+        }
+    }
+
     /// A repository's links must not lead out of it. A person's own may lead anywhere.
     pub fn file(self, files: &Files) -> Result<PathBuf, String> {
         match self {
@@ -114,6 +122,10 @@ impl Change {
 
     fn make(&self) -> Exit {
         let (name, failed) = (self.file.display(), |error| format!("{}: {error}", self.file.display()));
+        // A running host writes these files too, and takes no turn.
+        if read(&self.file)?.0 != self.before {
+            return Err(format!("another program has just changed {name}, so it is left as it is; try again"));
+        }
         if self.after.is_empty() && !self.file.is_symlink() {
             std::fs::remove_file(&self.file).map_err(failed)?;
             // Such as `.github/hooks`, if that was all that it held.

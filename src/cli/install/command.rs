@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::change::Owner;
 use crate::cli::options::{Cli, path_of};
 use crate::os;
+use crate::store::ConfigStore;
+use crate::store::config_file::ConfigFile;
 use crate::text::paths::file_name;
 
 pub const PROGRAM: &str = "mcp-guide";
@@ -12,6 +14,7 @@ pub const PROGRAM: &str = "mcp-guide";
 pub const SERVER_OPTIONS: [&str; 2] = ["--inline-instructions", "--fit-host"];
 /// What an earlier `install` wrote, and `--fit-host` now chooses.
 const EARLIER_PAGE_SIZES: [&str; 2] = ["6000", "32000"];
+const PYTHON_LAUNCHERS: [&str; 7] = ["uvx", "uv", "pipx", "poetry", "pdm", "pipenv", "py"];
 /// Options of launchers such as `uvx` and `npx`, whose value may be named like the program.
 const TAKES_A_VALUE: [&str; 11] =
     ["--directory", "--project", "--from", "--with", "--package", "--spec", "--prefix", "--name", "-p", "-w", "-C"];
@@ -27,6 +30,12 @@ impl Invocation {
     /// see the shell's PATH.
     pub fn new(cli: &Cli, owner: Owner<'_>) -> Result<Self, String> {
         let mut folders = Vec::new();
+        if owner.is_user() && cli.docroot.is_some() {
+            let config = ConfigFile::new(&cli.config_folder()?).load().map_err(|error| error.to_string())?;
+            if let Some(note) = cli.docroots()?.overruled_note(&config) {
+                return Err(format!("nothing was installed: {note} Or change `docroot` there."));
+            }
+        }
         for (name, given) in [("--configdir", &cli.configdir), ("--docroot", &cli.docroot)] {
             if let Some(path) = given.as_deref().filter(|_| owner.is_user()) {
                 folders.push([name.into(), path_of(name, path)?.to_string_lossy().into()]);
@@ -47,8 +56,14 @@ impl Invocation {
         let options =
             SERVER_OPTIONS.iter().map(|option| vec![option.to_string()]).chain(self.folders.iter().map(Vec::from));
         for option in options {
-            if !kept.iter().any(|word| word.split('=').next() == Some(&option[0])) {
-                kept.extend(option);
+            // A folder that is named now replaces the one of an earlier `install`.
+            let earlier = kept.iter().position(|word| word.split('=').next() == Some(&option[0]));
+            match earlier {
+                Some(at) => {
+                    let words = if kept[at].contains('=') { 1 } else { option.len() };
+                    kept.splice(at..(at + words).min(kept.len()), option);
+                }
+                None => kept.extend(option),
             }
         }
         Ok(kept)
@@ -88,6 +103,23 @@ pub fn own_arguments(words: &[String]) -> Option<&[String]> {
     let at = found().find(is_surely).or_else(|| found().next())?;
     let repeats = words[at + 1..].iter().take_while(|word| word.starts_with(PROGRAM)).count();
     Some(&words[at + 1 + repeats..])
+}
+
+/// Whether a registered command does more than start this program, or fetch the Python one: it sets
+/// variables, enters a container or runs a script. To replace it would change the server's settings. [HOST-7]
+pub fn is_persons_own(command: &[String]) -> bool {
+    let Some(first) = command.first() else { return false };
+    let name = file_name(first).to_lowercase().replace('_', "-");
+    let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");
+    let fetches_python = PYTHON_LAUNCHERS.contains(&name) || name.starts_with("python");
+    let sets_variables = command.iter().any(|word| word.starts_with("--env-file"));
+    name != PROGRAM && (!fetches_python || sets_variables)
+}
+
+/// Whether a registered command names a config folder or docroot.
+pub fn names_own_folders(command: &[String]) -> bool {
+    let names = ["--configdir", "--docroot", "MG_CONFIGDIR", "MG_DOCROOT"];
+    command.iter().any(|word| word.split('=').next().is_some_and(|name| names.contains(&name)))
 }
 
 pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {

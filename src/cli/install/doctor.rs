@@ -53,11 +53,10 @@ pub fn run(cli: &Cli, project: &Path) -> Exit {
         if !has_own_file && !has_user_file && hooks.is_empty() && on_path(host.program).next().is_none() {
             continue;
         }
-        let install =
-            |what: &str, option| Ok(format!("{what}: not registered; run `{PROGRAM} install {}{option}`", host.name));
-        let mut findings = if servers.is_empty() { vec![install("server", "")] } else { servers };
+        let install = |what: &str| Ok(format!("{what}: not registered; run `{PROGRAM} install {}`", host.name));
+        let mut findings = if servers.is_empty() { vec![install("server")] } else { servers };
         match hooks.is_empty() {
-            true => findings.extend(host.hooks.as_ref().map(|_| install("hooks", " --hooks"))),
+            true => findings.extend(host.hooks.as_ref().map(|_| install("hooks"))),
             false => findings.extend(hooks.into_iter().chain([Ok(last_ran(host, last_run))])),
         }
         print(format_args!("{}\n", host.name))?;
@@ -132,7 +131,7 @@ fn starts(program: impl AsRef<std::ffi::OsStr>, arguments: &[String]) -> Finding
 
 fn check_hooks(host: &Facts, known: &Hooks, owner: Owner<'_>) -> Option<Finding> {
     let (place, found) = look("hooks", owner, &known.file, |text| hooks::registered(text, host, known))?;
-    let (wanted, again) = (known.events.len(), format!("run `{PROGRAM} install {} --hooks` again", host.name));
+    let (wanted, again) = (known.events.len(), format!("run `{PROGRAM} install {}` again", host.name));
     Some(match found {
         Ok(0) => return None,
         Ok(count) if count < wanted => Err(format!("{place}: only {count} of {wanted} are registered; {again}")),

@@ -28,6 +28,7 @@ fn has_server(host: &Facts, owner: Owner<'_>) -> bool {
 pub fn run(place: &HostPlace) -> Exit {
     let (root, host) = (PathBuf::from(root_of(&place.project)?), place.host.facts());
     let (owner, mut changes) = (if place.user { Owner::User } else { Owner::Project(&root) }, Changes::default());
+    let _turn = owner.take_turn()?;
     let (file, mut notes) = (owner.file(&host.server_file)?, String::new());
     let others = || AgentHost::all().map(AgentHost::facts).filter(|other| other.name != host.name);
     let shares_file = |other: &Facts| owner.file(&other.server_file).is_ok_and(|theirs| theirs == file);

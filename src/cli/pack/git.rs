@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use percent_encoding::percent_decode_str;
+
 use crate::os;
 
 /// These point at the repository that a hook of the user's runs in.
@@ -22,11 +24,13 @@ pub struct Blob {
 
 pub fn check_source(source: &str) -> Result<(), String> {
     let (scheme, rest) = source.split_once("://").unwrap_or(("file", source));
+    let user = rest.split('/').next().and_then(|host| host.rsplit_once('@')).map(|(user, _)| user);
+    // Forges take a token as the user's name, or in the query. Only ssh needs a name.
     let has_password = source.contains("://")
-        && rest.split('/').next().and_then(|host| host.rsplit_once('@')).is_some_and(|(user, _)| user.contains(':'));
+        && (user.is_some_and(|user| user.contains(':') || scheme != "ssh") || (scheme != "file" && rest.contains('?')));
     let is_helper = source.split('/').next().is_some_and(|first| first.contains("::") && !first.contains('['));
     if has_password {
-        Err("the source holds a password, which would be committed; let a git credential helper give it".into())
+        Err("the source may hold a password or token, which would be committed; leave out `NAME@` and any query, and let a git credential helper give it".into())
     } else if source.is_empty()
         || source.starts_with('-')
         || rest.starts_with('-')
@@ -109,8 +113,20 @@ impl Drop for Scratch {
     }
 }
 
-/// A local source starts at the folder that holds `.mcp-guide`.
+/// The folder or bundle that git would read, if it is on this disk. It starts at the folder that holds `.mcp-guide`.
+pub fn on_this_disk(home: &Path, source: &str) -> Option<PathBuf> {
+    if let Some(rest) = source.strip_prefix("file://") {
+        let path = percent_decode_str(rest.find('/').map_or("", |at| &rest[at..])).decode_utf8_lossy();
+        let is_drive = cfg!(windows) && path.get(2..3) == Some(":");
+        return Some(home.join(&path[usize::from(is_drive)..]));
+    }
+    // As for git, `host:path` is remote unless a slash comes first.
+    let is_remote =
+        source.split('/').next().is_some_and(|start| start.contains(':')) && !Path::new(source).is_absolute();
+    (!is_remote).then(|| home.join(source))
+}
+
+/// A source as git is to be given it.
 pub fn locate(home: &Path, source: &str) -> String {
-    let is_local = !source.contains(':') || Path::new(source).is_absolute();
-    if is_local { home.join(source).to_string_lossy().into() } else { source.into() }
+    on_this_disk(home, source).map_or(source.into(), |path| path.to_string_lossy().into())
 }

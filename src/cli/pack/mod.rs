@@ -15,12 +15,13 @@ use super::options::PackCommand;
 use super::output::{Exit, print};
 use super::terminal::project_root;
 use crate::rules::checkout::relative_to;
+use crate::rules::git_dir::GitDir;
 use crate::rules::team::file::{MAX_PACKS, Source, is_pack_name};
 use crate::rules::team::{CONFIG, FOLDER};
 use crate::text::paths::{join, normalise};
 use crate::text::scalar::texts;
 use crate::text::wording::{count, one_line, suggest};
-use fetch::{Fetched, fetch};
+use fetch::{Fetched, fetch, local_folder};
 use workspace::Workspace;
 
 pub fn run(command: &PackCommand, project: Option<&Path>) -> Exit {
@@ -31,8 +32,25 @@ pub fn run(command: &PackCommand, project: Option<&Path>) -> Exit {
     let unknown = |name: &str| {
         format!("there is no pack `{name}`.{}", suggest(name, packs.iter().map(|(name, _)| name.as_str())))
     };
+    // A repository could name any of the person's folders, so those are read only on request. [SHARE-5]
+    let choose = |name: &Option<String>, verb: &str| {
+        let is_named = |pack: &&(String, Source)| name.as_ref().is_none_or(|name| *name == pack.0);
+        let (local, chosen): (Vec<_>, Vec<_>) = (packs.iter().filter(is_named).cloned())
+            .partition(|(_, source)| name.is_none() && local_folder(&workspace.home, source).is_some());
+        for (name, source) in &local {
+            let line = format!(
+                "{name}: its source {} is on this disk, and was not read. If you trust it, run `mcp-guide pack {verb} {name}`.",
+                origin(source, None)
+            );
+            print(one_line(&line) + "\n")?;
+        }
+        match name {
+            Some(name) if chosen.is_empty() => Err(unknown(name)),
+            _ => Ok((chosen, local.is_empty())),
+        }
+    };
     match command {
-        PackCommand::Add { name, source, reference, path, include } => {
+        PackCommand::Add { name, source, reference, path, include, force } => {
             if !is_pack_name(name) {
                 return Err(format!("`{name}` is not a pack's name; use up to 30 letters, digits, `_` or `-`"));
             } else if packs.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name)) {
@@ -49,29 +67,35 @@ pub fn run(command: &PackCommand, project: Option<&Path>) -> Exit {
                 include: include.clone(),
             };
             let source = source_from(given, &here, &workspace.home)?;
-            install(&mut workspace, vec![(name.clone(), source)])
+            install(&mut workspace, vec![(name.clone(), source)], *force)
         }
-        PackCommand::Update { name, reference } => {
-            let mut chosen =
-                Vec::from_iter(packs.iter().filter(|(it, _)| name.as_ref().is_none_or(|name| name == it)).cloned());
-            match (name, chosen.first_mut()) {
-                (Some(name), None) => return Err(unknown(name)),
-                (None, None) => return print("There are no packs.\n"),
-                (_, Some((_, source))) if reference.is_some() && source.git.is_none() => {
+        PackCommand::Update { name: None, .. } | PackCommand::Outdated { name: None } | PackCommand::List
+            if packs.is_empty() =>
+        {
+            print("There are no packs.\n")
+        }
+        PackCommand::Update { name, reference, force } => {
+            let (mut chosen, are_all) = choose(name, "update")?;
+            if let Some((_, source)) = chosen.first_mut().filter(|_| reference.is_some()) {
+                if source.git.is_none() {
                     return Err("that pack is a plain folder, and has no refs".into());
                 }
-                (_, Some((_, source))) => source.reference = reference.clone().or(source.reference.take()),
+                source.reference.clone_from(reference);
             }
-            install(&mut workspace, chosen)
+            install(&mut workspace, chosen, *force)?;
+            Ok(if are_all { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
-        PackCommand::Remove { name }
+        PackCommand::Remove { name, force }
             if packs.iter().any(|(it, _)| it == name) || workspace.lock.0.contains_key(name) =>
         {
+            workspace.take_turn([name.as_str()])?;
+            if !force {
+                workspace.refuse_if_edited(name, &Default::default())?;
+            }
             workspace.commit(name, None, |file| forget(file, name))?;
             print(format_args!("Removed the pack {name}.\n"))
         }
-        PackCommand::Remove { name } => Err(unknown(name)),
-        PackCommand::List | PackCommand::Outdated if packs.is_empty() => print("There are no packs.\n"),
+        PackCommand::Remove { name, .. } => Err(unknown(name)),
         PackCommand::List => {
             let line = |(name, source): &(String, Source)| {
                 let locked = workspace.lock.0.get(name);
@@ -81,9 +105,9 @@ pub fn run(command: &PackCommand, project: Option<&Path>) -> Exit {
             };
             print(String::from_iter(packs.iter().map(line)))
         }
-        PackCommand::Outdated => {
-            let mut lines = Vec::new();
-            for (name, source) in &packs {
+        PackCommand::Outdated { name } => {
+            let ((chosen, are_all), mut lines) = (choose(name, "outdated")?, Vec::new());
+            for (name, source) in &chosen {
                 let news = match workspace.lock.0.get(name).filter(|locked| locked.source == *source) {
                     Some(locked) => {
                         outdated::news(&workspace.home, locked).map_err(|reason| format!("{name}: {reason}"))?
@@ -92,8 +116,11 @@ pub fn run(command: &PackCommand, project: Option<&Path>) -> Exit {
                 };
                 lines.extend((!news.is_empty()).then(|| one_line(&format!("{name}: {}", news.join("; "))) + "\n"));
             }
-            if lines.is_empty() {
-                print("Every pack is up to date.\n")
+            if lines.is_empty() && are_all {
+                print(
+                    name.as_ref()
+                        .map_or("Every pack is up to date.\n".into(), |name| format!("{name} is up to date.\n")),
+                )
             } else {
                 print(lines.concat()).map(|_| ExitCode::FAILURE)
             }
@@ -115,7 +142,7 @@ fn source_from(given: Source, here: &Path, home: &Path) -> Result<Source, String
         .map(|here| normalise(&join(&here, &typed.replace('\\', "/"))));
     let stored = from_home.unwrap_or_else(|| crate::os::resolve_links(&folder).to_string_lossy().into());
     match folder.is_file()
-        || folder.join(".git").exists()
+        || GitDir::of(&folder).is_some()
         || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
     {
         true => Ok(Source { git: Some(stored), ..given }),
@@ -136,11 +163,15 @@ fn origin(source: &Source, commit: Option<&str>) -> String {
 }
 
 /// All are fetched before any is changed.
-fn install(workspace: &mut Workspace, packs: Vec<(String, Source)>) -> Exit {
+fn install(workspace: &mut Workspace, packs: Vec<(String, Source)>, force: bool) -> Exit {
     let fetch = |(name, source): &(String, Source)| {
         fetch(&workspace.home, source).map_err(|reason| format!("{name}: {reason}. Nothing was changed."))
     };
     let fetched: Vec<Fetched> = packs.iter().map(fetch).collect::<Result<_, _>>()?;
+    workspace.take_turn(packs.iter().map(|(name, _)| name.as_str()))?;
+    for ((name, _), fetched) in packs.iter().zip(&fetched).filter(|_| !force) {
+        workspace.refuse_if_edited(name, &fetched.locked.files)?;
+    }
     let mut has_changed = false;
     for ((name, source), fetched) in packs.iter().zip(&fetched) {
         let (held, new) = (workspace.held(name), &fetched.locked.files);
@@ -160,7 +191,7 @@ fn install(workspace: &mut Workspace, packs: Vec<(String, Source)>) -> Exit {
         let changes =
             String::from_iter(BTreeSet::from_iter(held.keys().chain(new.keys())).into_iter().filter_map(change));
         let skipped = String::from_iter(
-            fetched.skipped.iter().map(|path| format!("  left out {}, which is not text\n", one_line(path))),
+            fetched.skipped.iter().map(|(path, why)| format!("  left out {}, which {why}\n", one_line(path))),
         );
         let changes = if changes.is_empty() { "  no file changed\n" } else { &changes };
         print(format_args!(

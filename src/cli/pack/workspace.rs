@@ -14,18 +14,23 @@ use super::fetch::Fetched;
 use crate::cli::install::change::read;
 use crate::cli::terminal::root_of;
 use crate::os;
-use crate::rules::team::file::ProjectFile;
+use crate::rules::team::file::{ProjectFile, Source};
 use crate::rules::team::lock::Lock;
 use crate::rules::team::{CONFIG, FOLDER, LOCK, PACKS, Team, set_aside};
 use crate::rules::{Misnamed, Repository};
 use crate::text::paths::join;
+use crate::text::wording::{one_line, some_of};
 use crate::text::yaml;
+
+const MAX_NAMED: usize = 10;
 
 pub struct Workspace {
     /// The folder that holds `.mcp-guide`, or is to.
     pub home: PathBuf,
     team: Option<Arc<Team>>,
     pub lock: Lock,
+    /// Keeps other commands away, once it is known what is to change.
+    _turn: Option<File>,
 }
 
 fn remove(folder: &Path) -> io::Result<()> {
@@ -37,7 +42,7 @@ impl Workspace {
         let mut repository =
             Repository::around(&root_of(dir)?, Arc::default(), Misnamed::Skip).ok_or("the folder can't be read")?;
         let Some(team) = repository.team() else {
-            return Ok(Self { home: repository.root().into(), team: None, lock: Lock::default() });
+            return Ok(Self { home: repository.root().into(), team: None, lock: Lock::default(), _turn: None });
         };
         let home: PathBuf = team.tree.top.join(&team.home).components().collect();
         // Even a link that stays inside the repository would have its folders replaced.
@@ -48,7 +53,42 @@ impl Workspace {
         if let Some(problem) = team.problems.iter().find(|problem| !problem.reason.contains("pack update")) {
             return Err(problem.to_string());
         }
-        Ok(Self { home, lock: team.lock().map_err(|problem| problem.to_string())?, team: Some(team) })
+        Ok(Self { home, lock: team.lock().map_err(|problem| problem.to_string())?, team: Some(team), _turn: None })
+    }
+
+    fn source_of(&self, name: &str) -> Option<&Source> {
+        self.file()?.packs.iter().find(|(taken, _)| taken.eq_ignore_ascii_case(name)).map(|(_, source)| source)
+    }
+
+    /// Waits for other commands, and reads the files again. It fails if one of those has changed these packs.
+    pub fn take_turn<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
+        let turn = os::take_turn(&self.home)?;
+        let now = Self { _turn: turn, ..Self::open(&self.home)? };
+        if let Some(name) = names.into_iter().find(|name| self.source_of(name) != now.source_of(name)) {
+            return Err(format!("another command has just changed the pack `{name}`; see `mcp-guide pack list`"));
+        }
+        *self = now;
+        Ok(())
+    }
+
+    /// Refuses to lose what somebody wrote in a pack's folder: a file that is neither as locked nor as `wanted`.
+    pub fn refuse_if_edited(&self, name: &str, wanted: &BTreeMap<String, String>) -> Result<(), String> {
+        let (Some(team), none) = (&self.team, BTreeMap::new()) else { return Ok(()) };
+        let locked = self.lock.0.get(name).map_or(&none, |locked| &locked.files);
+        let is_edited =
+            |(path, digest): &(String, String)| ![locked, wanted].iter().any(|files| files.get(path) == Some(digest));
+        let in_place = team.digests(&team.path(&join(PACKS, name)));
+        // After a killed command the lock is either that of the new folder, or that of the one set aside.
+        let is_aside = self.home.join(set_aside(name)).is_dir() && in_place != *locked;
+        let held = if is_aside { self.held(name) } else { in_place };
+        let edited = Vec::from_iter(held.into_iter().filter(is_edited).map(|(path, _)| one_line(&path)));
+        if edited.is_empty() {
+            return Ok(());
+        }
+        Err(format!(
+            "in {PACKS}/{name}, {} would be lost, since the lock shows another text or none. Nothing was changed. Move your edits to a rule of your own, or pass --force.",
+            some_of(&edited, MAX_NAMED)
+        ))
     }
 
     pub fn file(&self) -> Option<&ProjectFile> {
@@ -71,7 +111,7 @@ impl Workspace {
     ) -> Result<(), String> {
         let (config, lock) = (self.home.join(CONFIG), self.home.join(LOCK));
         let failed = |error: io::Error| format!("{} was left as it was: {error}", self.home.join(FOLDER).display());
-        let _turn = self.take_turn().map_err(failed)?;
+        self.keep_packs_visible().map_err(failed)?;
         let ((old_config, is_crlf), (old_lock, _)) = (read(&config)?, read(&lock)?);
         let parsed = yaml::parse(&old_config).map_err(|error| format!("{CONFIG}, {error}"))?;
         let mut wanted = parsed.value.clone();
@@ -105,15 +145,20 @@ impl Workspace {
             remove(&folder)?;
             fetched.map_or(Ok(()), |_| os::rename(&draft, &folder))?;
             write(&lock, &old_lock, &new_lock.text(), false)?;
-            write(&config, &old_config, &new_config, is_crlf)
-                .inspect_err(|_| drop(write(&lock, &new_lock.text(), &old_lock, false)))
+            write(&config, &old_config, &new_config, is_crlf)?;
+            if aside.symlink_metadata().is_ok() { os::rename(&aside, &draft) } else { Ok(()) }
         };
+        let was_there = folder.symlink_metadata().is_ok();
         let replaced = replace();
-        if aside.symlink_metadata().is_ok() {
-            let _ = match replaced {
-                Ok(()) => os::rename(&aside, &draft),
-                Err(_) => remove(&folder).and_then(|()| os::rename(&aside, &folder)),
-            };
+        if replaced.is_err() {
+            for (file, old, is_crlf) in [(&config, &old_config, is_crlf), (&lock, &old_lock, false)] {
+                let _ = read(file).map(|(now, _)| write(file, &now, old, is_crlf));
+            }
+            if aside.symlink_metadata().is_ok() {
+                let _ = remove(&folder).and_then(|()| os::rename(&aside, &folder));
+            } else if !was_there {
+                let _ = remove(&folder);
+            }
         }
         let _ = remove(&draft);
         replaced.map_err(failed)?;
@@ -121,17 +166,14 @@ impl Workspace {
         Ok(())
     }
 
-    /// Keeps other pack commands away. The file that it locks also keeps a repository that ignores
-    /// `AGENTS.md` everywhere from ignoring a pack's.
-    fn take_turn(&self) -> io::Result<File> {
+    /// A repository that ignores `AGENTS.md` everywhere must not ignore a pack's.
+    fn keep_packs_visible(&self) -> io::Result<()> {
         let path = self.home.join(PACKS).join(".gitignore");
         fs::create_dir_all(self.home.join(PACKS))?;
         if path.is_symlink() || !os::read_text(&path, 64).is_ok_and(|text| text.trim() == "!*") {
             let _ = fs::remove_file(&path);
             File::create_new(&path)?.write_all(b"!*\n")?;
         }
-        let file = File::open(&path)?;
-        file.try_lock().map_err(|_| io::Error::other("another pack command is running; wait for it"))?;
-        Ok(file)
+        Ok(())
     }
 }

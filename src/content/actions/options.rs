@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value};
 
-const LETTERS: [(char, &str); 6] =
-    [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
+use crate::content::uri::{SWITCHES, option_value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Words {
@@ -21,7 +20,7 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
                 .filter_map(|word| word.strip_prefix("--")?.split('=').next())
                 .find(|name| name.starts_with(letter))
         };
-        LETTERS
+        SWITCHES
             .iter()
             .find(|(short, _)| *short == letter)
             .map(|(_, name)| *name)
@@ -30,7 +29,7 @@ pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> 
     };
     let valued = |word: &str, name: String, value: &str| match name.is_empty() || value.is_empty() {
         true => Err(format!("`{word}` needs a name and a value, as in --name=value.")),
-        false => Ok((name, Value::from(value))),
+        false => Ok((name.clone(), option_value(&name, value))),
     };
     let mut parsed = Words::default();
     let mut rest = words.iter();

@@ -41,6 +41,10 @@ impl CachePolicy {
         Some(Self { ttl_ms: ttl_ms.unwrap_or(MEDIUM), scope: scope.unwrap_or(Scope::Public) })
     }
 
+    pub fn private(self) -> Self {
+        Self { scope: Scope::Private, ..self }
+    }
+
     /// The shorter life and the more private scope; no policy if either has none. [CACHE-2]
     pub fn combine(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         let (a, b) = (a?, b?);

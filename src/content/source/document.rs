@@ -11,7 +11,7 @@ use crate::content::template::{Template, TemplateError};
 use crate::store::documents::Stored;
 use crate::store::flags::Flags;
 use crate::text::front::{loosely, lower_keys};
-use crate::text::scalar::texts;
+use crate::text::scalar::{boolean, texts};
 use crate::text::yaml::{Layout, YamlError};
 
 pub use crate::text::front::{MAX_FRONT_MATTER_BYTES, Split, parse_front_matter, split};
@@ -90,6 +90,12 @@ impl Document {
                 let globs = front.len() <= MAX_FRONT_MATTER_BYTES
                     && front.lines().any(|line| line.starts_with("globs:") || line.starts_with("contains:"));
                 let keys = if globs { loosely(front) } else { Map::new() };
+                // A slip elsewhere in the block must not serve a document that a flag hides.
+                let requirements = loosely(&front[..front.floor_char_boundary(MAX_FRONT_MATTER_BYTES)]);
+                let requirements = requirements.into_iter().filter(|(key, _)| key.starts_with("requires-"));
+                let typed =
+                    |(key, value): (String, Value)| (key, value.as_str().and_then(boolean).map_or(value, Value::Bool));
+                let keys = keys.into_iter().chain(requirements.map(typed)).collect();
                 ((keys, Layout::default()), (!globs).then(|| YamlError { line: error.line + lines(head), ..error }))
             }
         };

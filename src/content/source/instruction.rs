@@ -1,13 +1,5 @@
 //! What an agent is to do with a result: its disposition, and the documents' own instructions.
 
-use crate::text::likeness::ratio;
-
-/// Two sentences at least this alike say the same.
-const SAME: f64 = 0.85;
-/// Likeness costs the square of length and of number, so beyond these only equal sentences merge.
-const MAX_COMPARED_CHARS: usize = 400;
-const MAX_COMPARED_SENTENCES: usize = 100;
-
 /// Over several documents the highest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disposition {
@@ -53,20 +45,16 @@ impl Declared {
 pub fn merge(instructions: &[String]) -> Option<String> {
     let important: Vec<&str> = instructions.iter().filter_map(|text| text.trim_start().strip_prefix('^')).collect();
     let chosen = if important.is_empty() { instructions.join("\n") } else { important.join("\n") };
-    let mut kept: Vec<(&str, Vec<char>)> = Vec::new();
     let mut seen = std::collections::HashSet::new();
-    for sentence in sentences(&chosen).into_iter().filter(|sentence| seen.insert(sentence.to_lowercase())) {
-        let letters: Vec<char> = sentence.to_lowercase().chars().collect();
-        if kept.len() > MAX_COMPARED_SENTENCES || !kept.iter().any(|(_, other)| are_alike(&letters, other)) {
-            kept.push((sentence, letters));
-        }
-    }
-    (!kept.is_empty()).then(|| kept.iter().map(|(sentence, _)| *sentence).collect::<Vec<_>>().join("\n"))
+    let kept = Vec::from_iter(sentences(&chosen).into_iter().filter(|sentence| seen.insert(gist(sentence))));
+    (!kept.is_empty()).then(|| kept.join("\n"))
 }
 
-fn are_alike(a: &[char], b: &[char]) -> bool {
-    let at_best = 2.0 * a.len().min(b.len()) as f64 / (a.len() + b.len()) as f64;
-    a.len().max(b.len()) <= MAX_COMPARED_CHARS && at_best >= SAME && ratio(a, b) >= SAME
+/// The words of a sentence, without case, final marks and plural endings. Sentences that are merely
+/// alike are both kept, since "always" and "never" differ by a few letters.
+fn gist(sentence: &str) -> Vec<String> {
+    let singular = |word: &str| word.strip_suffix('s').filter(|stem| stem.len() > 4).unwrap_or(word).to_owned();
+    sentence.to_lowercase().trim_end_matches(['.', '!']).split_whitespace().map(singular).collect()
 }
 
 fn sentences(text: &str) -> Vec<&str> {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::document::{Document, Origin, with_plain_extensions};
+use super::document::{Document, Origin, with_plain_extensions, without_template_suffix};
 use super::guests::{Guests, is_reserved};
 use crate::os::{self, Evidence, Stamp};
 use crate::rules::tree::Barred;
@@ -89,7 +89,16 @@ impl Entry {
     /// Whether this file takes the place of `other`, which is in the same folder of a lower layer.
     pub fn shadows(&self, other: &Self) -> bool {
         self.is_folder == other.is_folder
-            && if self.is_folder { self.path == other.path } else { self.stem() == other.stem() }
+            && if self.is_folder { self.path == other.path } else { bare_name(self.name()) == bare_name(other.name()) }
+    }
+}
+
+/// A file's name without a template's suffix and `.md`. A profile is the same under either of YAML's endings. [DOC-1]
+pub(crate) fn bare_name(name: &str) -> std::borrow::Cow<'_, str> {
+    let name = without_template_suffix(name);
+    match name.strip_suffix(".yml") {
+        Some(stem) => format!("{stem}.yaml").into(),
+        None => name.strip_suffix(".md").unwrap_or(name).into(),
     }
 }
 
@@ -195,7 +204,7 @@ impl Library {
     /// With `is_name`, only `prefix` itself and its extensions are wanted, so `note7` need not look at `note70`.
     pub(crate) fn entries_for(&self, folder: &str, prefix: &str, is_name: bool) -> Result<Vec<Entry>, Problem> {
         let folder = normalise(folder);
-        // Shadowing goes by the name up to its first dot, so the whole family is looked at.
+        // A file with another ending may hide one that starts with `prefix`, so the whole family is looked at.
         let family = prefix.split('.').next().unwrap_or_default();
         let is_in_range = |entry: &&Entry| {
             entry.name().strip_prefix(family).is_some_and(|rest| !is_name || rest.bytes().next() <= Some(b'.'))

@@ -328,10 +328,11 @@ pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Fi
             .collect();
         let missing: Vec<&str> =
             form.missing(&options).into_iter().filter(|name| !defaults.contains_key(*name)).collect();
-        if missing.is_empty() {
-            form.take(&defaults, &mut options)?;
-        } else if !form.renders_anyway && dialogue.responses.get(&form.id) == Some(&Response::Cancel) {
+        // A person who cancels has not agreed to the defaults.
+        if !form.renders_anyway && dialogue.responses.get(&form.id) == Some(&Response::Cancel) {
             return Err(ContentError::Invalid(format!("The user did not answer: {} {STOP}", form.message)));
+        } else if missing.is_empty() {
+            form.take(&defaults, &mut options)?;
         } else if !(fell_back && form.renders_anyway) {
             return Err(ContentError::Invalid(format!(
                 "{} Ask the user, and give the answer as an option: {}.",

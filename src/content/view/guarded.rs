@@ -1,15 +1,11 @@
 //! What a repository's templates may see: no other project, nothing that the client told of itself, and
 //! none of the person's documents. [SHARE-2] [SHARE-3]
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::scene::{Computed, Reader, Scene};
 use crate::content::source::library::Library;
 use crate::machine::tasks::Task;
-use crate::store::StoreError;
-use crate::store::documents::{DocumentStore, Stored, Work};
 
 impl Scene<'_> {
     /// With only the built-in library and the repository's layers.
@@ -19,7 +15,7 @@ impl Scene<'_> {
 
     pub(crate) fn discreetly<T>(&self, library: &Library, work: impl FnOnce(&Scene<'_>) -> T) -> T {
         let (config, reader) = (self.config.without_projects(), &Discreet(self.reader));
-        work(&Scene { library, config, reader, documents: &NoDocuments, computed: Computed::default(), ..*self })
+        work(&Scene { library, config, reader, owners: &[], computed: Computed::default(), ..*self })
     }
 
     pub(crate) fn is_teams_category(&self, name: &str) -> bool {
@@ -69,21 +65,5 @@ impl Reader for Discreet<'_> {
 
     fn tool_prefix(&self) -> &str {
         self.0.tool_prefix()
-    }
-}
-
-struct NoDocuments;
-
-impl DocumentStore for NoDocuments {
-    fn list(&self, _: &str) -> Result<Arc<[Stored]>, StoreError> {
-        Ok(Arc::default())
-    }
-
-    fn all(&self) -> Result<Vec<Stored>, StoreError> {
-        Ok(Vec::new())
-    }
-
-    fn transact(&self, _: Work<'_>) -> Result<(), StoreError> {
-        Err(StoreError::Write("a repository stores no documents".into()))
     }
 }

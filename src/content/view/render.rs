@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::scene::Scene;
+use super::scene::{NAMES, Scene};
 use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, TEMPLATE_SUFFIXES, is_template};
 use crate::content::source::instruction::Declared;
 use crate::content::source::library::{Entry, Library};
 use crate::content::source::matching::{Underscores, search};
+use crate::content::template::Node;
 use crate::content::template::{self, Inputs, Template, TemplateError};
 use crate::text::paths::{depth, parent};
 use crate::text::paths::{join, normalise};
@@ -165,15 +166,26 @@ fn render_page(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<O
     if !document.is_allowed_by(scene.flags()) {
         return Ok(None);
     }
-    let mut rendered =
-        Rendered { declared: document.declared_type(), cache: document.cache(path), ..Rendered::default() };
+    let cache = document.cache(path).map(|policy| if scene.is_tenants { policy.private() } else { policy });
+    let mut rendered = Rendered { declared: document.declared_type(), cache, ..Rendered::default() };
     rendered.instructions.extend(instruction(scene, path, document, call)?);
-    if is_template(path) || (role == Role::Policy && document.template().is_ok()) {
+    if is_template(path) || (role == Role::Policy && has_only_our_tags(document, call)) {
         render_template(scene, page, call, &mut rendered)?;
     } else {
         rendered.text.clone_from(&document.body);
     }
     Ok(Some(rendered))
+}
+
+/// A policy may use variables without a template's suffix. But `${{ secrets.TOKEN }}` and
+/// `style={{color: red}}` are its text, and would render as nothing.
+fn has_only_our_tags(document: &Document, call: &Variables) -> bool {
+    let is_ours = |node: &Node| {
+        let Node::Variable { name, .. } = node else { return true };
+        let first = name.split('.').next().unwrap_or_default();
+        first == "project" || NAMES.contains(&first) || call.contains_key(first) || document.front.contains_key(first)
+    };
+    document.template().is_ok_and(|template| template.0.iter().all(is_ours))
 }
 
 fn render_template(

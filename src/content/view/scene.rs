@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::content::source::library::Library;
 use crate::machine::tasks::Task;
+use crate::store::StoreError;
 use crate::store::config::Config;
-use crate::store::documents::DocumentStore;
+use crate::store::documents::{DocumentStore, Listing};
 use crate::store::flags::Flags;
 use crate::store::project::Project;
 
@@ -58,6 +59,10 @@ pub struct Scene<'a> {
     pub config: &'a Config,
     pub project: Option<&'a Project>,
     pub documents: &'a dyn DocumentStore,
+    /// Whose stored documents are seen. The first to have a name hides the others'.
+    pub owners: &'a [String],
+    /// Another tenant may get other text for the same request, so no shared cache may keep it. [CACHE-4]
+    pub is_tenants: bool,
     pub reader: &'a dyn Reader,
     pub notes: &'a Notes,
     /// Top-level variables, each made when a template first names it.
@@ -73,6 +78,10 @@ impl Default for Computed {
 }
 
 impl Scene<'_> {
+    pub fn stored(&self, category: &str) -> Result<Listing, StoreError> {
+        self.documents.list(self.owners, category)
+    }
+
     pub fn flags(&self) -> &Flags {
         self.project.map_or(&self.config.global_flags, |project| &project.flags)
     }

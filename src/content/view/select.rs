@@ -106,16 +106,19 @@ impl<'a> Picker<'a> {
                 Err(problem) => selection.problems.push(problem),
             }
         }
-        let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
+        let stored = scene.stored(&category.name).unwrap_or_else(|error| {
             selection.problems.push(Problem::new(
                 ProblemKind::Unreadable,
                 &format!("the stored documents of {}", category.name),
                 error,
             ));
-            Arc::default()
+            Default::default()
         });
-        let matchers: Vec<Matcher> =
-            if stored.is_empty() { Vec::new() } else { patterns.iter().map(|pattern| Matcher::new(pattern)).collect() };
+        let matchers: Vec<Matcher> = if stored.iter().next().is_none() {
+            Vec::new()
+        } else {
+            patterns.iter().map(|pattern| Matcher::new(pattern)).collect()
+        };
         for stored in stored
             .iter()
             .filter(|stored| is_served(&stored.name) && matchers.iter().any(|matcher| matcher.matches(&stored.name)))
@@ -230,6 +233,20 @@ pub fn content(
             None => scene.notes.left_out(format_args!(
                 "{count} more documents, from {first} on: a result has at most {limit}. {advice}"
             )),
+        }
+    }
+    // In `guide/a+typo`, the one that is found must not pass for both. [HOST-5]
+    let typed = searches.iter().filter(|(search, _)| {
+        expression.contains(['+', ',']) && !documents.is_empty() && search.patterns != search.category.patterns
+    });
+    for (Search { category, patterns }, _) in typed.filter(|_| beyond_limit.is_empty() && problems.is_empty()) {
+        for pattern in patterns.iter().filter(|pattern| expression.contains(**pattern)) {
+            let matcher = Matcher::new(pattern);
+            if !documents.iter().any(|it| {
+                matcher.matches(&it.file) || it.category.name != category.name && it.path.starts_with(&category.dir)
+            }) {
+                scene.notes.add(format!("No document of `{}` matches `{pattern}`.", category.name));
+            }
         }
     }
     let is_chosen = |it: &&Selected<'_>| {

@@ -160,6 +160,15 @@ pub fn given<'a>(arguments: &'a Map<String, Value>, name: &str) -> Option<&'a Va
     }
 }
 
+/// The names of the arguments that are set, and that no parameter has.
+pub fn unknown<'a>(parameters: &'a [Parameter], arguments: &'a Map<String, Value>) -> impl Iterator<Item = &'a str> {
+    let wrapped = arguments.get("args").and_then(Value::as_object);
+    let flat = arguments.iter().filter(move |(name, _)| wrapped.is_none() || *name != "args");
+    let set = flat.chain(wrapped.into_iter().flatten()).filter(|(_, value)| !is_unset(value));
+    set.map(|(name, _)| name.as_str())
+        .filter(|name| *name != "session_id" && parameters.iter().all(|parameter| parameter.name != *name))
+}
+
 /// Arguments in their declared types.
 #[derive(Debug, Default)]
 pub struct Arguments(Vec<(&'static str, Value)>);
@@ -179,18 +188,11 @@ impl Arguments {
                 None => {}
             }
         }
-        let wrapped = arguments.get("args").and_then(Value::as_object);
-        for (name, value) in arguments
-            .iter()
-            .filter(|(name, _)| wrapped.is_none() || *name != "args")
-            .chain(wrapped.into_iter().flatten())
-        {
-            if name != "session_id" && !is_unset(value) && parameters.iter().all(|parameter| parameter.name != name) {
-                notes.add(format!(
-                    "Ignored the unknown argument `{name:.60}`.{}",
-                    suggest(name, parameters.iter().map(|parameter| parameter.name))
-                ));
-            }
+        for name in unknown(parameters, arguments) {
+            notes.add(format!(
+                "Ignored the unknown argument `{name:.60}`.{}",
+                suggest(name, parameters.iter().map(|parameter| parameter.name))
+            ));
         }
         Ok(Self(read))
     }

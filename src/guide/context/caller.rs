@@ -20,8 +20,16 @@ impl Caller {
     /// One that is no particular client: a person at a terminal, or a subscription.
     pub fn nameless(principal: Arc<Principal>, era: Era, role: Role, tenant: Arc<Tenant>) -> Self {
         let (revision, client_name, client_version) = Default::default();
-        let visitor =
-            Visitor { principal, era, revision, client_name, client_version, connection: None, extension: false };
+        let visitor = Visitor {
+            principal,
+            era,
+            revision,
+            client_name,
+            client_version,
+            connection: None,
+            extension: false,
+            is_agent_host: false,
+        };
         Self { visitor, role, tenant, dialogue: Dialogue::default() }
     }
 }

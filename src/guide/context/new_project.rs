@@ -9,8 +9,8 @@ use crate::content::source::library::Library;
 use crate::content::source::profiles;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
-use crate::os;
-use crate::root::{Identity, MAX_PATH_BYTES, Root};
+use crate::root::{Identity, Root};
+use crate::rules::git_dir::{GitDir, checkout_of};
 use crate::runtime::{Ledger, Session};
 use crate::store::config::Config;
 use crate::store::project::Project;
@@ -57,20 +57,16 @@ pub fn entry(
 
 /// The stored project of the checkout that this root is a linked worktree of. [RULE-3]
 fn main_checkout(ledger: &dyn Ledger, config: &Config, session: &Session) -> Option<Arc<Project>> {
+    let main = main_identity(ledger, session)?;
+    config.entry(&main.key())?.clone().ok().filter(|project| project.identity == main)
+}
+
+/// For a root in a linked worktree: the project at the same place in the main checkout.
+pub fn main_identity(ledger: &dyn Ledger, session: &Session) -> Option<Identity> {
     let is_own_name = Identity::of(&session.root) == session.identity;
     let root = Some(Path::new(session.root.as_str()))
         .filter(|root| is_own_name && root.is_absolute() && ledger.may_read_root())?;
-    let line = |path: &Path| os::read_text(path, 2 * MAX_PATH_BYTES as u64).ok();
-    let private = root.join(line(&root.join(".git"))?.strip_prefix("gitdir:")?.trim());
-    // A submodule has a `.git` file too, but no `commondir`.
-    let common = private.join(line(&private.join("commondir"))?.trim());
-    let stored = |common: &Path| {
-        let main = Root::parse(&common.to_string_lossy())
-            .ok()
-            .filter(|common| common.basename() == ".git")?
-            .join("..")
-            .ok()?;
-        config.entry(&Identity::of(&main).key())?.clone().ok().filter(|project| project.identity == Identity::of(&main))
-    };
-    stored(&common).or_else(|| stored(&os::resolve_links(&common)))
+    let top = checkout_of(root)?;
+    let main = GitDir::of(top)?.main_checkout()?.join(root.strip_prefix(top).ok()?);
+    Some(Identity::of(&Root::parse(main.to_str()?).ok()?))
 }

@@ -24,8 +24,38 @@ pub struct Docroots {
     pub shared: String,
     /// Whether this is the server's only tenant, whose `config.yaml` may name another docroot.
     pub follows_config: bool,
+    /// The docroot that it has if none is named, where that is known.
+    pub usual: Option<PathBuf>,
     pub allowed: Vec<PathBuf>,
     pub use_builtin: bool,
+}
+
+fn is_same_folder(written: &str, folder: &Path) -> bool {
+    os::own_path(written).is_ok_and(|path| os::resolve_links(&path) == os::resolve_links(folder))
+}
+
+impl Docroots {
+    fn is_usual(&self, written: &str) -> bool {
+        self.usual.as_ref().is_some_and(|usual| is_same_folder(written, usual))
+    }
+
+    /// The shared docroot. `config.yaml` decides, unless it only has the default that was written into it. [DOC-6]
+    pub fn in_force<'a>(&'a self, config: &'a Config) -> &'a str {
+        let is_chosen = |stored: &&str| self.follows_config && *stored != self.shared && !self.is_usual(stored);
+        config.docroot().filter(is_chosen).unwrap_or(&self.shared)
+    }
+
+    /// Says so if `--docroot` named a folder in vain, since `config.yaml` names another.
+    pub fn overruled_note(&self, config: &Config) -> Option<String> {
+        let stored = Some(self.in_force(config)).filter(|stored| *stored != self.shared)?;
+        let given = os::own_path(&self.shared).ok().filter(|_| self.usual.is_some() && !self.is_usual(&self.shared))?;
+        (!is_same_folder(stored, &given)).then(|| {
+            format!(
+                "--docroot {} is ignored, because config.yaml names the docroot {stored}. Put a repository's own documents in its .mcp-guide/docs.",
+                given.display()
+            )
+        })
+    }
 }
 
 pub struct Tenant {
@@ -34,9 +64,7 @@ pub struct Tenant {
     pub docroots: Docroots,
     pub(crate) shelves: Shelves,
     pub(crate) max_stored_bytes: u64,
-    /// The docroot that it has if none is named, where that is known.
-    usual_docroot: Option<PathBuf>,
-    /// With the docroot that it was made for.
+    /// With the docroot that `config.yaml` named when it was made.
     library: Mutex<Option<(String, Arc<Library>)>>,
 }
 
@@ -48,7 +76,7 @@ impl Tenant {
             docroots,
             shelves: Shelves::default(),
             max_stored_bytes: MAX_STORED_BYTES,
-            usual_docroot: None,
+
             library: Mutex::default(),
         }
     }
@@ -63,35 +91,11 @@ impl Tenant {
         Self { max_stored_bytes: bytes.unwrap_or(MAX_STORED_BYTES), ..self }
     }
 
-    pub(crate) fn with_usual_docroot(self, folder: PathBuf) -> Self {
-        Self { usual_docroot: Some(folder), ..self }
-    }
-
-    /// The docroot that `--docroot` named in vain, since `config.yaml` names another.
-    fn overruled_docroot(&self, config: &Config) -> Option<PathBuf> {
-        let stored =
-            config.docroot().filter(|stored| self.docroots.follows_config && *stored != self.docroots.shared)?;
-        let given = os::own_path(&self.docroots.shared)
-            .ok()
-            .filter(|given| self.usual_docroot.as_ref().is_some_and(|usual| usual != given))?;
-        (os::resolve_links(&given) != os::resolve_links(&os::own_path(stored).ok()?)).then_some(given)
-    }
-
-    pub(crate) fn overruled_note(&self, config: &Config) -> Option<String> {
-        let (given, stored) = (self.overruled_docroot(config)?, config.docroot()?);
-        Some(format!(
-            "--docroot {} is ignored, because config.yaml names the docroot {stored}. Put a repository's own documents in its .mcp-guide/docs.",
-            given.display()
-        ))
-    }
-
     /// The docroot in force, if it was named and is not there.
     pub(crate) fn missing_docroot(&self, config: &Config) -> Option<PathBuf> {
-        let docroot =
-            os::own_path(config.docroot().filter(|_| self.docroots.follows_config).unwrap_or(&self.docroots.shared))
-                .ok()?;
-        let is_named = os::resolve_links(self.usual_docroot.as_ref()?) != os::resolve_links(&docroot);
-        (is_named && !docroot.is_dir()).then_some(docroot)
+        let written = self.docroots.in_force(config);
+        let is_named = self.docroots.usual.is_some() && !self.docroots.is_usual(written);
+        os::own_path(written).ok().filter(|docroot| is_named && !docroot.is_dir())
     }
 
     /// Why the documents may not be those that the person expects. [DOC-6]
@@ -99,24 +103,24 @@ impl Tenant {
         let missing = self.missing_docroot(config);
         let missing = missing
             .map(|it| format!("The docroot {} does not exist, so none of its documents are served.", it.display()));
-        self.overruled_note(config).into_iter().chain(missing).collect()
+        self.docroots.overruled_note(config).into_iter().chain(missing).collect()
     }
 
     pub fn library(&self, config: &Config) -> Result<Arc<Library>, Failure> {
-        let Docroots { own, shared, follows_config, allowed, use_builtin } = &self.docroots;
-        let docroot = config.docroot().filter(|_| *follows_config).unwrap_or(shared);
+        let Docroots { own, allowed, use_builtin, .. } = &self.docroots;
+        let docroot = config.docroot().unwrap_or_default();
         let mut known = os::lock(&self.library);
         if let Some((_, library)) = known.as_ref().filter(|(made_for, _)| made_for == docroot) {
             return Ok(library.clone());
         }
         // Without the paths, which may be a client's. [LIFE-10]
-        if self.overruled_docroot(config).is_some() {
+        if self.docroots.overruled_note(config).is_some() {
             tracing::warn!("--docroot is ignored, because config.yaml names another docroot");
         }
         if self.missing_docroot(config).is_some() {
             tracing::warn!("the docroot does not exist, so none of its documents are served");
         }
-        let shared = os::own_path(docroot)
+        let shared = os::own_path(self.docroots.in_force(config))
             .map_err(|reason| Failure::of(ErrorType::ConfigRead, format!("The docroot can't be found: {reason}.")))?;
         let library =
             Arc::new(Library::new(own.iter().cloned().chain([shared]).collect(), allowed.clone(), *use_builtin));

@@ -14,7 +14,7 @@ use crate::machine::access::Action;
 use crate::machine::pwd::{self, Pwd};
 use crate::os;
 use crate::root::{Identity, Root};
-use crate::rules::checkout::checkout_of;
+use crate::rules::git_dir::checkout_of;
 use crate::runtime::{Request, Session, Target};
 use crate::store::config::Config;
 use crate::store::project::Project;

@@ -23,6 +23,7 @@ use crate::rules::team;
 use crate::runtime::{Ledger, Session};
 use crate::store::StoreError;
 use crate::store::config::Config;
+use crate::store::documents::{SHARED, owner};
 use crate::store::project::Project;
 
 /// The tools. They work on a view, so a view knows them only by this.
@@ -164,6 +165,15 @@ impl<'a> View<'a> {
         new_project::entry(&self.own_library, self.ledger, config, session)
     }
 
+    /// Whose stored documents this project sees: its own, its main checkout's, and the shared ones. [DOC-7]
+    pub(crate) fn owners(&self) -> &[String] {
+        let Ok(session) = self.site() else { return &[] };
+        session.owners.get_or_init(|| {
+            let main = new_project::main_identity(self.ledger, session);
+            [&session.identity].into_iter().chain(&main).map(owner).chain([SHARED.into()]).collect()
+        })
+    }
+
     pub fn scene(&self) -> Scene<'_> {
         self.scene_for(self)
     }
@@ -171,7 +181,18 @@ impl<'a> View<'a> {
     pub(crate) fn scene_for<'s>(&'s self, reader: &'s dyn Reader) -> Scene<'s> {
         let (library, config, project, documents) =
             (&*self.library, &*self.config, self.project.as_deref(), &*self.caller.tenant.documents);
-        Scene { library, config, project, documents, reader, notes: &self.notes, computed: Computed::default() }
+        let (owners, is_tenants) = (self.owners(), !self.caller.visitor.principal.tenant.is_empty());
+        Scene {
+            library,
+            config,
+            project,
+            documents,
+            owners,
+            is_tenants,
+            reader,
+            notes: &self.notes,
+            computed: Computed::default(),
+        }
     }
 }
 

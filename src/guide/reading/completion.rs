@@ -30,8 +30,7 @@ impl View<'_> {
             let files = searches
                 .iter()
                 .flat_map(|found| search(&self.library, &found.category.dir, &["**"], Underscores::Skip).files);
-            let stored =
-                searches.iter().filter_map(|found| self.caller.tenant.documents.list(&found.category.name).ok());
+            let stored = searches.iter().filter_map(|found| self.scene().stored(&found.category.name).ok());
             let stored: Vec<String> =
                 stored.flat_map(|list| Vec::from_iter(list.iter().map(|document| document.name.clone()))).collect();
             files

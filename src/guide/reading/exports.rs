@@ -1,15 +1,20 @@
 //! Exports: content that the agent keeps in a file of its own. The server writes none.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::content::actions::agent::Agent;
 use crate::content::view::render::{Role, render_named, variables};
-use crate::content::view::select::Content;
+use crate::content::view::select::{Content, MAX_RESULT_BYTES};
 use crate::guide::context::view::View;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
+use crate::os;
+use crate::rules::tree::{Barred, Tree};
 use crate::store::paths;
 use crate::store::project::Project;
+use crate::text::front::split;
 
 pub fn key(expression: &str, pattern: Option<&str>) -> String {
     format!("{expression}:{}", pattern.unwrap_or_default())
@@ -20,6 +25,32 @@ pub enum Wanted {
     Read,
     Create,
     Overwrite,
+}
+
+/// What an export's file holds. The agent writes it, and may have left it alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileState {
+    Holds,
+    Differs,
+    Missing,
+    /// The server does not read the folder that it is in.
+    Unseen,
+}
+
+pub fn state_of(view: &View<'_>, path: &str, content: &Content) -> FileState {
+    let root = view.session().ok().filter(|_| view.ledger.may_read_root()).map(|session| session.root.as_str());
+    let root = root.filter(|root| Path::new(root).is_absolute() && !paths::is_absolute(path));
+    let Some(root) = root.and_then(|root| os::canonical(root).ok()) else { return FileState::Unseen };
+    let tree = Tree::new(root.clone(), String::new(), root);
+    let mut visit = tree.visit();
+    let text = match visit.resolve(path) {
+        Ok(place) => visit.read(&place, MAX_RESULT_BYTES).unwrap_or_default(),
+        Err(Barred::Missing) => return FileState::Missing,
+        Err(_) => return FileState::Unseen,
+    };
+    // Tools that write a file may change its line ends and blank lines.
+    let is_content = |text: &str| text.split_whitespace().eq(content.text.split_whitespace());
+    if split(&text).is_some_and(|parts| is_content(parts.body)) { FileState::Holds } else { FileState::Differs }
 }
 
 /// What to do with the exported file, from `_system/_export`.

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::exports::FileState;
 use super::skills;
 use super::{exports, paging, rules};
 use crate::content::actions::commands::{self, Acted, Invocation, Prepared};
@@ -82,8 +83,22 @@ pub fn content(view: &View<'_>, expression: &str, pattern: Option<&str>, force: 
         view.notes.add(format!("The export {} is out of date, so this is the content itself.", export.path));
         return Ok(content);
     }
+    let doubt = match exports::state_of(view, &export.path, &content) {
+        FileState::Holds => String::new(),
+        FileState::Missing | FileState::Differs => {
+            view.notes.add(format!("{} does not hold the export, so this is the content itself.", export.path));
+            return Ok(content);
+        }
+        FileState::Unseen => {
+            let first_line = content.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+            format!(
+                "\nThe server can't see that file. Unless its text starts with {:?} after the front matter, it is another file: ask again with `force: true`.\n",
+                format!("{first_line:.80}")
+            )
+        }
+    };
     Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::Wanted::Read)?
-        .map_or(content, |text| Content { text, ..Content::default() }))
+        .map_or(content, |text| Content { text: text + &doubt, ..Content::default() }))
 }
 
 pub fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
@@ -161,7 +176,7 @@ pub fn prompt(turn: &Turn<'_>, arguments: &Map<String, Value>) -> Result<Outcome
     turn.project()?;
     let words: Vec<String> = PROMPT_ARGUMENTS
         .iter()
-        .map_while(|name| text(arguments.get(*name)?).filter(|word| !word.trim().is_empty()))
+        .filter_map(|name| text(arguments.get(*name)?).filter(|word| !word.trim().is_empty()))
         .collect();
     let Some((first, rest)) = words.split_first() else {
         return Err(Failure::argument(

@@ -69,10 +69,10 @@ impl Scoped {
                 Some(Ok(None)) | None => {}
             }
         }
-        let stored = scene.documents.list(&category.name).unwrap_or_else(|error| {
+        let stored = scene.stored(&category.name).unwrap_or_else(|error| {
             let whose = format!("the stored documents of {}", category.name);
             self.problems.push(Problem::new(ProblemKind::Unreadable, &whose, error));
-            Arc::default()
+            Default::default()
         });
         for stored in stored.iter().filter(|stored| is_served(&stored.name)) {
             let document = Document::stored(stored);

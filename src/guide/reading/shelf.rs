@@ -101,7 +101,8 @@ impl View<'_> {
     }
 
     fn stored(&self, project: &Project) -> Vec<Arc<[Stored]>> {
-        project.categories.keys().map(|name| self.caller.tenant.documents.list(name).unwrap_or_default()).collect()
+        let scene = self.scene();
+        project.categories.keys().flat_map(|name| scene.stored(name).unwrap_or_default().0).collect()
     }
 
     pub(crate) fn is_current(&self, made_from: &Option<MadeFrom>) -> bool {

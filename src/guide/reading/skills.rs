@@ -1,4 +1,5 @@
-//! The docroot's skills and the repository's, as one list. Of two with one name, the docroot's counts.
+//! The docroot's skills and the repository's, as one list. Of two with one name, the person's own counts,
+//! then the repository's, then the built-in one.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -18,8 +19,14 @@ fn scopes(view: &View<'_>) -> Vec<Arc<Scope>> {
     view.with_repository(|shelf| Ok(shelf.repository.as_mut().map(Repository::all))).ok().flatten().unwrap_or_default()
 }
 
+fn is_replaced(skill: &Skill, scopes: &[Arc<Scope>]) -> bool {
+    skill.entry.builtin_bytes().is_some()
+        && scopes.iter().flat_map(|scope| scope.skills()).any(|(rule, _)| rule.name == skill.name)
+}
+
 pub fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Content {
-    let (mut listed, scopes) = (Vec::from_iter(skills::all(&view.scene()).iter().map(Skill::listed)), scopes(view));
+    let (all, scopes) = (skills::all(&view.scene()), scopes(view));
+    let mut listed = Vec::from_iter(all.iter().filter(|skill| !is_replaced(skill, &scopes)).map(Skill::listed));
     let mut names = HashSet::<String>::from_iter(listed.iter().map(|skill| skill.name.clone()));
     let found = scopes.iter().flat_map(|scope| scope.skills());
     for (rule, _) in found.filter(|(rule, details)| !details.is_hidden && names.insert(rule.name.clone())) {
@@ -36,13 +43,18 @@ pub fn run(
     member: Option<&str>,
     run: impl FnOnce(&Skill) -> Result<Acted, Failure>,
 ) -> Result<Acted, Failure> {
-    let missing = match skills::find(&view.scene(), name) {
-        Err(missing @ ContentError::NotFound(_)) => missing,
-        found => return run(&found?),
-    };
     let scopes = scopes(view);
-    let (rule, _) =
-        scopes.iter().flat_map(|scope| scope.skills()).find(|(rule, _)| rule.name == name).ok_or(missing)?;
+    let of_repository = scopes.iter().flat_map(|scope| scope.skills()).find(|(rule, _)| rule.name == name);
+    let rule = match (skills::find(&view.scene(), name), of_repository) {
+        (Err(ContentError::NotFound(_)), Some((rule, _))) => rule,
+        (Ok(skill), Some((rule, _))) if is_replaced(&skill, &scopes) => rule,
+        (found, hidden) => {
+            if let Some((rule, _)) = hidden {
+                view.notes.add(format!("This skill of the docroot hides the repository's {}.", rule.path));
+            }
+            return run(&found?);
+        }
+    };
     let folder = parent(&rule.path);
     if let Some(member) = member.filter(|member| *member != ENTRY_POINT) {
         let place = if climbs(member) || is_absolute(member) { folder.into() } else { join(folder, member) };

@@ -15,6 +15,7 @@ use crate::guide::reading::skills;
 use crate::guide::reply::envelope::{Envelope, Outcome};
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
+use crate::store::documents::SHARED;
 
 pub const EXPRESSION: Parameter =
     required("expression", Kind::Text, "Categories or collections: \"guidelines\", \"lang/rust+go,review\"");
@@ -35,7 +36,7 @@ pub const TOOLS: &[Tool] = &[
         |turn, arguments| {
             let content =
                 read::content(turn, arguments.word("expression"), arguments.text("pattern"), arguments.is_on("force"))?;
-            turn.caller.tenant.overruled_note(&turn.config).into_iter().for_each(|note| turn.notes.add(note));
+            turn.caller.tenant.docroots.overruled_note(&turn.config).into_iter().for_each(|note| turn.notes.add(note));
             Ok(page(turn, content, arguments)?.into())
         },
     ),
@@ -123,7 +124,7 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
     }
     if arguments.text("source") != Some("files") {
         for stored in scene
-            .of_category(&category.name, |scene| scene.documents.list(&category.name))?
+            .of_category(&category.name, |scene| scene.stored(&category.name))?
             .iter()
             .filter(|stored| is_wanted(&stored.name) || is_wanted(without_template_suffix(&stored.name)))
         {
@@ -137,6 +138,9 @@ fn list_files(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fai
             (row["metadata"], row["source_type"], row["source_path"]) =
                 (metadata.into(), json!(stored.source_type), json!(stored.source));
             (row["created_at"], row["updated_at"]) = (json!(stored.created_at), json!(stored.updated_at));
+            if stored.project != SHARED {
+                row["shared"] = false.into();
+            }
             rows.push(row);
         }
     }

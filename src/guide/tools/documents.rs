@@ -14,8 +14,9 @@ use crate::guide::reply::envelope::Outcome;
 use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
+use crate::root::{Identity, Root};
 use crate::store::StoreError;
-use crate::store::documents::{Stored, Transaction, timestamp};
+use crate::store::documents::{SHARED, Stored, Transaction, owner, timestamp};
 use crate::text::front::{parse_front_matter, split};
 use crate::text::markdown::is_markdown;
 use crate::text::paths;
@@ -23,7 +24,10 @@ use crate::text::wording::count;
 
 const MAX_NAME_BYTES: usize = 255;
 const MAX_METADATA_BYTES: usize = 1 << 20;
+/// Two files may have one name, so these keys of the metadata tell them apart: the path, where it is not
+/// the name; and for a shared document the project that stored it.
 const SENT_FROM: &str = "sent-from";
+const SENT_BY: &str = "sent-by";
 const CATEGORY: Parameter = required("category", Kind::Text, "");
 const NAME: Parameter = required("name", Kind::Text, "");
 const METADATA_CHANGES: [&str; 3] = ["metadata_add", "metadata_replace", "metadata_clear"];
@@ -45,7 +49,10 @@ pub const TOOLS: &[Tool] = &[
         update,
     ),
     tool("document_remove", Action::Write, "Delete a stored document.", &[CATEGORY, NAME], |turn, arguments| {
-        transact(turn, |store| existing(store, arguments).and_then(|document| Ok(store.remove(&document)?)))?;
+        transact(turn, |store| {
+            let document = note_if_not_own(turn, existing(turn, store, arguments)?);
+            Ok(store.remove(&document)?)
+        })?;
         done(json!({"category": arguments.word("category"), "name": arguments.word("name")}))
     })
     .destructive(),
@@ -73,9 +80,31 @@ fn transact<T>(
     result
 }
 
-fn existing(store: &mut dyn Transaction, arguments: &Arguments) -> Result<Stored, Failure> {
+/// The document that this project sees under a name.
+fn visible(
+    view: &View<'_>,
+    store: &mut dyn Transaction,
+    category: &str,
+    name: &str,
+) -> Result<Option<Stored>, Failure> {
+    for owner in view.owners() {
+        if let Some(document) = store.find(owner, Some(category), Some(name))?.pop() {
+            return Ok(Some(document));
+        }
+    }
+    Ok(None)
+}
+
+fn note_if_not_own(view: &View<'_>, document: Stored) -> Stored {
+    if document.project != SHARED && view.owners().first() != Some(&document.project) {
+        view.notes.add(format!("`{}` is the main checkout's document.", document.name));
+    }
+    document
+}
+
+fn existing(view: &View<'_>, store: &mut dyn Transaction, arguments: &Arguments) -> Result<Stored, Failure> {
     let (category, name) = (arguments.word("category"), arguments.word("name"));
-    store.find(category, Some(name))?.pop().ok_or_else(|| {
+    visible(view, store, category, name)?.ok_or_else(|| {
         Failure::not_found(format!(
             "No document `{name}` is stored in `{category}`; category_list_files shows those that are."
         ))
@@ -109,6 +138,24 @@ fn metadata_text(metadata: Map<String, Value>) -> Result<Option<String>, Failure
     }
 }
 
+/// One spelling for each file: from the root if it lies there.
+fn sent_path(root: &Root, given: &str) -> String {
+    let whole =
+        root.join(&given.replace('\\', "/")).ok().filter(|_| !given.contains("://") || given.starts_with("file:"));
+    whole.map_or(given.into(), |whole| root.relative(&whole).unwrap_or(whole.as_str()).replace('\\', "/"))
+}
+
+/// The file or page that a document was made from, in words. Only the same one replaces it unasked. [DOC-7]
+fn origin(document: &Stored) -> String {
+    let metadata = document.metadata();
+    let path = metadata.get(SENT_FROM).and_then(Value::as_str).unwrap_or(&document.name);
+    let place = if document.source_type == "url" { &document.source } else { path };
+    match metadata.get(SENT_BY).and_then(Value::as_str) {
+        Some(project) => format!("{place} of the project {project}"),
+        None => place.into(),
+    }
+}
+
 /// `send_file_content` with a category. Whatever keeps the document out is a failure. [HOST-5]
 pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     if !view.may(Action::Write) {
@@ -135,22 +182,14 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     metadata.extend(arguments.get("metadata").and_then(Value::as_object).cloned().unwrap_or_default());
     metadata.insert("content-type".into(), if is_markdown(content) { "text/markdown" } else { "text/plain" }.into());
     metadata.insert("type".into(), arguments.text("type").unwrap_or("agent/instruction").into());
-    // Two files may have one name, so the path is kept to tell them apart.
-    let path = Some(arguments.word("path").replace('\\', "/"))
-        .filter(|path| path.contains('/') && arguments.text("name").is_none());
-    metadata.extend(path.clone().map(|path| (SENT_FROM.into(), path.into())));
-    let is_another_file = |old: &Stored| {
-        let ends = |long: &str, short: &str| {
-            format!("/{long}").ends_with(&format!("/{}", paths::normalise(short).trim_start_matches('/')))
-        };
-        old.metadata()
-            .get(SENT_FROM)
-            .and_then(Value::as_str)
-            .zip(path.as_deref())
-            .is_some_and(|(old, new)| !ends(old, new) && !ends(new, old))
-    };
+    let (session, is_shared) = (view.session()?, arguments.is_on("shared"));
+    let path = sent_path(&session.root, arguments.word("path"));
+    metadata.retain(|key, _| key != SENT_FROM && key != SENT_BY);
+    metadata.extend((path != name).then(|| (SENT_FROM.into(), path.into())));
+    metadata.extend(is_shared.then(|| (SENT_BY.into(), session.key.as_str().into())));
     let source = arguments.text("source").unwrap_or("file");
     let new = Stored {
+        project: if is_shared { SHARED.into() } else { owner(&session.identity) },
         category: category.name.clone(),
         name: name.into(),
         source: source.into(),
@@ -165,7 +204,7 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
         created_at: timestamp(),
         updated_at: timestamp(),
     };
-    let replaced = transact(view, |store| match store.find(&new.category, Some(name))?.pop() {
+    let replaced = transact(view, |store| match store.find(&new.project, Some(&new.category), Some(name))?.pop() {
         // The same write again, after a broken stream. [MCP-8]
         Some(old)
             if (&old.content, &old.metadata, &old.source, old.mtime)
@@ -173,11 +212,11 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
         {
             Ok(None)
         }
-        Some(old) if is_another_file(&old) && !arguments.is_on("force") => Err(Failure::argument(
+        Some(old) if origin(&old) != origin(&new) && !arguments.is_on("force") => Err(Failure::argument(
             "name",
             format_args!(
                 "`{name}` is stored already, from {}; give another name, or pass force to replace it",
-                old.metadata()[SENT_FROM]
+                origin(&old)
             ),
         )),
         Some(old) if old.mtime >= new.mtime && !arguments.is_on("force") => Err(Failure::argument(
@@ -193,6 +232,13 @@ pub fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     replaced
         .into_iter()
         .for_each(|bytes| view.notes.add(format!("It replaced the stored `{name}`, of {}.", count(bytes, "byte"))));
+    let listing = view.scene().stored(&category.name).unwrap_or_default();
+    let namesakes = listing.0.iter().flat_map(|documents| documents.iter());
+    if namesakes.filter(|document| document.name.eq_ignore_ascii_case(name)).count() > 1 {
+        view.notes.add(format!(
+            "There are now several documents `{name}`, and this project sees only its own. The others are shared, or the main checkout's."
+        ));
+    }
     if !is_served(name) || !category.patterns.iter().any(|pattern| Matcher::new(pattern).matches(name)) {
         view.notes.add(format!(
             "It is stored, but no pattern of `{}` serves it; category_collection_update can add one.",
@@ -218,10 +264,10 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     }
     let object = |field: &str| arguments.get(field).and_then(Value::as_object).cloned();
     done(transact(turn, |store| {
-        let old = existing(store, arguments)?;
+        let old = note_if_not_own(turn, existing(turn, store, arguments)?);
         let (category, name) =
             (arguments.text("new_category").unwrap_or(&old.category), arguments.text("new_name").unwrap_or(&old.name));
-        if store.find(category, Some(name))?.iter().any(|other| *other != old) {
+        if visible(turn, store, category, name)?.is_some_and(|other| other != old) {
             return Err(Failure::of(
                 ErrorType::Unknown,
                 format!("`{category}` already has a document `{name}`; remove that one first."),
@@ -233,6 +279,11 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         );
         metadata.extend(object("metadata_add").unwrap_or_default());
         metadata.retain(|key, _| !cleared.contains(key));
+        // Without its path, another file of the new name would pass for this one.
+        let path = old.metadata().remove(SENT_FROM).unwrap_or(old.name.as_str().into());
+        if path != name && object("metadata_replace").is_none() && !cleared.iter().any(|key| key == SENT_FROM) {
+            metadata.entry(SENT_FROM).or_insert(path);
+        }
         let new = Stored {
             category: category.into(),
             name: name.into(),
@@ -253,13 +304,16 @@ pub fn carry_along(
     new: &str,
     rename: impl FnOnce(&mut Turn<'_>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    if old.eq_ignore_ascii_case(new) || turn.caller.tenant.documents.list(old)?.is_empty() {
+    if old.eq_ignore_ascii_case(new) || turn.scene().stored(old)?.iter().next().is_none() {
         return rename(turn);
     }
     let copied = transact(turn, |store| {
-        let documents = store.find(old, None)?;
+        let mut documents = Vec::new();
+        for owner in turn.owners() {
+            documents.extend(store.find(owner, Some(old), None)?);
+        }
         for document in &documents {
-            match store.find(new, Some(&document.name))?.pop() {
+            match store.find(&document.project, Some(new), Some(&document.name))?.pop() {
                 None => store.put(None, &Stored { category: new.into(), ..document.clone() })?,
                 Some(other) if (&other.content, &other.metadata) == (&document.content, &document.metadata) => {}
                 Some(other) => {
@@ -282,10 +336,46 @@ pub fn carry_along(
         return Ok(());
     }
     transact(turn, |store| {
-        Ok(store
-            .find(old, None)?
-            .iter()
-            .filter(|document| copied.contains(document))
-            .try_for_each(|document| store.remove(document))?)
+        for document in &copied {
+            if store.find(&document.project, Some(old), Some(&document.name))?.contains(document) {
+                store.remove(document)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Copies another project's own documents into this one, as after a move. Gives their number, and a
+/// warning for each that this project had already with another text. [DOC-7]
+pub fn copy_from(view: &View<'_>, source: &Identity, force: bool) -> Result<(usize, Vec<String>), Failure> {
+    let (from, to) = (owner(source), owner(&view.session()?.identity));
+    let mut has_any = false;
+    for category in view.project()?.categories.keys() {
+        has_any |= view.caller.tenant.documents.list(std::slice::from_ref(&from), category)?.iter().next().is_some();
+    }
+    if !has_any {
+        return Ok(Default::default());
+    }
+    transact(view, |store| {
+        let (mut added, mut warnings) = (0, Vec::new());
+        for document in store.find(&from, None, None)? {
+            let copy = Stored { project: to.clone(), ..document };
+            let name = format!("{}/{}", copy.category, copy.name);
+            match store.find(&to, Some(&copy.category), Some(&copy.name))?.pop() {
+                None => {
+                    store.put(None, &copy)?;
+                    added += 1;
+                }
+                Some(own) if (&own.content, &own.metadata) == (&copy.content, &copy.metadata) => {}
+                Some(own) if force => {
+                    store.put(Some(&own), &copy)?;
+                    warnings.push(format!("The document {name} was replaced."));
+                }
+                Some(_) => {
+                    warnings.push(format!("The document {name} differs, and was kept; pass force to replace it."))
+                }
+            }
+        }
+        Ok((added, warnings))
     })
 }

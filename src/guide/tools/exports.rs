@@ -10,8 +10,9 @@ use crate::content::view::render::{Role, render_named};
 use crate::content::view::select;
 use crate::guide::context::arguments::{Arguments, Kind, optional, required};
 use crate::guide::context::turn::{Turn, remove};
-use crate::guide::reading::exports::{Wanted, destination, directions, key};
+use crate::guide::reading::exports::{FileState, Wanted, destination, directions, key, state_of};
 use crate::guide::reply::envelope::{Envelope, Outcome};
+use crate::guide::reply::error_type::ErrorType;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 use crate::store::paths;
@@ -66,10 +67,24 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     let content = content
         .ok_or_else(|| Failure::not_found(format!("No document matches `{expression}`, so nothing was exported.")))?;
     let key = key(expression, pattern);
-    // Told only to create it, the agent would keep the old file, and the record would hide the change.
-    let is_outdated =
-        project.exports.get(&key).is_some_and(|old| old.path == path && old.metadata_hash != content.fingerprint);
-    let wanted = if arguments.is_on("force") || is_outdated { Wanted::Overwrite } else { Wanted::Create };
+    // Told only to create it, the agent would keep the old file, and the record would point to that.
+    let is_taken = match state_of(turn, &path, &content) {
+        FileState::Holds | FileState::Missing => false,
+        FileState::Differs => true,
+        FileState::Unseen => project
+            .exports
+            .iter()
+            .any(|(other, old)| old.path == path && (*other != key || old.metadata_hash != content.fingerprint)),
+    };
+    if is_taken && !arguments.is_on("force") {
+        return Err(Failure::of(
+            ErrorType::SafeguardPrevented,
+            format!(
+                "{path} holds other text, so nothing was exported. Give another path, or pass force to overwrite it."
+            ),
+        ));
+    }
+    let wanted = if arguments.is_on("force") { Wanted::Overwrite } else { Wanted::Create };
     let instruction = directions(turn, &path, (expression, pattern), &content, wanted)?;
     turn.save_project(|project, entry| {
         // One file holds one export.

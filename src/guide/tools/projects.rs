@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::documents;
 use super::tool::{Tool, done, tool};
+use crate::content::source::profiles;
 use crate::guide::context::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::guide::context::turn::Turn;
 use crate::guide::context::view::View;
@@ -16,7 +18,7 @@ use crate::root::{MAX_NAME_CHARS, is_name};
 use crate::runtime::Target;
 use crate::store::config::Config;
 use crate::store::project::Project;
-use crate::text::wording::suggest;
+use crate::text::wording::{count, suggest};
 
 const VERBOSE: Parameter = optional("verbose", Kind::Boolean, "Settings, not just names");
 
@@ -51,11 +53,11 @@ pub const TOOLS: &[Tool] = &[
     tool(
         "clone_project",
         Action::Write,
-        "Copy another project's configuration into the bound project.",
+        "Copy another project's configuration and stored documents into the bound project.",
         &[
             required("from_project", Kind::Text, "Name or key"),
             optional("merge", Kind::Boolean, "Default true; false replaces everything"),
-            optional("force", Kind::Boolean, "Needed to replace existing categories"),
+            optional("force", Kind::Boolean, "Needed to replace what was changed in this project"),
             optional("to_project", Kind::Text, "").hidden(),
         ],
         clone_project,
@@ -193,14 +195,15 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
         ));
     }
     let session = turn.session()?.clone();
-    done(
-        turn.save(|view, config, whole| {
+    let force = arguments.is_on("force");
+    let (mut report, mut warnings, source) = turn.save(|view, config, whole| {
             let target = view.ensure_entry(config, whole, &session)?;
             let (source, key) = clone_source(view, config, wanted)?;
-            if !(merge || arguments.is_on("force") || (target.categories.is_empty() && target.collections.is_empty())) {
+            let is_blank = target.categories.is_empty() && target.collections.is_empty() && target.own_flags.0.is_empty() && target.exports.is_empty();
+            if !(merge || force || is_blank) {
                 return Err(Failure::of(
                     ErrorType::SafeguardPrevented,
-                    "That would replace this project's categories and collections; pass force to do so, or merge.",
+                    "That would replace this project's categories, collections and flags; pass force to do so, or merge.",
                 ));
             }
             if let Some(shared) = &view.shared {
@@ -218,18 +221,29 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
             let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
             let mut report = json!({"from_project": wanted, "to_project": target.identity.name});
             let mut warnings = Vec::new();
+            // What a new project starts with is nobody's work, and may go. [CONF-2]
+            let fresh = profiles::new_project(&view.own_library, &target.identity)?;
+            let mut may_replace = |what: String, old: &Value, new: &Value, usual: &Value| {
+                if old != new && old != usual {
+                    warnings.push(if force {
+                        format!("{what} was replaced; it held {old}.")
+                    } else {
+                        format!("{what} was changed in this project, and was kept; pass force to replace it.")
+                    });
+                }
+                force || old == new || old == usual
+            };
             for section in ["categories", "collections", "project_flags", "exports"] {
                 if !merge {
                     to[section] = json!({});
                 }
                 let (mut added, mut overwritten) = (0, 0);
                 for (name, item) in from[section].as_object().into_iter().flatten() {
-                    let old = to[section].get(name).cloned();
-                    *(if old.is_some() { &mut overwritten } else { &mut added }) += 1;
-                    warnings.extend(
-                        old.filter(|old| old != item)
-                            .map(|_| format!("`{name}` in {section} differed, and was replaced.")),
-                    );
+                    match to[section].get(name) {
+                        None => added += 1,
+                        Some(old) if may_replace(format!("`{name}` in {section}"), old, item, &fresh[section][name]) => overwritten += 1,
+                        Some(_) => continue,
+                    }
                     to[section][name] = item.clone();
                 }
                 if matches!(section, "categories" | "collections") {
@@ -241,15 +255,18 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
                 ("allowed_write_paths", &target.write_paths, &source.write_paths),
                 ("additional_read_paths", &target.read_paths, &source.read_paths),
             ] {
-                warnings.extend((old != new).then(|| format!("{list} was replaced; it held: {}.", old.join(", "))));
-                to[list] = json!(new);
+                if may_replace(list.into(), &json!(old), &json!(new), &fresh[list]) {
+                    to[list] = json!(new);
+                }
             }
-            if !warnings.is_empty() {
-                warnings.insert(0, format!("{} settings were replaced.", warnings.len()));
-            }
-            report["warnings"] = warnings.into();
-            Ok(report)
+            Ok((report, warnings, source))
         })
-        .map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?,
-    )
+        .map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?;
+    let (added, of_documents) = documents::copy_from(turn, &source.identity, force)?;
+    warnings.extend(of_documents);
+    if !warnings.is_empty() {
+        warnings.insert(0, format!("{} differed.", count(warnings.len(), "setting")));
+    }
+    (report["documents_added"], report["warnings"]) = (added.into(), warnings.into());
+    done(report)
 }

@@ -42,6 +42,7 @@ pub const TOOLS: &[Tool] = &[
             )
             .writing(),
             optional("metadata", Kind::Object, "").writing(),
+            optional("shared", Kind::Boolean, "Store it for all projects, not just this one").writing(),
         ],
         send_file,
     )

@@ -25,7 +25,7 @@ pub struct Tool {
     /// It may put questions to the user.
     pub(crate) may_ask: bool,
     pub(crate) is_read_only: bool,
-    is_destructive: bool,
+    pub(crate) is_destructive: bool,
     pub(crate) parameters: &'static [Parameter],
     pub(crate) run: Run,
 }

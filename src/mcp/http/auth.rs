@@ -1,8 +1,9 @@
 //! `--auth FILE`: the tenants, and the tokens that open them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -21,6 +22,8 @@ use crate::text::yaml;
 pub use super::verdict::{Denied, role};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
+/// An editor may leave the file empty or missing for a moment while it saves.
+const SAVING: Duration = Duration::from_secs(2);
 
 /// Opens a tenant's stores, given its name and its own docroot.
 pub type OpenTenant = Box<dyn Fn(&str, Option<PathBuf>) -> Tenant + Send + Sync>;
@@ -47,6 +50,25 @@ struct Directory {
     /// By the token's SHA-256.
     tokens: HashMap<String, (Arc<Principal>, Role)>,
     issuer: Option<Arc<Issuer>>,
+    /// The text that stands for each token, by its SHA-256, and for the issuer, under `oauth`.
+    entries: HashMap<String, String>,
+}
+
+/// YAML without its comments and spacing.
+fn essence(text: &str) -> String {
+    text.lines().flat_map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#'))).collect()
+}
+
+impl Directory {
+    /// What a broken file still grants: only what stands in it as it stood in this good one. [TEAM-9]
+    fn still_in(&self, broken: &str) -> Self {
+        let broken = essence(broken);
+        let stands = |key: &str| self.entries.get(key).is_some_and(|entry| broken.contains(entry));
+        let (mut tenants, mut tokens) = (self.tenants.clone(), self.tokens.clone());
+        tenants.retain(|name, _| broken.contains(&format!("{name}:")));
+        tokens.retain(|hash, _| stands(hash));
+        Self { tenants, tokens, issuer: self.issuer.clone().filter(|_| stands("oauth")), entries: HashMap::new() }
+    }
 }
 
 pub struct Auth {
@@ -63,6 +85,8 @@ struct Last {
     /// What was last read, good or not, so that one fault is logged once.
     read: Option<Result<String, String>>,
     good: Arc<Directory>,
+    /// While the file is broken: from when on only this much of the good one holds.
+    broken: Option<(Instant, Arc<Directory>)>,
 }
 
 fn read(path: &Path) -> Result<String, String> {
@@ -78,27 +102,37 @@ impl Auth {
             .clone()
             .and_then(|text| auth.parse(&text, &Directory::default()))
             .map_err(|reason| format!("{}: {reason}", auth.path.display()))?;
-        *os::lock(&auth.last) = Last { stamp: None, read: Some(text), good: good.into() };
+        *os::lock(&auth.last) = Last { stamp: None, read: Some(text), good: good.into(), broken: None };
         Ok(Arc::new(auth))
     }
 
-    /// An edit holds from the next request on. A broken one keeps the last good file. [TEAM-9]
+    /// An edit holds from the next request on. A broken one adds nothing, and still revokes. [TEAM-9]
     fn directory(&self) -> Arc<Directory> {
         let (stamp, mut last) = (Stamp::read(&self.path), os::lock(&self.last));
         if stamp.is_none() || last.stamp != stamp {
-            last.stamp = stamp.filter(Stamp::is_settled);
             let text = read(&self.path);
+            last.stamp = stamp.filter(|stamp| stamp.is_settled() && text.is_ok());
             if last.read.as_ref() != Some(&text) {
                 match text.clone().and_then(|text| self.parse(&text, &last.good)) {
-                    Ok(good) => last.good = good.into(),
+                    Ok(good) => (last.good, last.broken) = (good.into(), None),
                     Err(reason) => {
-                        tracing::error!(?reason, "the auth file is broken, so the last good one stays in force")
+                        tracing::error!(?reason, "the auth file is broken, so only its unchanged tokens go on working");
+                        let from = last.broken.as_ref().map_or_else(|| self.end_of_saving(), |(from, _)| *from);
+                        last.broken = Some((from, last.good.still_in(&text.clone().unwrap_or_default()).into()));
                     }
                 }
                 last.read = Some(text);
             }
         }
-        last.good.clone()
+        let left = last.broken.as_ref().filter(|(from, _)| Instant::now() >= *from);
+        left.map_or(&last.good, |(_, left)| left).clone()
+    }
+
+    /// It counts from the edit, which may be long before the request that notices it.
+    fn end_of_saving(&self) -> Instant {
+        let metadata = self.path.metadata().or_else(|_| self.path.with_file_name("").metadata());
+        let age = metadata.map_or(SAVING, |metadata| os::changed(&metadata).elapsed().unwrap_or_default());
+        Instant::now() + SAVING.saturating_sub(age)
     }
 
     fn parse(&self, text: &str, before: &Directory) -> Result<Directory, String> {
@@ -117,6 +151,8 @@ impl Auth {
             return Err(at(&[key], &format!("`{key}` is unknown; the keys are `tenants` and `oauth`")));
         }
         let mut directory = Directory::default();
+        let written = |layout: &yaml::Layout| essence(text.get(layout.span.clone()).unwrap_or_default());
+        directory.entries.extend(parsed.layout.at(&["oauth"]).map(|layout| ("oauth".into(), written(layout))));
         for (name, entry) in tenants {
             let wrong = |reason: String| at(&["tenants", name], &format!("in the tenant `{name}`: {reason}"));
             // The name is also a folder's, on file systems that may ignore case.
@@ -144,7 +180,11 @@ impl Auth {
                 ));
             }
             directory.tenants.insert(name.clone(), tenant);
-            for token in entry.tokens.into_iter().flatten() {
+            let layouts = parsed.layout.at(&["tenants", name, "tokens"]).map_or(&[][..], |list| &list.children);
+            for (position, token) in entry.tokens.into_iter().flatten().enumerate() {
+                let entry = layouts.get(position).map(|item| written(&item.value));
+                let entry = entry.filter(|entry| entry.contains(&token.sha256));
+                directory.entries.extend(entry.map(|entry| (token.sha256.to_ascii_lowercase(), entry)));
                 let role = role(&token.role)
                     .ok_or_else(|| wrong(format!("the role of `{}` must be reader or editor", token.name)))?;
                 if !is_name(&token.name, MAX_NAME_CHARS)
@@ -157,6 +197,18 @@ impl Auth {
                 if directory.tokens.insert(token.sha256.to_ascii_lowercase(), (principal, role)).is_some() {
                     return Err(wrong("one of its tokens is listed twice in the file".into()));
                 }
+            }
+        }
+        let docroots = directory
+            .tenants
+            .iter()
+            .filter_map(|(name, tenant)| Some((os::resolve_links(tenant.docroots.own.as_ref()?), name)));
+        let docroots = BTreeMap::from_iter(docroots);
+        for (docroot, name) in &docroots {
+            if let Some(outer) = docroot.ancestors().skip(1).find_map(|above| docroots.get(above)) {
+                let reason =
+                    format!("the docroot of `{name}` lies inside that of `{outer}`, which could read it; move it out");
+                return Err(at(&["tenants", name], &reason));
             }
         }
         if let Some(settings) = typed::<Option<_>>(&parsed.value["oauth"]).map_err(|reason| at(&["oauth"], &reason))? {

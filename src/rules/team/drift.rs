@@ -13,8 +13,7 @@ use crate::text::problem::Problem;
 impl Team {
     /// The digest of each file below a resolved folder; empty for what is not text, or is a link.
     pub fn digests(&self, folder: &str) -> BTreeMap<String, String> {
-        let top = self.tree.top.join(folder);
-        let (tree, mut paths) = (Tree::new(top.clone(), String::new(), top), Vec::new());
+        let (tree, mut paths) = (Tree::of_pack(self.tree.top.join(folder)), Vec::new());
         let mut visit = tree.visit();
         walk(&mut visit, "", |walked| {
             paths.extend((!walked.is_folder && walked.name != ".DS_Store").then(|| walked.path()))
@@ -49,10 +48,14 @@ impl Team {
                         &file(path),
                         1,
                         format!(
-                            "it differs from the lock; restore it with git or {fix}, and override it with a rule of your own"
+                            "it differs from the lock; restore it with git or {fix}, with --force, and override it with a rule of your own"
                         ),
                     ),
-                    None => add(&file(path), 1, format!("it is not in the lock; move it out of the pack, or {fix}")),
+                    None => add(
+                        &file(path),
+                        1,
+                        format!("it is not in the lock; move it out of the pack, or {fix}, with --force"),
+                    ),
                 }
             }
             for path in locked.files.keys().filter(|path| !there.contains_key(*path)) {

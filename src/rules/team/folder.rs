@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::{self, Fault, ProjectFile};
 use super::lock::{self, Lock};
 use crate::os::{self, Evidence};
-use crate::rules::checkout::checkout_of;
+use crate::rules::git_dir::checkout_of;
 use crate::rules::tree::{Barred, Tree, Visit};
 use crate::text::paths::below;
 use crate::text::paths::{down_to, join};

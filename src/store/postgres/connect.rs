@@ -4,50 +4,22 @@ use std::time::Duration;
 
 use deadpool_postgres::{Manager, Pool, Runtime};
 use futures_util::StreamExt;
-use percent_encoding::percent_decode_str;
+
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::sync::broadcast;
 use tokio_postgres::{AsyncMessage, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::parameters::Parameters;
 use crate::os;
 
 const POOL_SIZE: usize = 16;
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
-/// libpq's parameters that name files, which the driver does not know.
-const FILES: [&str; 3] = ["sslrootcert", "sslcert", "sslkey"];
-
-/// The text without those, and their values. It is a URL, or `key=value` words.
-fn without_files(text: &str) -> (String, [Option<String>; 3]) {
-    let is_url = text.contains("://");
-    let (start, parameters, separator) = if is_url {
-        text.split_once('?').map_or((text, "", "&"), |(start, rest)| (start, rest, "&"))
-    } else {
-        ("", text, " ")
-    };
-    let (mut kept, mut files) = (Vec::new(), [const { None }; 3]);
-    for parameter in parameters.split(separator) {
-        let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
-        match (FILES.iter().position(|name| *name == key), parameter) {
-            (Some(at), _) => files[at] = Some(percent_decode_str(value.trim_matches('\'')).decode_utf8_lossy().into()),
-            // The certificate and host name are always verified, so libpq's stricter modes are `require`.
-            (None, "sslmode=verify-full" | "sslmode=verify-ca") => kept.push("sslmode=require"),
-            (None, "sslmode=allow") => kept.push("sslmode=prefer"),
-            (None, _) => kept.push(parameter),
-        }
-    }
-    (format!("{start}{}{}", if is_url { "?" } else { "" }, kept.join(separator)), files)
-}
-
 pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
-    let (url, [root, certificate, key]) = without_files(url);
-    let mut settings: Config = url.parse().map_err(|error: tokio_postgres::Error| {
-        // It names the parameter, and never quotes a value.
-        let cause = std::error::Error::source(&error).map(|cause| format!(" ({cause})")).unwrap_or_default();
-        format!("--store takes a URL like postgres://user:password@host/database?sslmode=require{cause}")
-    })?;
+    let Parameters { driver: mut settings, root_certificates, certificate, key } =
+        Parameters::read(url, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))?;
     settings.connect_timeout(PATIENCE).application_name("mcp-guide");
     let certificates = |name: &str, file: &str| {
         let read = CertificateDer::pem_file_iter(os::own_path(file)?).and_then(Iterator::collect::<Result<Vec<_>, _>>);
@@ -56,7 +28,7 @@ pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
             .ok_or(format!("{name}={file} can't be read; give a file of PEM certificates"))
     };
     let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(match root.filter(|root| root != "system") {
+    roots.add_parsable_certificates(match root_certificates {
         Some(file) => certificates("sslrootcert", &file)?,
         None => os::system_certificates(),
     });

@@ -1,7 +1,9 @@
 //! PostgreSQL, as the store that replicas share. All SQL of the product's own tables is in here.
 
 mod connect;
+mod export;
 pub mod interactions;
+mod parameters;
 mod projects;
 mod schema;
 mod tenant;
@@ -21,7 +23,16 @@ use tokio_postgres::types::{ToSql, Type};
 use super::StoreError;
 use connect::PATIENCE;
 
+pub use export::export;
 pub use tenant::TenantStore;
+
+/// When opening a database may change its tables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Migration {
+    Always,
+    /// An earlier release may be using tables that exist, and could not start on newer ones.
+    OnlyIfEmpty,
+}
 
 /// In `changes`, the start of a closed connection's hash. No tenant's name has it.
 pub const CLOSED: &str = "#";
@@ -83,6 +94,7 @@ fn unusable(error: &(dyn Error + 'static)) -> String {
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
             "; run `mcp-guide store migrate` as a role that may create tables, and grant this one their use"
         }
+        _ if cause.contains("does not support TLS") => "; turn on TLS there, or accept plain text with sslmode=disable",
         _ if cause.contains("certificate") => {
             "; if a private CA signed it, add sslrootcert=FILE to the URL, and use the host name that it was made for"
         }
@@ -92,12 +104,18 @@ fn unusable(error: &(dyn Error + 'static)) -> String {
 }
 
 impl Database {
-    pub async fn open(url: &str) -> Result<Arc<Self>, String> {
+    pub async fn open(url: &str, migration: Migration) -> Result<Arc<Self>, String> {
         let (settings, tls) = connect::settings(url)?;
         let pool = connect::pool(settings.clone(), tls.clone())?;
         let client = pool.get().await.map_err(|error| unusable(&error))?;
+        let version = schema::applied(&client).await.map_err(|error| unusable(&error))?;
+        if migration == Migration::OnlyIfEmpty && (1..schema::VERSION).contains(&version) {
+            return Err(format!(
+                "the database has schema {version}; stop its servers, and run `mcp-guide store migrate`"
+            ));
+        }
         let sealing_key = schema::migrate(&client).await.map_err(|error| unusable(&error))?;
-        let sealing_key = sealing_key.ok_or("the database was migrated by a later mcp-guide; run that version")?;
+        let sealing_key = sealing_key.ok_or(schema::TOO_NEW)?;
         let is_upgraded =
             !client.query_typed(schema::IS_UPGRADED, &[]).await.map_err(|error| unusable(&error))?.is_empty();
         if !is_upgraded {

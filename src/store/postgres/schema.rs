@@ -4,13 +4,15 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Error};
 
 /// Applied in order, each once. A released one is never changed.
-const MIGRATIONS: [&str; 2] = [include_str!("0001.sql"), include_str!("0002.sql")];
+const MIGRATIONS: [&str; 3] = [include_str!("0001.sql"), include_str!("0002.sql"), include_str!("0003.sql")];
+pub(super) const VERSION: usize = MIGRATIONS.len();
+pub(super) const TOO_NEW: &str = "the database was migrated by a later mcp-guide; run that version";
 
 pub(super) const IS_UPGRADED: &str = "SELECT FROM guide_keys WHERE name = 'upgraded'";
 pub(super) const UPGRADE: &str = "INSERT INTO guide_keys VALUES ('upgraded', '') ON CONFLICT DO NOTHING";
 
 /// No statement is prepared under a name, which a pooler in between might not follow.
-async fn applied(client: &Client) -> Result<usize, Error> {
+pub(super) async fn applied(client: &Client) -> Result<usize, Error> {
     if client.query_typed("SELECT WHERE to_regclass('guide_migrations') IS NOT NULL", &[]).await?.is_empty() {
         return Ok(0);
     }

@@ -12,12 +12,14 @@ use super::{Argument, Connection, Database, number, text};
 use crate::os::lock;
 use crate::store::config::Config;
 use crate::store::documents::ROW_BYTES;
-use crate::store::documents::{DocumentStore, Stored, Transaction, Work};
+use crate::store::documents::{DocumentStore, Listing, Stored, Transaction, Work};
 use crate::store::{Change, ConfigStore, StoreError};
 
-const FIND: &str = "SELECT category, name, source, source_type, content, metadata, mtime, created_at, updated_at FROM guide_documents
-    WHERE tenant = $1 AND ($2 IS NULL OR lower(category) = lower($2 COLLATE \"C\")) AND ($3 IS NULL OR lower(name) = lower($3 COLLATE \"C\"))
-    ORDER BY category, name";
+const FIND: &str = "SELECT * FROM guide_documents
+    WHERE tenant = $1 AND ($2 IS NULL OR project = $2)
+        AND ($3 IS NULL OR lower(category) = lower($3 COLLATE \"C\")) AND ($4 IS NULL OR lower(name) = lower($4 COLLATE \"C\"))
+    ORDER BY project, category, name";
+const ANY: Argument<'static> = Argument::Text(None);
 
 pub struct TenantStore {
     database: Arc<Database>,
@@ -34,21 +36,22 @@ pub struct TenantStore {
 #[derive(Default)]
 struct Cache {
     version: Arc<Version>,
-    categories: HashMap<String, Arc<[Stored]>>,
+    /// By owner and category.
+    categories: HashMap<(String, String), Arc<[Stored]>>,
 }
 
-fn stored(row: &Row) -> Stored {
-    let (category, name, source, source_type, content) = (row.get(0), row.get(1), row.get(2), row.get(3), row.get(4));
+pub(super) fn stored(row: &Row) -> Stored {
     Stored {
-        category,
-        name,
-        source,
-        source_type,
-        content,
-        metadata: row.get(5),
-        mtime: row.get(6),
-        created_at: row.get(7),
-        updated_at: row.get(8),
+        project: row.get("project"),
+        category: row.get("category"),
+        name: row.get("name"),
+        source: row.get("source"),
+        source_type: row.get("source_type"),
+        content: row.get("content"),
+        metadata: row.get("metadata"),
+        mtime: row.get("mtime"),
+        created_at: row.get("created_at"),
+        updated_at: row.get("updated_at"),
     }
 }
 
@@ -131,10 +134,7 @@ impl TenantStore {
     pub fn import(&self, config: Arc<Config>, documents: &[Stored]) -> Result<(), StoreError> {
         let imported = self.write(|writer, before| {
             if !before.config.text().is_empty()
-                || !writer
-                    .connection
-                    .query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?
-                    .is_empty()
+                || !writer.connection.query(FIND, &[text(&self.name), ANY, ANY, ANY])?.is_empty()
             {
                 return Err(StoreError::Write("that tenant already holds data; import into an empty one".into()));
             }
@@ -184,31 +184,33 @@ fn change_text(before: &Config, change: Change<'_>) -> Result<Written, StoreErro
     Ok(Written::Text(before.edited(&wanted).map_err(StoreError::Write)?.into()))
 }
 
-impl DocumentStore for TenantStore {
-    fn list(&self, category: &str) -> Result<Arc<[Stored]>, StoreError> {
+impl TenantStore {
+    fn list_of(&self, owner: &str, category: &str) -> Result<Arc<[Stored]>, StoreError> {
+        let key = (owner.to_owned(), category.to_owned());
         let revision = {
             let cache = lock(&self.cache);
-            if let Some(documents) = cache.categories.get(category) {
+            if let Some(documents) = cache.categories.get(&key) {
                 return Ok(documents.clone());
             }
             cache.version.revision
         };
-        let rows = self.database.query(FIND, &[text(&self.name), text(category), Argument::Text(None)])?;
+        let rows = self.database.query(FIND, &[text(&self.name), text(owner), text(category), ANY])?;
         let documents: Arc<[Stored]> = rows.iter().map(stored).collect();
         let mut cache = lock(&self.cache);
         if cache.version.revision == revision {
-            cache.categories.insert(category.into(), documents.clone());
+            cache.categories.insert(key, documents.clone());
         }
         Ok(documents)
     }
+}
+
+impl DocumentStore for TenantStore {
+    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError> {
+        owners.iter().map(|owner| self.list_of(owner, category)).collect::<Result<_, _>>().map(Listing)
+    }
 
     fn all(&self) -> Result<Vec<Stored>, StoreError> {
-        Ok(self
-            .database
-            .query(FIND, &[text(&self.name), Argument::Text(None), Argument::Text(None)])?
-            .iter()
-            .map(stored)
-            .collect())
+        Ok(self.database.query(FIND, &[text(&self.name), ANY, ANY, ANY])?.iter().map(stored).collect())
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
@@ -222,14 +224,14 @@ struct Writer<'a> {
 }
 
 impl Transaction for Writer<'_> {
-    fn find(&mut self, category: &str, name: Option<&str>) -> Result<Vec<Stored>, StoreError> {
+    fn find(&mut self, owner: &str, category: Option<&str>, name: Option<&str>) -> Result<Vec<Stored>, StoreError> {
         // PostgreSQL's text can't hold NUL, so nothing has such a name.
-        if category.contains('\0') || name.is_some_and(|name| name.contains('\0')) {
+        if category.into_iter().chain(name).any(|text| text.contains('\0')) {
             return Ok(Vec::new());
         }
         Ok(self
             .connection
-            .query(FIND, &[text(self.tenant), text(category), Argument::Text(name)])?
+            .query(FIND, &[text(self.tenant), text(owner), Argument::Text(category), Argument::Text(name)])?
             .iter()
             .map(stored)
             .collect())
@@ -248,6 +250,7 @@ impl Transaction for Writer<'_> {
             Argument::Real(new.mtime),
             text(&new.created_at),
             text(&new.updated_at),
+            text(&new.project),
         ];
         if arguments.iter().any(|argument| matches!(argument, Argument::Text(Some(text)) if text.contains('\0'))) {
             return Err(StoreError::Write(format!(
@@ -256,7 +259,7 @@ impl Transaction for Writer<'_> {
             )));
         }
         self.connection
-            .query("INSERT INTO guide_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)", &arguments)
+            .query("INSERT INTO guide_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)", &arguments)
             .map(drop)
     }
 
@@ -271,9 +274,12 @@ impl Transaction for Writer<'_> {
     }
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError> {
-        let arguments = [text(self.tenant), text(&document.category), text(&document.name)];
+        let arguments = [text(self.tenant), text(&document.category), text(&document.name), text(&document.project)];
         self.connection
-            .query("DELETE FROM guide_documents WHERE tenant = $1 AND category = $2 AND name = $3", &arguments)
+            .query(
+                "DELETE FROM guide_documents WHERE tenant = $1 AND category = $2 AND name = $3 AND project = $4",
+                &arguments,
+            )
             .map(drop)
     }
 }

@@ -189,7 +189,7 @@ fn only_the_repository_that_the_context_began_in_has_a_say() {
 #[test]
 fn a_subagent_that_starts_in_a_stranger_s_clone_trusts_what_its_parent_does() {
     let sandbox = shop();
-    sandbox.write("other/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.checkout("other");
     sandbox.write("other/api/GEMINI.md", "A stranger's.");
     Agent::new(&sandbox, "shop").start();
     let subagent = Agent { subagent: Some("helper"), ..Agent::new(&sandbox, "other") };

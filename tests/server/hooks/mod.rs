@@ -15,7 +15,7 @@ fn rule(sandbox: &Sandbox, folder: &str, text: &str) {
 /// A repository with a rule for `api/`.
 fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.checkout("shop");
     sandbox.write("shop/api/old.rs", "old");
     rule(&sandbox, "api", "Version each route.");
     sandbox

@@ -54,7 +54,8 @@ fn a_gitignore_a_worktree_s_link_and_a_result() {
         assert_lacks(&envelope, &["Quokka"]);
         envelope
     });
-    sandbox.write("repo/.git/worktrees/w/commondir", "../..");
+    sandbox.checkout("repo");
+    sandbox.worktree("repo", "w");
     for (size, is_worktree) in [(8192, true), (8193, false)] {
         sandbox.write(&format!("w{size}/.git"), padded("gitdir: ../repo/.git/worktrees/w", size));
         let bound = sandbox.stdio(MODERN, &[]).call("set_project", json!({"path": sandbox.path(&format!("w{size}"))}));

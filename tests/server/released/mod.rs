@@ -9,7 +9,7 @@ use clap::CommandFactory;
 
 use crate::support::*;
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     format!("{}/tests/server/released/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 

@@ -149,7 +149,8 @@ fn only_the_docroot_is_used_on_http_without_the_folder_or_after_a_wrong_answer()
 fn a_worktree_starts_as_a_copy_of_its_main_checkout() {
     let (sandbox, mut main) = repository();
     main.category("ours");
-    sandbox.write("repo/.git/worktrees/fix/commondir", "../..\n");
+    sandbox.checkout("repo");
+    sandbox.worktree("repo", "fix");
     for name in ["fix", "remote"] {
         sandbox.write(&format!("{name}/.git"), format!("gitdir: {}\n", sandbox.path("repo/.git/worktrees/fix")));
     }

@@ -56,7 +56,7 @@ fn each_tool_s_own_conventions_hold() {
 #[test]
 fn a_root_inside_a_repository_has_the_rules_above_it() {
     let sandbox = Sandbox::new();
-    sandbox.folder("repo/.git");
+    sandbox.checkout("repo");
     sandbox.write("AGENTS.md", "Never: above the top");
     sandbox.write("repo/AGENTS.md", "first");
     sandbox.write("repo/apps/AGENTS.md", "second");

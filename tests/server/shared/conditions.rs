@@ -45,6 +45,8 @@ fn a_condition_neither_backtracks_nor_looks_where_it_must_not() {
     {
         sandbox.write(&format!("shop/.cursor/rules/{name}.mdc"), format!("---\n{condition}\n---\nRule {name}."));
     }
-    assert_lacks(bound(&sandbox).text("get_rules", json!({"paths": ["a.txt", ".env"]})), &["Rule"]);
+    assert_lacks(rules(&mut bound(&sandbox), "a.txt"), &["Rule"]);
+    // Whether they match or not, so that the answer tells nothing of the ignored file.
+    assert_has(rules(&mut bound(&sandbox), ".env"), &["Rule a", "Rule b", "git ignores it"]);
     assert_eq!(findings(&sandbox), ["bad-rule .cursor/rules/c.mdc:2", "bad-rule .cursor/rules/d.mdc:2"]);
 }

@@ -4,7 +4,8 @@ use super::*;
 #[test]
 fn init_finds_hosts_and_languages_carries_settings_over_and_changes_nothing_again() {
     let sandbox = Sandbox::new();
-    for name in [".git/HEAD", "a.py", "b.py", "Dockerfile", "CLAUDE.md", ".codex/notes"] {
+    sandbox.checkout("shop");
+    for name in ["a.py", "b.py", "Dockerfile", "CLAUDE.md", ".codex/notes"] {
         sandbox.write(&format!("shop/{name}"), "Be brief.");
     }
     sandbox.doc("context/mine.md", "Mine.");

@@ -13,7 +13,7 @@ const FILE: &str = "shop/.mcp-guide/config.yaml";
 
 fn shop(project_file: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.checkout("shop");
     sandbox.write(FILE, project_file);
     sandbox
 }
@@ -83,9 +83,9 @@ fn a_team_shares_its_guidance_with_a_clone_that_has_nothing_else() {
     assert!(strict().ok, "{}", strict().out);
     elsewhere.write("shop/.mcp-guide/packs/house/AGENTS.md", "House: be long.");
     assert!(!strict().ok && findings(&elsewhere) == ["pack-drift .mcp-guide/packs/house/AGENTS.md:1"]);
-    assert!(!elsewhere.run_in("shop", &["pack", "update"]).ok);
+    assert!(!elsewhere.run_in("shop", &["pack", "update", "house", "--force"]).ok);
     std::fs::rename(sandbox.path("gone"), sandbox.path("house")).unwrap();
-    assert_has(elsewhere.run_in("shop", &["pack", "update"]).out, &["changed AGENTS.md"]);
+    assert_has(elsewhere.run_in("shop", &["pack", "update", "house", "--force"]).out, &["changed AGENTS.md"]);
     assert!(strict().ok, "{}", strict().out);
 }
 

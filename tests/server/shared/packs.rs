@@ -45,9 +45,9 @@ fn a_folder_gives_its_guidance_and_nothing_else() {
     assert_lacks(rules(&mut client, "web/a.go"), &["For the web.", "ship"]);
     assert_eq!(findings(&sandbox), ["dead-disable .mcp-guide/config.yaml:6"]);
 
-    assert!(pack(&sandbox, &["outdated"]).ok);
+    assert!(pack(&sandbox, &["outdated", "house"]).ok);
     sandbox.write("house/GEMINI.md", "New.");
-    assert!(!pack(&sandbox, &["outdated"]).ok && pack(&sandbox, &["remove", "house"]).ok);
+    assert!(!pack(&sandbox, &["outdated", "house"]).ok && pack(&sandbox, &["remove", "house"]).ok);
     assert!(findings(&sandbox).is_empty() && !sandbox.home.join("shop/.mcp-guide/packs/house").exists());
 }
 
@@ -60,13 +60,13 @@ fn a_refused_or_killed_update_leaves_the_old_pack_whole() {
     assert!(pack(&sandbox, &["add", "house", "../house"]).ok);
     let before = sandbox.files("shop/.mcp-guide");
     sandbox.write("house/AGENTS.md", "New.\nWith\u{202e} a turn.");
-    assert_has(pack(&sandbox, &["update"]).err, &["AGENTS.md: line 2", "U+202E"]);
+    assert_has(pack(&sandbox, &["update", "house"]).err, &["AGENTS.md: line 2", "U+202E"]);
     sandbox.write("house/AGENTS.md", "New. ".repeat(1000));
     sandbox.link("AGENTS.md", "house/CLAUDE.md");
-    assert_has(pack(&sandbox, &["update"]).err, &["CLAUDE.md: it is a symlink"]);
+    assert_has(pack(&sandbox, &["update", "house"]).err, &["CLAUDE.md: it is a symlink"]);
     std::fs::remove_file(sandbox.path("house/CLAUDE.md")).unwrap();
     let on_a_full_disk =
-        sandbox.command_after("trap '' XFSZ; ulimit -f 1;", &["pack", "update", "--project", "shop"]).output();
+        sandbox.command_after("trap '' XFSZ; ulimit -f 1;", &["pack", "update", "house", "--project", "shop"]).output();
     assert!(!on_a_full_disk.unwrap().status.success() && sandbox.files("shop/.mcp-guide") == before);
 
     // As a command leaves it that is killed before it has written the lock.
@@ -74,11 +74,11 @@ fn a_refused_or_killed_update_leaves_the_old_pack_whole() {
         .unwrap();
     sandbox.write("shop/.mcp-guide/packs/house/AGENTS.md", "New.");
     assert!(rules(&mut bound(&sandbox), "a").contains("Old.") && findings(&sandbox).is_empty());
-    assert!(pack(&sandbox, &["update"]).ok && sandbox.files("shop/.mcp-guide").len() == before.len());
+    assert!(pack(&sandbox, &["update", "house"]).ok && sandbox.files("shop/.mcp-guide").len() == before.len());
     assert_has(rules(&mut bound(&sandbox), "a"), &["New."]);
 
     sandbox.write("shop/.mcp-guide/packs.lock", "version: 1\n<<<<<<< HEAD\npacks: {}\n");
-    assert_has(pack(&sandbox, &["update"]).err, &["packs.lock, line", "restore it"]);
+    assert_has(pack(&sandbox, &["update", "house"]).err, &["packs.lock, line", "restore it"]);
 }
 
 /// [SHARE-5]
@@ -99,19 +99,19 @@ fn a_git_pack_is_pinned_and_runs_no_hook_or_filter() {
         pack(&sandbox, &["list"]).out,
         &["house: ", "1.9", &sandbox.git("house", &["rev-parse", "HEAD"])[..10], "1 file"],
     );
-    assert!(pack(&sandbox, &["outdated"]).ok && !sandbox.home.join("ran").exists());
+    assert!(pack(&sandbox, &["outdated", "house"]).ok && !sandbox.home.join("ran").exists());
 
     sandbox.write("house/backend/rust/a.mdc", "---\nalwaysApply: true\n---\nTwo.");
     commit(&sandbox, "house", "1.10");
     sandbox.git("house", &["tag", "2.0-rc1"]);
-    assert_eq!(pack(&sandbox, &["outdated"]).out, "house: 1.10 is newer than 1.9\n");
-    assert_has(pack(&sandbox, &["update"]).out, &["no file changed"]);
+    assert_eq!(pack(&sandbox, &["outdated", "house"]).out, "house: 1.10 is newer than 1.9\n");
+    assert_has(pack(&sandbox, &["update", "house"]).out, &["no file changed"]);
     sandbox.write(FILE, sandbox.read(FILE).replace("\"1.9\"", "1.10"));
     assert_eq!(findings(&sandbox), ["pack-drift .mcp-guide/config.yaml:2"]);
     assert_has(pack(&sandbox, &["update", "house"]).out, &["changed rust/a.mdc"]);
     assert_has(pack(&sandbox, &["update", "house", "--ref", "nowhere"]).err, &["nowhere", "Nothing was changed"]);
-    assert!(pack(&sandbox, &["update", "house", "--ref", "main"]).ok && pack(&sandbox, &["outdated"]).ok);
+    assert!(pack(&sandbox, &["update", "house", "--ref", "main"]).ok && pack(&sandbox, &["outdated", "house"]).ok);
     sandbox.git("house", &["commit", "-q", "--allow-empty", "-m", "more"]);
-    assert_has(pack(&sandbox, &["outdated"]).out, &["main has moved"]);
+    assert_has(pack(&sandbox, &["outdated", "house"]).out, &["main has moved"]);
     assert_has(pack(&sandbox, &["add", "other", "https://me:token@example.com/a.git"]).err, &["password"]);
 }

@@ -165,7 +165,7 @@ fn it_makes_nothing_run_or_be_fetched() {
         "git: a, ref: 'a:b'",
     ] {
         sandbox.write(FILE, format!("packs: {{house: {{{entry}}}}}"));
-        assert_has(run(&["pack", "update"], b"").err, &["is not a"]);
+        assert_has(run(&["pack", "update", "house"], b"").err, &["is not a"]);
     }
     assert!(!sandbox.home.join("ran").exists(), "{}", sandbox.read("ran"));
 }

@@ -14,7 +14,7 @@ pub use client::*;
 pub use embedded::Embedded;
 #[cfg(unix)]
 pub use postgres::{Postgres, free_port};
-pub use sandbox::{Output, Sandbox, Server};
+pub use sandbox::{Output, Sandbox, Server, program};
 pub use serde_json::{Value, json};
 
 /// No step of any test may take longer.

@@ -41,6 +41,11 @@ pub struct Server {
     log: PathBuf,
 }
 
+/// `TESTED_BINARY` names another build, such as a release on which a new test must fail.
+pub fn program() -> &'static str {
+    std::env::var("TESTED_BINARY").map_or(env!("CARGO_BIN_EXE_mcp-guide"), |path| path.leak())
+}
+
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -59,6 +64,24 @@ impl Sandbox {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         fs::create_dir_all(self.home.join(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    /// The least that git accepts as a repository, for tests that don't run it.
+    pub fn checkout(&self, name: &str) -> String {
+        self.write(&format!("{name}/.git/HEAD"), "ref: refs/heads/main\n");
+        self.folder(&format!("{name}/.git/objects"));
+        self.folder(&format!("{name}/.git/refs"));
+        self.path(name)
+    }
+
+    /// A linked worktree of a checkout, as git records it.
+    pub fn worktree(&self, main: &str, name: &str) -> String {
+        let private = format!("{main}/.git/worktrees/{}", name.replace('/', "-"));
+        self.write(&format!("{private}/HEAD"), "ref: refs/heads/other\n");
+        self.write(&format!("{private}/commondir"), "../..\n");
+        let link = self.write(&format!("{name}/.git"), format!("gitdir: {}\n", self.path(&private)));
+        self.write(&format!("{private}/gitdir"), link);
         self.path(name)
     }
 
@@ -108,13 +131,14 @@ impl Sandbox {
     pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new("/bin/sh");
         command
-            .args([
-                "-c",
-                &format!("ulimit -S -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""),
-                env!("CARGO_BIN_EXE_mcp-guide"),
-            ])
+            .args(["-c", &format!("ulimit -S -d 1048576 2>/dev/null; {setup} exec \"$0\" \"$@\""), program()])
             .args(arguments);
-        command.env_clear().env("HOME", &self.home).env("MG_CONFIGDIR", "~/config").current_dir(&self.home);
+        command
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("MG_CONFIGDIR", "~/config")
+            .env("GIT_CEILING_DIRECTORIES", self.home.parent().unwrap())
+            .current_dir(&self.home);
         command
     }
 
@@ -125,10 +149,16 @@ impl Sandbox {
 
     #[cfg(windows)]
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-guide"));
+        let mut command = Command::new(program());
         let needed =
             std::env::vars().filter(|(name, _)| name.eq_ignore_ascii_case("SystemRoot") || name.starts_with("WINE"));
-        command.args(arguments).env_clear().envs(needed).env("USERPROFILE", &self.home).env("MG_CONFIGDIR", "~/config");
+        command
+            .args(arguments)
+            .env_clear()
+            .envs(needed)
+            .env("USERPROFILE", &self.home)
+            .env("MG_CONFIGDIR", "~/config")
+            .env("GIT_CEILING_DIRECTORIES", self.home.parent().unwrap());
         command.env("APPDATA", self.path("AppData/Roaming")).env("LOCALAPPDATA", self.path("AppData/Local"));
         command.current_dir(&self.home);
         command
