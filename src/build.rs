@@ -1,6 +1,5 @@
-//! Gives the build a name for journals, which is a digest of its sources, and a release its layout.
+//! Gives the build a name for journals, which is a digest of its sources.
 
-use std::env;
 use std::io;
 use std::path::Path;
 
@@ -18,18 +17,6 @@ fn absorb(path: &Path, digest: &mut Sha256) -> io::Result<()> {
     entries.iter().try_for_each(|entry| absorb(entry, digest))
 }
 
-/// Keeps the code that every start runs together: docs/performance.md. It changes no behaviour.
-fn lay_out_code() -> io::Result<()> {
-    let variable = |name| env::var(name).unwrap_or_default();
-    let (linker, flags) = (variable("RUSTC_LINKER"), variable("CARGO_ENCODED_RUSTFLAGS"));
-    // GNU ld and lld, which zig uses, read such a script. A linker of the user's choice may not.
-    let is_usual_linker = linker.contains("zigcc") || (linker.is_empty() && !flags.contains("link"));
-    if variable("PROFILE") == "release" && variable("TARGET") == "x86_64-unknown-linux-gnu" && is_usual_linker {
-        println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute("src/hot-code.ld")?.display());
-    }
-    Ok(())
-}
-
 fn main() -> io::Result<()> {
     // That also makes the compiler notice a new file in the library, which is embedded as a folder.
     println!("cargo::rerun-if-changed=src");
@@ -37,5 +24,5 @@ fn main() -> io::Result<()> {
     absorb(Path::new("src"), &mut digest)?;
     let digits = String::from_iter(digest.finalize().iter().take(8).map(|byte| format!("{byte:02x}")));
     println!("cargo::rustc-env=SOURCE_DIGEST={digits}");
-    lay_out_code()
+    Ok(())
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::options::Later;
 use super::options::{Cli, path_of};
 use crate::guide::{Docroots, Guide, Settings, Tenant};
 use crate::machine::Millis;
@@ -72,33 +71,24 @@ pub fn service(
     transport: Transport,
     machinery: Arc<dyn Machinery>,
 ) -> Result<(Arc<Service>, CancellationToken), String> {
-    service_with(cli, &Later::default(), transport, machinery)
-}
-
-pub fn service_with(
-    cli: &Cli,
-    later: &Later,
-    transport: Transport,
-    machinery: Arc<dyn Machinery>,
-) -> Result<(Arc<Service>, CancellationToken), String> {
     let rules = rules(cli, transport);
-    let (journal, broken) = journal(cli, later, rules, None)?;
-    let tenant = Arc::new(own_tenant(cli)?.storing_at_most(later.max_stored));
+    let (journal, broken) = journal(cli, rules, None)?;
+    let tenant = Arc::new(own_tenant(cli)?.storing_at_most(cli.max_stored));
     Ok((Service::new(guide(cli, Local::new(rules, machinery, journal)), cli.server_name.clone(), tenant, None), broken))
 }
 
 /// The token is cancelled when the journal fails.
 pub fn journal(
     cli: &Cli,
-    later: &Later,
+
     rules: Rules,
     replica: Option<(Millis, String)>,
 ) -> Result<(Option<Journal>, CancellationToken), String> {
     let broken = CancellationToken::new();
     let Some(file) = &cli.journal else {
-        return later.journal_key.as_ref().map_or(Ok((None, broken)), |_| Err("--journal-key needs --journal".into()));
+        return cli.journal_key.as_ref().map_or(Ok((None, broken)), |_| Err("--journal-key needs --journal".into()));
     };
-    let signer = later.journal_key.as_ref().map(|key| Signer::read(&path_of("--journal-key", key)?)).transpose()?;
+    let signer = cli.journal_key.as_ref().map(|key| Signer::read(&path_of("--journal-key", key)?)).transpose()?;
     let stop = broken.clone();
     let on_failure = move |reason: &str| {
         tracing::error!(reason);

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
 
-use super::options::{Cli, HookCommand, config_folder};
+use super::options::{HookCommand, config_folder};
 use super::output::tell;
 use super::terminal::Terminal;
 use crate::guide::briefing::{Draft, Hook};
@@ -78,8 +78,7 @@ fn draft(root: &Path) -> Draft {
     let (root, (sender, drafted)) = (root.to_owned(), mpsc::channel());
     let read = move || {
         let cli = super::options::parse(arguments()).map_err(|error| error.kind().to_string())?;
-        let cli: &Cli = &cli.released;
-        Terminal::bound(cli, &root)?.look(Draft::of)
+        Terminal::bound(&cli, &root)?.look(Draft::of)
     };
     let _ = std::thread::Builder::new().spawn(move || sender.send(read()));
     let drafted =

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use options::{CliCommand, CommandLine};
+use options::CliCommand;
 use output::{Exit, print};
 
 pub use assemble::service;
@@ -39,10 +39,9 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(line: &CommandLine) -> Exit {
-    let cli = &line.released;
+fn run(cli: &Cli) -> Exit {
     match &cli.command {
-        None => serve::run(cli, &line.later),
+        None => serve::run(cli),
         Some(CliCommand::Get { expression, project }) => {
             get::run(cli, expression, &terminal::project_root(project.as_deref()))
         }
@@ -62,7 +61,7 @@ fn run(line: &CommandLine) -> Exit {
         Some(CliCommand::Store { direction, tenant }) => store::run(cli, *direction, tenant.as_deref()),
         Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut CommandLine::command(), "mcp-guide", &mut script);
+            clap_complete::generate(*shell, &mut Cli::command(), "mcp-guide", &mut script);
             print(String::from_utf8_lossy(&script))
         }
     }

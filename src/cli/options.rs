@@ -45,6 +45,12 @@ pub struct Cli {
     /// Put queued instructions in the result itself, also for clients that are not known as an agent host
     #[arg(long, env = "MG_INLINE_INSTRUCTIONS", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
     pub inline_instructions: bool,
+    /// Give results as plain text, also to clients that are not known as an agent host
+    #[arg(long, env = "MG_FIT_HOST", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
+    pub fit_host: bool,
+    /// How many bytes of documents one tenant may store [default: 1gb]
+    #[arg(long, env = "MG_MAX_STORED", value_name = "SIZE", value_parser = size, help_heading = "Serving")]
+    pub max_stored: Option<u64>,
     /// Once the probe has succeeded, bind stdio requests without a session_id to $PWD
     #[arg(long, env = "MG_USE_PWD", value_parser = BoolishValueParser::new(), overrides_with = "no_use_pwd", help_heading = "Serving")]
     pub use_pwd: bool,
@@ -79,36 +85,16 @@ pub struct Cli {
     /// Record every event, for `mcp-guide replay`
     #[arg(long, env = "MG_JOURNAL", value_name = "FILE", help_heading = "Logs")]
     pub journal: Option<String>,
+    /// Sign each line of the journal with this key of `mcp-guide journal-key`
+    #[arg(long, env = "MG_JOURNAL_KEY", value_name = "FILE", help_heading = "Logs")]
+    pub journal_key: Option<String>,
 
     #[command(flatten, next_help_heading = "HTTP")]
     pub http: Http,
 }
 
-// The whole command line. `Cli` is public and can't grow, so later options stand beside it.
-#[derive(Debug, Parser)]
-#[command(name = "mcp-guide")]
-pub struct CommandLine {
-    #[command(flatten)]
-    pub released: Cli,
-    #[command(flatten)]
-    pub later: Later,
-}
-
-#[derive(Debug, Default, Args)]
-pub struct Later {
-    /// Give results as plain text, also to clients that are not known as an agent host
-    #[arg(long, env = "MG_FIT_HOST", value_parser = BoolishValueParser::new(), help_heading = "Serving")]
-    pub fit_host: bool,
-    /// How many bytes of documents one tenant may store [default: 1gb]
-    #[arg(long, env = "MG_MAX_STORED", value_name = "SIZE", value_parser = size, help_heading = "Serving")]
-    pub max_stored: Option<u64>,
-    /// Sign each line of the journal with this key of `mcp-guide journal-key`
-    #[arg(long, env = "MG_JOURNAL_KEY", value_name = "FILE", help_heading = "Logs")]
-    pub journal_key: Option<String>,
-}
-
-pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, clap::Error> {
-    let (words, command) = (Vec::from_iter(words), CommandLine::command());
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
+    let (words, command) = (Vec::from_iter(words), Cli::command());
     // clap copies each global option into every command, which a server's start need not wait for.
     let names_command = words.iter().any(|word| word == "help" || command.find_subcommand(word).is_some());
     // Hosts and compose files pass an unset variable as an empty one.
@@ -117,7 +103,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, c
         let arg = if names_command { arg } else { arg.global(false) };
         if arg.get_env().map(OsString::from).is_some_and(is_empty) { arg.env(None) } else { arg }
     });
-    CommandLine::from_arg_matches(&command.try_get_matches_from(words)?)
+    Cli::from_arg_matches(&command.try_get_matches_from(words)?)
 }
 
 #[derive(Debug, Args)]
@@ -232,9 +218,8 @@ pub enum Direction {
     /// Copy the database into the config folder
     Export,
     /// Create or update the tables, for servers whose role may not
+    #[value(alias = "upgrade")]
     Migrate,
-    /// Once no replica of an earlier release runs: use what only this one understands
-    Upgrade,
 }
 
 fn millis(seconds: &str) -> Result<u64, &'static str> {

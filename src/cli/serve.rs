@@ -10,9 +10,9 @@ use axum::http::Uri;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use super::assemble::{guide, journal, rules, service_with, tenant_in};
+use super::assemble::{guide, journal, rules, service, tenant_in};
 use super::logging;
-use super::options::Later;
+
 use super::options::{Cli, path_of};
 use super::output::Exit;
 use crate::guide::Fit;
@@ -35,17 +35,17 @@ const MAX_BLOCKING_THREADS: usize = 64;
 const LAST_WORK: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
-pub fn run(cli: &Cli, later: &Later) -> Exit {
+pub fn run(cli: &Cli) -> Exit {
     let endpoint =
         (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
     let _log = logging::start(cli)?;
-    let fit = Fit { is_for_all: later.fit_host, started: SystemTime::now(), folder: os::canonical(".").ok() };
+    let fit = Fit { is_for_all: cli.fit_host, started: SystemTime::now(), folder: os::canonical(".").ok() };
     let mut builder = if endpoint.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let runtime =
         builder.enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build().map_err(|error| error.to_string())?;
     let served = match endpoint {
-        Some(endpoint) => runtime.block_on(over_http(cli, later, endpoint, fit)),
-        None => runtime.block_on(over_stdio(cli, later, fit)),
+        Some(endpoint) => runtime.block_on(over_http(cli, endpoint, fit)),
+        None => runtime.block_on(over_stdio(cli, fit)),
     };
     runtime.shutdown_timeout(LAST_WORK);
     served.map(|()| ExitCode::SUCCESS)
@@ -66,11 +66,11 @@ fn stop_or(broken: CancellationToken) -> Result<impl Future<Output = ()>, String
     Ok(async move { broken.run_until_cancelled(stop).await.unwrap_or_default() })
 }
 
-async fn over_stdio(cli: &Cli, later: &Later, fit: Fit) -> Result<(), String> {
+async fn over_stdio(cli: &Cli, fit: Fit) -> Result<(), String> {
     if cli.http.auth.is_some() || cli.http.store.is_some() {
         return Err("--auth and --store are for HTTP; give a transport such as http://localhost:8080".into());
     }
-    let (service, broken) = service_with(cli, later, Transport::Stdio, Arc::new(SystemMachinery::default()))?;
+    let (service, broken) = service(cli, Transport::Stdio, Arc::new(SystemMachinery::default()))?;
     service.fit_to_hosts(fit);
     let stop = stop_or(broken.clone())?;
     if std::io::stdin().is_terminal() {
@@ -114,7 +114,7 @@ impl Endpoint {
     }
 }
 
-async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Result<(), String> {
+async fn over_http(cli: &Cli, endpoint: Endpoint, fit: Fit) -> Result<(), String> {
     let given = &cli.http;
     if !endpoint.address.ip().is_loopback() && given.auth.is_none() && !given.allow_anonymous {
         return Err(format!(
@@ -143,7 +143,7 @@ async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Re
         Some(url) => Some(Database::open(url, Migration::Always).await?),
         None => None,
     };
-    let (store, max_stored) = (database.clone(), later.max_stored);
+    let (store, max_stored) = (database.clone(), cli.max_stored);
     let open_tenant = move |name: &str, own| {
         let docroots = Docroots { own, ..shared.clone() };
         match store.clone().map(|database| Arc::new(TenantStore::new(database, name))) {
@@ -156,9 +156,9 @@ async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Re
         Some(database) => {
             let terms = Terms { rules: rules(cli, Transport::Http), lease_timeout: given.lease_timeout };
             let (journal, broken) =
-                journal(cli, later, terms.rules, Some((terms.lease_timeout, database.sealing_key.clone())))?;
+                journal(cli, terms.rules, Some((terms.lease_timeout, database.sealing_key.clone())))?;
             let replicated = Arc::new(Replica { rows: database.clone(), terms, journal });
-            tokio::spawn(sweep(replicated.clone(), database.clone()));
+            tokio::spawn(sweep(replicated.clone()));
             (
                 Service::new(
                     guide(cli, replicated),
@@ -169,7 +169,7 @@ async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Re
                 broken,
             )
         }
-        None => service_with(cli, later, Transport::Http, Arc::new(SystemMachinery::default()))?,
+        None => service(cli, Transport::Http, Arc::new(SystemMachinery::default()))?,
     };
     tokio::task::block_in_place(|| service.settle_skills(own.global_flags.is_on("mcp-skills")));
     let options = http::Options {
@@ -193,11 +193,11 @@ async fn over_http(cli: &Cli, later: &Later, endpoint: Endpoint, fit: Fit) -> Re
     finish(&service, &broken, http::serve(service.clone(), listener, options, stop).await)
 }
 
-async fn sweep(replicated: Arc<Replica>, database: Arc<Database>) {
+async fn sweep(replicated: Arc<Replica>) {
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        let (replicated, database) = (replicated.clone(), database.clone());
+        let replicated = replicated.clone();
         // A failure is logged where it happens, and the next sweep makes up for it.
-        let _ = tokio::task::spawn_blocking(move || database.notice_upgrade().and_then(|()| replicated.sweep())).await;
+        let _ = tokio::task::spawn_blocking(move || replicated.sweep()).await;
     }
 }

@@ -39,10 +39,7 @@ pub fn run(cli: &Cli, direction: Direction, tenant: Option<&str>) -> Exit {
     let is_empty = |config: &Config, documents: &[Stored]| config.text().is_empty() && documents.is_empty();
     let (config, documents) = match direction {
         Direction::Migrate => return open(Migration::Always).and_then(|_| print("The tables are up to date.\n")),
-        Direction::Upgrade => {
-            open(Migration::Always)?.upgrade().map_err(|error| error.to_string())?;
-            return print("The database is upgraded. Running replicas notice within seconds.\n");
-        }
+
         Direction::Import => {
             let (config, documents) = here()?;
             if is_empty(&config, &documents) {

@@ -23,9 +23,3 @@ pub use reply::envelope::{Envelope, Outcome};
 pub(crate) use reply::error_type::ErrorType;
 pub use reply::failure::Failure;
 pub use tasks::instructions::{Courier, Notice};
-
-/// All the documents and rule files of one project.
-pub mod shelf {
-    pub use super::context::shelf::{Catalogue, Shelf, Shelved, Shelves};
-    pub use super::reading::shelf::MAX_SHELVED_DOCUMENTS;
-}

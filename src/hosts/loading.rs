@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::rules::select::{Chosen, Pick};
-use crate::rules::{Details, Rule, Scope, Text, Trigger};
+use crate::rules::{Rule, Scope, Text, Trigger};
 use crate::text::paths::below;
 
 pub(crate) struct Loading<'a> {
     pub(crate) rule: &'a Rule,
-    pub(crate) details: &'a Details,
+
     /// From the top down to the path or folder at hand.
     pub(crate) scopes: &'a [Arc<Scope>],
     pub(crate) text: &'a Text,
@@ -30,9 +30,9 @@ pub(crate) fn loaded(
     let mut found = HashSet::new();
     for chosen in chosen {
         // No host looks in a pack.
-        let Pick::File(rule, details @ Details { pack: None, .. }) = chosen.pick else { continue };
+        let Pick::File(rule @ Rule { pack: None, .. }) = chosen.pick else { continue };
         for (at, text) in rule.texts.iter().enumerate() {
-            let loading = Loading { rule, details, scopes, text, is_import: at > 0, started_in };
+            let loading = Loading { rule, scopes, text, is_import: at > 0, started_in };
             found.extend(loads(&loading).then_some(text.digest));
         }
     }
@@ -42,41 +42,41 @@ pub(crate) fn loaded(
 impl Loading<'_> {
     /// Whether it is this very file or one of this folder's, and not something that it imports.
     pub(super) fn is(&self, place: &str) -> bool {
-        self.details.format.place == place && !self.is_import
+        self.rule.format.place == place && !self.is_import
     }
 
     /// Claude Code and Gemini CLI follow imports five deep, and only those that are plainly written.
     pub(super) fn is_or_imports(&self, place: &str) -> bool {
-        self.details.format.place == place && (!self.is_import || self.details.has_plain_imports)
+        self.rule.format.place == place && (!self.is_import || self.rule.has_plain_imports)
     }
 
     pub(super) fn is_at_top(&self) -> bool {
-        self.details.package.is_empty()
+        self.rule.package.is_empty()
     }
 
     /// Whether it lies where the host was started, or above.
     pub(super) fn is_on_the_way(&self) -> bool {
-        below(self.started_in, &self.details.package).is_some()
+        below(self.started_in, &self.rule.package).is_some()
     }
 
     pub(super) fn is_always(&self) -> bool {
-        self.rule.trigger == Trigger::Folder && self.details.is_regular
+        self.rule.trigger == Trigger::Folder && self.rule.is_regular
     }
 
     /// Whether any of the scopes has a file in one of these places.
     pub(super) fn has_any(&self, places: &[&str]) -> bool {
         self.scopes
             .iter()
-            .flat_map(|scope| &scope.details)
-            .any(|details| details.pack.is_none() && places.contains(&details.format.place))
+            .flat_map(|scope| &scope.rules)
+            .any(|rule| rule.pack.is_none() && places.contains(&rule.format.place))
     }
 
     /// The bytes of the scopes' files in these places.
     pub(super) fn bytes_in(&self, places: &[&str]) -> usize {
-        let rules = self.scopes.iter().flat_map(|scope| scope.each());
+        let rules = self.scopes.iter().flat_map(|scope| scope.rules.iter());
         rules
-            .filter(|(_, details)| details.pack.is_none() && places.contains(&details.format.place))
-            .map(|(rule, _)| rule.texts[0].body.len())
+            .filter(|rule| rule.pack.is_none() && places.contains(&rule.format.place))
+            .map(|rule| rule.texts[0].body.len())
             .sum()
     }
 
@@ -84,6 +84,6 @@ impl Loading<'_> {
     pub(super) fn matches_as_written(&self, path: &str) -> bool {
         let matches =
             |glob: &String| crate::rules::globs::compile(glob).is_ok_and(|it| it.compile_matcher().is_match(path));
-        self.is_at_top() && self.details.is_regular && self.details.plain_globs.iter().any(matches)
+        self.is_at_top() && self.rule.is_regular && self.rule.plain_globs.iter().any(matches)
     }
 }

@@ -33,7 +33,7 @@ pub struct Property {
     pub holds: fn(&Observed<'_>) -> bool,
 }
 
-pub const PROPERTIES: [Property; 18] = [
+pub const PROPERTIES: &[Property] = &[
     Property { id: "S1", claim: "an id has at most one current and one expiring Session", holds: one_of_each },
     Property { id: "S2", claim: "a Session's root, name and era never change", holds: bindings_last },
     Property {
@@ -108,23 +108,17 @@ pub const PROPERTIES: [Property; 18] = [
         claim: "the index agrees with the interactions, and each question gets one answer",
         holds: books_balance,
     },
+    Property {
+        id: "S19",
+        claim: "only the same selection is unchanged, and it always is",
+        holds: only_the_same_is_unchanged,
+    },
 ];
-
-/// `PROPERTIES` is public, and its length is part of its type.
-const LATER: [Property; 1] = [Property {
-    id: "S19",
-    claim: "only the same selection is unchanged, and it always is",
-    holds: only_the_same_is_unchanged,
-}];
-
-pub fn all() -> impl Iterator<Item = &'static Property> {
-    PROPERTIES.iter().chain(&LATER)
-}
 
 impl Observed<'_> {
     /// The first property that this step breaks.
     pub fn violation(&self) -> Option<&'static Property> {
-        all().find(|property| !(property.holds)(self))
+        PROPERTIES.iter().find(|property| !(property.holds)(self))
     }
 
     pub fn answer(&self) -> Option<Answer> {

@@ -32,15 +32,6 @@ pub struct Done {
     pub is_fitted: bool,
 }
 
-/// Escaping a document is the largest single cost of a read, and sonic-rs does it with SIMD.
-pub fn to_text(envelope: &Value) -> String {
-    // It does not fail for a `Value`.
-    let mut text = sonic_rs::to_string(envelope).unwrap_or_default();
-    // It has reserved six times the length. Kept, that makes the heap grow and shrink at each long read.
-    text.shrink_to_fit();
-    text
-}
-
 /// A result as a model reads it best: the value with its own newlines, and a line for each other field.
 fn to_plain_text(envelope: &Value) -> String {
     let field = |(key, value): (&String, &Value)| {
@@ -62,7 +53,7 @@ pub fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolResult {
         (to_plain_text(&envelope), None)
     } else {
         // Some clients show only the one, and some only the other. [HOST-3]
-        (to_text(&envelope), Some(envelope))
+        (envelope.to_string(), Some(envelope))
     };
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     (result.is_error, result.structured_content, result.meta) = (is_error, structured, meta);
@@ -142,7 +133,7 @@ impl Courier for Wire {
 }
 
 /// A plain read costs less than the hand-over to another thread would. `None` if it might have to wait.
-pub fn in_place(
+fn in_place(
     service: &Service,
     call: &Call,
     caller: &Caller,

@@ -55,11 +55,7 @@ pub fn audit(context: &Context, outcome: &'static str) {
 }
 
 pub fn era(context: &Context) -> Era {
-    era_of(&context.meta)
-}
-
-pub fn era_of(meta: &RequestMetaObject) -> Era {
-    let version = meta.get(VERSION_KEY).and_then(Value::as_str);
+    let version = context.meta.get(VERSION_KEY).and_then(Value::as_str);
     if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
         Era::Modern
     } else {

@@ -179,7 +179,7 @@ impl ServerHandler for Handler {
         Ok(match calls::run(self, call, resumed, &context).await? {
             WireReply::Ask(result) => GetPromptResponse::InputRequired(result),
             WireReply::Done(Done { envelope, meta, .. }) => GetPromptResponse::Complete(from_wire(
-                json!({"messages": [{"role": "user", "content": {"type": "text", "text": calls::to_text(&envelope)}}], "_meta": meta}),
+                json!({"messages": [{"role": "user", "content": {"type": "text", "text": envelope.to_string()}}], "_meta": meta}),
             )?),
         })
     }
@@ -205,7 +205,7 @@ impl ServerHandler for Handler {
             .await?
             {
                 WireReply::Ask(result) => return Ok(ReadResourceResponse::InputRequired(result)),
-                WireReply::Done(Done { envelope, meta, .. }) => (calls::to_text(&envelope), "text/plain", meta),
+                WireReply::Done(Done { envelope, meta, .. }) => (envelope.to_string(), "text/plain", meta),
             }
         };
         // A switch changes what the URI means, so the protocol's own cache must not keep it. [MCP-2]

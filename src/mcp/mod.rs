@@ -7,8 +7,6 @@ mod forms;
 mod handler;
 pub mod http;
 mod lanes;
-mod plain;
-mod shortcut;
 mod skills;
 pub mod stdio;
 mod subscriptions;

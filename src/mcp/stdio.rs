@@ -3,24 +3,22 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use rmcp::model::*;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use serde::Deserialize;
-use serde_json::Value;
+
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, watch};
 
-use super::connection::{Handler, greeting_of};
-use super::plain::PlainCall;
+use super::connection::Handler;
 use super::subscriptions::Looked;
 use super::subscriptions::{Admitted, Versions};
-use super::{Pass, Service, shortcut, skills};
+use super::{Pass, Service, skills};
 
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 /// With this many unanswered, no more is read. It is above the limit on streams, so that requests
@@ -32,9 +30,8 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::Result<()> {
     let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
-    let greeting = Arc::<OnceLock<Value>>::default();
+
     let lines = Lines {
-        greeting: greeting.clone(),
         service: service.clone(),
         pass: pass.clone(),
         input: BufReader::new(input),
@@ -49,10 +46,7 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
     };
 
     match Handler::new(service, Some(pass)).serve(lines).await {
-        Ok(running) => {
-            greeting.get_or_init(|| greeting_of(running.peer()));
-            running.waiting().await.map(drop).map_err(io::Error::other)
-        }
+        Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         // The client left before it chose an era.
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::TransportError { .. }) => Ok(()),
         Err(error) => Err(io::Error::other(error)),
@@ -60,8 +54,6 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
 }
 
 struct Lines {
-    /// Set once the client has chosen an era.
-    greeting: Arc<OnceLock<Value>>,
     service: Arc<Service>,
     pass: Pass,
     input: BufReader<Reader>,
@@ -85,9 +77,6 @@ fn id_of(line: &[u8]) -> Option<RequestId> {
 }
 
 fn parse(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
-    if let Some(call) = PlainCall::parse(line) {
-        return Ok(call.into_message());
-    }
     match serde_json::from_slice(line)? {
         ClientJsonRpcMessage::Request(list) if list.request.method() == "skills/list" => {
             serde_json::from_slice(skills::rerouted(line).as_deref().unwrap_or(line))
@@ -112,24 +101,6 @@ impl Lines {
                 return true;
             }
         }
-    }
-
-    /// Whether the line was answered.
-    fn take_shortcut(&mut self, line: &[u8]) -> bool {
-        // It must not overtake an earlier request, nor a later line that cancels it. [SEND-5]
-        let is_alone = self.in_flight.borrow().is_empty() && self.input.buffer().is_empty();
-        let Some(greeting) = self.greeting.get().filter(|_| is_alone && !self.is_too_long) else { return false };
-        let Some(call) = shortcut::candidate(line) else { return false };
-        let id = call.id.clone();
-        let Some(answered) = shortcut::answer(&self.service, &self.pass, greeting, call) else { return false };
-        let mut written = Box::pin(self.write(answered.reply));
-        // Reading goes on while the reply waits, or a client that writes before it reads would be stuck.
-        if (&mut written).now_or_never().is_none() {
-            let in_flight = self.in_flight.clone();
-            in_flight.send_if_modified(|ids| ids.insert(id.clone()));
-            tokio::spawn(written.map(move |_| in_flight.send_if_modified(|ids| ids.remove(&id))));
-        }
-        true
     }
 
     #[expect(clippy::result_large_err, reason = "a message is larger still")]
@@ -180,15 +151,13 @@ impl Lines {
     }
 
     fn write(&self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        // Boxed, or the future would carry the large message through each of its moves.
-        let (output, line, message) = (self.output.clone(), sonic_rs::to_vec(&message), Box::new(message));
+        let (output, line) = (self.output.clone(), serde_json::to_vec(&message));
         async move {
             let mut line = line.map_err(io::Error::other)?;
             line.push(b'\n');
             let mut output = output.lock().await;
             output.write_all(&line).await?;
-            // Only now, so that the client does not wait while a long one is freed.
-            drop(message);
+
             output.flush().await
         }
     }
@@ -236,9 +205,7 @@ impl Transport<RoleServer> for Lines {
                 return None;
             }
             let line = std::mem::take(&mut self.line);
-            if self.take_shortcut(&line) {
-                continue;
-            }
+
             match self.accept(&line) {
                 Ok(None) => {}
                 Ok(message) => return message,

@@ -129,7 +129,7 @@ pub(crate) fn open_private(path: &Path, append: bool) -> io::Result<fs::File> {
 /// Replaces a private file that can be made again, in one step, without waiting for the disk.
 pub(crate) fn replace_cache(path: &Path, content: &[u8]) -> io::Result<()> {
     create_private_folder(&path.with_file_name(""))?;
-    let draft = path.with_added_extension(uuid::Uuid::new_v4().simple().to_string());
+    let draft = path.with_added_extension(format!("{:016x}", super::random_number()));
     let written = system::create_private(&draft)?.write_all(content).and_then(|()| fs::rename(&draft, path));
     written.inspect_err(|_| drop(fs::remove_file(&draft)))
 }

@@ -9,7 +9,6 @@ mod sync;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
-mod watch;
 
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -26,17 +25,21 @@ pub use stamp::Stamp;
 pub use sync::lock;
 pub(crate) use system::{changed, is_held_open, is_stderr_a_file, keep_private, private_files};
 pub use system::{create_private, default_config_home, is_running, stop_requested};
-pub use watch::Watch;
 
-/// 64 hex digits that hold 244 random bits.
+/// As for a `HashMap`'s seed, a system that has no random numbers is one that the program can't run on.
+fn random_bytes<const COUNT: usize>() -> [u8; COUNT] {
+    let mut bytes = [0; COUNT];
+    getrandom::fill(&mut bytes).expect("the system gives random numbers");
+    bytes
+}
+
+/// 256 random bits, as 64 hex digits.
 pub fn secret() -> String {
-    format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
+    random_bytes::<32>().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn random_number() -> u64 {
-    // The few fixed bits of one half meet random ones of the other.
-    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
-    high ^ low
+    u64::from_le_bytes(random_bytes())
 }
 
 pub fn unix_seconds(time: SystemTime) -> f64 {

@@ -72,7 +72,7 @@ impl Finder<'_> {
 
     fn find_all(&mut self, place: &Place, misnamed: Misnamed) {
         let folder = self.folder;
-        let present = Vec::from_iter(formats::all().filter(|it| self.is_present(&join(folder, it.place))));
+        let present = Vec::from_iter(formats::FORMATS.iter().filter(|it| self.is_present(&join(folder, it.place))));
         if !present.is_empty() && self.visit.is_ignored(&place.real, true) {
             let reason = "it lies in a folder that git ignores, so it is a stranger's; to use it, copy it out";
             let places = BTreeSet::from_iter(present.iter().map(|format| format.place));
@@ -152,7 +152,7 @@ impl Finder<'_> {
             return;
         }
         match read_rule(&mut self.visit, format, self.folder, path, place, &mut self.scope.problems) {
-            Ok(rule) => self.scope.add(rule),
+            Ok(rule) => self.scope.rules.push(rule),
             Err(problem) => self.scope.problems.push(problem),
         }
     }
@@ -168,7 +168,7 @@ impl Finder<'_> {
 
     fn name_wrong_cases(&mut self, place: &Place) {
         let is_prose = self.folder.split('/').any(|name| PROSE_FOLDERS.contains(&name) || name.starts_with('.'));
-        let wanted = BTreeSet::from_iter(formats::all().flat_map(|format| down_to(format.place).skip(1)));
+        let wanted = BTreeSet::from_iter(formats::FORMATS.iter().flat_map(|format| down_to(format.place).skip(1)));
         for inside in BTreeSet::from_iter(wanted.iter().map(|path| parent(path))) {
             let Ok(listed) = self.visit.resolve(&join(self.folder, inside)) else { continue };
             for (name, _) in self.visit.list(&listed).into_iter().flatten() {

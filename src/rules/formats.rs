@@ -7,8 +7,6 @@ use super::rule::Trigger;
 use crate::text::paths::{below, down_to, parent};
 use crate::text::scalar::{boolean, text};
 
-pub use super::imports::imports;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// No front matter.
@@ -37,7 +35,7 @@ const fn format(name: &'static str, place: &'static str, endings: &'static [&'st
     Format { name, place, endings, dialect }
 }
 
-pub static FORMATS: [Format; 18] = [
+pub static FORMATS: &[Format] = &[
     format("AGENTS.md", "AGENTS.md", &[], Dialect::Plain),
     format("Claude", "CLAUDE.md", &[], Dialect::Importing),
     format("Claude", ".claude/CLAUDE.md", &[], Dialect::Importing),
@@ -56,10 +54,6 @@ pub static FORMATS: [Format; 18] = [
     format("skill", ".agents/skills", &["/skill.md"], Dialect::Skill),
     format("skill", ".claude/skills", &["/skill.md"], Dialect::Skill),
     format("skill", ".github/skills", &["/skill.md"], Dialect::Skill),
-];
-
-/// `FORMATS` is public, and its length is part of its type.
-static MORE_FORMATS: [Format; 5] = [
     format("AGENTS.md", AGENTS_OVERRIDE, &[], Dialect::Plain),
     format("Claude", "CLAUDE.local.md", &[], Dialect::Importing),
     format("Cline", ".cline/rules", &[".md", ".txt"], Dialect::Paths),
@@ -69,20 +63,16 @@ static MORE_FORMATS: [Format; 5] = [
 
 pub(crate) const AGENTS_OVERRIDE: &str = "AGENTS.override.md";
 
-pub(crate) fn all() -> impl Iterator<Item = &'static Format> {
-    FORMATS.iter().chain(&MORE_FORMATS)
-}
-
 /// Whether a folder with an entry of this name may hold rules, or a misspelling of some.
 pub(crate) fn is_marker(name: &str) -> bool {
-    all().any(|format| format.place.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case(name)))
+    FORMATS.iter().any(|format| format.place.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case(name)))
 }
 
 /// The packages for which this is a rule file, or a folder of them, in its usual place.
 pub(crate) fn packages_of(path: &str, is_folder: bool) -> impl Iterator<Item = &str> {
     down_to(parent(path)).filter(move |package| {
         let inside = below(path, package).unwrap_or(path);
-        all().any(|format| match below(inside, format.place) {
+        FORMATS.iter().any(|format| match below(inside, format.place) {
             Some(rest) if format.endings.is_empty() => rest.is_empty() && !is_folder,
             Some(rest) => is_folder || format.takes(rest),
             None => is_folder && below(format.place, inside).is_some(),
@@ -119,12 +109,8 @@ impl Dialect {
         }
     }
 
-    pub fn trigger(self, keys: &Map<String, Value>, folder: &str) -> Result<Trigger, String> {
-        self.trigger_noting(keys, folder, &mut Vec::new())
-    }
-
     /// A glob that can't be used goes to `faults`, as long as another one can.
-    pub(crate) fn trigger_noting(
+    pub(crate) fn trigger(
         self,
         keys: &Map<String, Value>,
         folder: &str,

@@ -32,9 +32,6 @@ impl Reference<'_> {
 }
 
 /// The `@path` words outside code and comments.
-pub fn imports(body: &str) -> Vec<&str> {
-    at_words(body).into_iter().map(|reference| reference.written).collect()
-}
 
 pub(crate) fn at_words(body: &str) -> Vec<Reference<'_>> {
     find(body, "@", |before, rest| {

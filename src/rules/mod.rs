@@ -28,4 +28,4 @@ pub use repository::Repository;
 pub(crate) use repository::Target;
 pub use rule::{Rule, Text, Trigger};
 pub use scope::Scope;
-pub(crate) use scope::{Details, Unserved};
+pub(crate) use scope::Unserved;

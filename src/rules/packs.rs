@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::formats::{self, Dialect, Format};
 use super::reader::read_rule;
+use super::rule::InPack;
 use super::rule::Trigger;
-use super::scope::{InPack, Scope};
+use super::scope::Scope;
 use super::team::{FOLDER, PACKS, Team};
 use super::tree::Tree;
 use super::walk::walk;
@@ -23,12 +24,15 @@ pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
             Some(rest) => format.takes(rest),
             None => false,
         };
-        Some((formats::all().find(takes)?, package))
+        Some((formats::FORMATS.iter().find(takes)?, package))
     };
     // Public collections keep these in folders of their own.
     let anywhere = || {
         let is_loose = |format: &&Format| matches!(format.dialect, Dialect::Cursor | Dialect::Copilot);
-        Some((formats::all().filter(is_loose).find(|format| path.to_lowercase().ends_with(format.endings[0]))?, ""))
+        Some((
+            formats::FORMATS.iter().filter(is_loose).find(|format| path.to_lowercase().ends_with(format.endings[0]))?,
+            "",
+        ))
     };
     let is_rule = !path.split('/').any(|name| name == FOLDER);
     down_to(parent(path)).find_map(in_place).or_else(anywhere).filter(|_| is_rule)
@@ -51,7 +55,7 @@ pub(super) fn read_pack(team: &Team, order: usize) -> Scope {
             _ => visit.admit(path).map_err(|barred| barred.problem(path)),
         };
         match place.and_then(|place| read_rule(&mut visit, format, package, path, &place, &mut scope.problems)) {
-            Ok(rule) => scope.add(rule),
+            Ok(rule) => scope.rules.push(rule),
             Err(problem) => scope.problems.push(problem),
         }
     }
@@ -66,14 +70,14 @@ pub(super) fn read_pack(team: &Team, order: usize) -> Scope {
     let in_pack = Arc::new(InPack { order, name: name.clone(), home: team.home.clone() });
     // Where `.mcp-guide` lies below the root, so do its packs' globs.
     let start = below(&team.home, &team.tree.base).unwrap_or_default();
-    for (rule, details) in scope.rules.iter_mut().zip(&mut scope.details) {
+    for rule in scope.rules.iter_mut() {
         if rule.trigger == Trigger::Folder && !rule.folder.is_empty() {
             rule.trigger = Trigger::Globs(vec![format!("{}/**", globset::escape(&rule.folder))]);
         }
         if let Trigger::Globs(globs) = &mut rule.trigger {
             *globs = globs.iter().map(|glob| super::globs::under(start, glob)).collect();
         }
-        (rule.path, rule.folder, details.pack) = (shown(&rule.path), start.into(), Some(in_pack.clone()));
+        (rule.path, rule.folder, rule.pack) = (shown(&rule.path), start.into(), Some(in_pack.clone()));
         rule.texts.iter_mut().for_each(|text| text.path = shown(&text.path));
     }
     scope.problems.iter_mut().for_each(|problem| problem.path = shown(&problem.path));

@@ -9,7 +9,7 @@ use super::formats::{Dialect, Format};
 use super::front;
 use super::imports::{Reference, at_words, kiro_files};
 use super::rule::{Rule, Text, Trigger};
-use super::scope::Details;
+
 use super::tree::{Barred, Place, Visit};
 use crate::root::sha256_u64;
 use crate::text::paths::{join, normalise, parent};
@@ -30,7 +30,7 @@ pub(super) fn read_rule(
     path: &str,
     place: &Place,
     problems: &mut Vec<Problem>,
-) -> Result<(Rule, Details), Problem> {
+) -> Result<Rule, Problem> {
     let (shown, shown_folder) = (visit.tree.shown(path), visit.tree.shown(folder));
     let whole = visit.read(place, MAX_RULE_BYTES).map_err(|error| Problem::io(&shown, &error))?;
     let line = line_of(&whole, format.dialect.globs_key());
@@ -50,7 +50,7 @@ pub(super) fn read_rule(
     let own_name = path.rsplit('/').nth(usize::from(format.dialect == Dialect::Skill)).unwrap_or(path);
     let mut faults = Vec::new();
     let globs_start = if shown_folder.starts_with("..") { "" } else { &shown_folder };
-    let trigger = format.dialect.trigger_noting(&keys, globs_start, &mut faults).map_err(wrong)?;
+    let trigger = format.dialect.trigger(&keys, globs_start, &mut faults).map_err(wrong)?;
     let conditions =
         Conditions::of(&keys).map_err(|(key, reason)| Problem { line: Some(line_of(&whole, key)), ..wrong(reason) })?;
     // In these formats a rule without globs waits to be asked for; a condition takes their place.
@@ -66,21 +66,16 @@ pub(super) fn read_rule(
         name: field("name")
             .unwrap_or_else(|| own_name.split('.').find(|part| !part.is_empty()).unwrap_or(own_name).into()),
         description: field("description").unwrap_or_default(),
+        plain_globs: plain_globs(format, get(format.dialect.globs_key()), &trigger),
         trigger: if is_excluded { Trigger::Off } else { trigger },
         texts: vec![text_of(&shown, body)],
         path: shown,
         folder: shown_folder,
-        format: format.name,
         line,
-    };
-    let has_plain_imports = Importer { visit, rule: &mut rule, read: HashSet::from([place.real.clone()]), problems }
-        .follow(format, folder, path);
-    let details = Details {
         format,
         package: folder.into(),
         is_regular,
-        plain_globs: plain_globs(format, get(format.dialect.globs_key()), &rule.trigger),
-        has_plain_imports,
+        has_plain_imports: true,
         off_because: if is_excluded {
             "its `excludeAgent` keeps it from coding agents"
         } else {
@@ -90,7 +85,9 @@ pub(super) fn read_rule(
         conditions,
         pack: None,
     };
-    Ok((rule, details))
+    let read = HashSet::from([place.real.clone()]);
+    rule.has_plain_imports = Importer { visit, rule: &mut rule, read, problems }.follow(format, folder, path);
+    Ok(rule)
 }
 
 fn plain_globs(format: &Format, written: &Value, trigger: &Trigger) -> Vec<String> {

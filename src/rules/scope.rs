@@ -1,13 +1,11 @@
 //! The rules of one folder.
 
-use super::conditions::Conditions;
 use super::formats::AGENTS_OVERRIDE;
-use super::formats::{Dialect, Format};
+use super::formats::Dialect;
 use super::matcher::Matcher;
 use super::rule::{Rule, Trigger};
 use crate::os::Evidence;
 use crate::text::problem::Problem;
-use std::sync::Arc;
 
 /// The rules of one folder: the root, a package in it, or a folder above it.
 #[derive(Debug, Default)]
@@ -17,8 +15,7 @@ pub struct Scope {
     pub problems: Vec<Problem>,
     /// Owners are positions in `rules`.
     pub matcher: Matcher,
-    /// One for each of `rules`.
-    pub(crate) details: Vec<Details>,
+
     /// Files that look like rules, and are not served.
     pub(crate) unserved: Vec<(Unserved, Problem)>,
     /// From a folder above the root down to the root. That folder's globs start at the folder.
@@ -38,59 +35,22 @@ pub(crate) enum Unserved {
     Unseen,
 }
 
-/// What else is known of a rule.
-#[derive(Debug)]
-pub(crate) struct Details {
-    pub format: &'static Format,
-    /// The folder that it belongs to, from the top.
-    pub package: String,
-    /// Any host reads its front matter as we do.
-    pub is_regular: bool,
-    /// The globs that we take exactly as they are written; none if some glob excludes.
-    pub plain_globs: Vec<String>,
-    /// Its imports are Markdown, set apart by spaces, and at most four deep.
-    pub has_plain_imports: bool,
-    /// Why its trigger is `Off`.
-    pub off_because: &'static str,
-    /// Only a person may ask for it, so it is neither offered nor found by search.
-    pub is_hidden: bool,
-    pub conditions: Conditions,
-    pub pack: Option<Arc<InPack>>,
-}
-
-#[derive(Debug)]
-pub(crate) struct InPack {
-    /// Its position in the project file.
-    pub order: usize,
-    pub name: String,
-    /// The folder that it counts as lying in, from the top.
-    pub home: String,
-}
-
 impl Scope {
-    pub(super) fn add(&mut self, (rule, details): (Rule, Details)) {
-        self.rules.push(rule);
-        self.details.push(details);
-    }
-
     /// An empty override overrides nothing, as in Codex.
     pub(super) fn apply_overrides(&mut self) {
-        let is_override = |(rule, details): &(&Rule, &Details)| {
-            details.format.place == AGENTS_OVERRIDE && !rule.texts[0].body.is_empty()
-        };
-        let packages = Vec::from_iter(self.each().filter(is_override).map(|(_, details)| details.package.clone()));
-        for (rule, details) in self.rules.iter_mut().zip(&mut self.details) {
-            if details.format.place == "AGENTS.md" && packages.contains(&details.package) {
-                (rule.trigger, details.off_because) = (Trigger::Off, "AGENTS.override.md replaces it");
+        let is_override = |rule: &&Rule| rule.format.place == AGENTS_OVERRIDE && !rule.texts[0].body.is_empty();
+        let packages = Vec::from_iter(self.rules.iter().filter(is_override).map(|rule| rule.package.clone()));
+        for rule in self.rules.iter_mut() {
+            if rule.format.place == "AGENTS.md" && packages.contains(&rule.package) {
+                (rule.trigger, rule.off_because) = (Trigger::Off, "AGENTS.override.md replaces it");
             }
         }
     }
 
     pub(super) fn disable(&mut self, entries: &[String], names_it: impl Fn(&str, &Rule) -> bool) {
-        for (rule, details) in self.rules.iter_mut().zip(&mut self.details) {
+        for rule in self.rules.iter_mut() {
             for entry in Vec::from_iter(entries.iter().filter(|entry| names_it(entry, rule))) {
-                (rule.trigger, details.off_because, details.is_hidden) =
-                    (Trigger::Off, "the project file disables it", true);
+                (rule.trigger, rule.off_because, rule.is_hidden) = (Trigger::Off, "the project file disables it", true);
                 self.disabled_by.push(entry.clone());
             }
         }
@@ -104,17 +64,13 @@ impl Scope {
         Self { matcher: Matcher::of_sound(globs), ..self }
     }
 
-    pub(crate) fn each(&self) -> impl Iterator<Item = (&Rule, &Details)> {
-        self.rules.iter().zip(&self.details)
-    }
-
     /// Those that a model may be told of.
-    pub(crate) fn visible(&self) -> impl Iterator<Item = (&Rule, &Details)> {
-        self.each().filter(|(rule, details)| rule.trigger != Trigger::Off && !details.is_hidden)
+    pub(crate) fn visible(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| rule.trigger != Trigger::Off && !rule.is_hidden)
     }
 
-    pub(crate) fn skills(&self) -> impl Iterator<Item = (&Rule, &Details)> {
-        self.each().filter(|(rule, details)| details.format.dialect == Dialect::Skill && rule.trigger != Trigger::Off)
+    pub(crate) fn skills(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| rule.format.dialect == Dialect::Skill && rule.trigger != Trigger::Off)
     }
 
     /// All that a result must name. [HOST-5]

@@ -8,9 +8,9 @@ use super::conditions::{Conditions, Subject, Verdict};
 use super::globs::specificity;
 use super::matcher::Matcher;
 use super::repository::Target;
+use super::rule::InPack;
 use super::rule::{Rule, Trigger};
-use super::scope::InPack;
-use super::scope::{Details, Scope};
+use super::scope::Scope;
 use crate::root::sha256_u64;
 use crate::text::paths::{below, depth, join};
 
@@ -48,16 +48,16 @@ impl Target {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Pick<'a> {
-    File(&'a Rule, &'a Details),
+    File(&'a Rule),
     Candidate(usize),
 }
 
 impl Pick<'_> {
     pub fn judge(self, candidates: &dyn Candidates, subject: Option<&Subject>) -> Verdict {
         match self {
-            Self::File(_, details) => details
-                .conditions
-                .judge(subject, Some(details.pack.as_ref().map_or(&details.package, |pack| &pack.home))),
+            Self::File(rule) => {
+                rule.conditions.judge(subject, Some(rule.pack.as_ref().map_or(&rule.package, |pack| &pack.home)))
+            }
             Self::Candidate(at) => {
                 candidates.conditions(at).map_or(Verdict::Met(String::new()), |it| it.judge(subject, None))
             }
@@ -65,7 +65,7 @@ impl Pick<'_> {
     }
 
     fn pack(&self) -> Option<&InPack> {
-        if let Self::File(_, details) = self { details.pack.as_deref() } else { None }
+        if let Self::File(rule) = self { rule.pack.as_deref() } else { None }
     }
 
     /// The end of a reason.
@@ -75,7 +75,7 @@ impl Pick<'_> {
 
     pub fn origin(self, candidates: &dyn Candidates) -> String {
         match self {
-            Self::File(rule, _) => rule.path.clone(),
+            Self::File(rule) => rule.path.clone(),
             Self::Candidate(at) => candidates.origin(at),
         }
     }
@@ -91,10 +91,10 @@ pub(crate) struct Chosen<'a> {
 }
 
 impl<'a> Chosen<'a> {
-    pub fn by_name((rule, details): (&'a Rule, &'a Details)) -> Self {
+    pub fn by_name(rule: &'a Rule) -> Self {
         Self {
-            pick: Pick::File(rule, details),
-            reason: format!("asked for by name{}", Pick::File(rule, details).credit()),
+            pick: Pick::File(rule),
+            reason: format!("asked for by name{}", Pick::File(rule).credit()),
             rank: Default::default(),
             is_personal: false,
         }
@@ -120,7 +120,7 @@ pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<It
         let mut add = |pick: Pick<'a>, rank, reason: &dyn Fn() -> String| {
             let (key, is_personal) = match pick {
                 Pick::Candidate(at) => ((false, candidates.sort_key(at)), false),
-                Pick::File(rule, details) => ((true, rule.path.as_str()), details.format.place == "CLAUDE.local.md"),
+                Pick::File(rule) => ((true, rule.path.as_str()), rule.format.place == "CLAUDE.local.md"),
             };
             if found.get(&key).is_none_or(|known| known.rank < rank)
                 && let Verdict::Met(conditions) = pick.judge(candidates, subject)
@@ -136,17 +136,17 @@ pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<It
             let above = depth(&scope.lead) as isize;
             for (at, glob) in matches(&scope.matcher, aim, &scope.lead) {
                 let (folders, characters) = specificity(glob);
-                let pick = Pick::File(&scope.rules[at], &scope.details[at]);
+                let pick = Pick::File(&scope.rules[at]);
                 add(pick, (folders as isize - above, true, characters), &|| {
                     format!("{} matches {glob}", join(&scope.lead, path))
                 });
             }
-            for (rule, details) in scope.each().filter(|(rule, _)| rule.trigger == Trigger::Folder) {
+            for rule in scope.rules.iter().filter(|rule| rule.trigger == Trigger::Folder) {
                 let (rank, reason) = match above > 0 || rule.folder.is_empty() {
                     true => (-above, "always applies".into()),
                     false => (depth(&rule.folder) as isize, format!("{path} is in {}/", rule.folder)),
                 };
-                add(Pick::File(rule, details), (rank, false, 0), &|| reason.clone());
+                add(Pick::File(rule), (rank, false, 0), &|| reason.clone());
             }
         }
     }
@@ -182,21 +182,19 @@ pub(crate) fn undecided(candidates: &dyn Candidates, targets: &[Target], chosen:
 /// What a model may ask for by name. Of the copies that a generator made, only the first.
 pub(crate) fn on_request<'a>(scopes: &[&'a Arc<Scope>]) -> impl Iterator<Item = &'a Rule> {
     let mut seen = HashSet::new();
-    let rules = scopes.iter().flat_map(|scope| scope.visible()).map(|(rule, _)| rule);
+    let rules = scopes.iter().flat_map(|scope| scope.visible());
     rules.filter(move |rule| rule.trigger == Trigger::OnRequest && seen.insert((&rule.name, rule.texts[0].digest)))
 }
 
 /// Why a rule that was not chosen for a path is not, its conditions aside; `None` if they are why.
 pub(crate) fn why_not(scope: &Scope, at: usize, path: &str) -> Option<String> {
-    let (rule, details) = (&scope.rules[at], &scope.details[at]);
+    let rule = &scope.rules[at];
     let is_near = !scope.lead.is_empty() || below(path, &rule.folder).is_some();
     Some(match &rule.trigger {
         Trigger::Folder if is_near => return None,
-        Trigger::Off => details.off_because.into(),
+        Trigger::Off => rule.off_because.into(),
         Trigger::Globs(globs) => why_unmatched(&scope.matcher, at, globs, &join(&scope.lead, path))?,
-        Trigger::OnRequest if details.is_hidden => {
-            "its `disable-model-invocation` keeps it for people to ask for".into()
-        }
+        Trigger::OnRequest if rule.is_hidden => "its `disable-model-invocation` keeps it for people to ask for".into(),
         Trigger::OnRequest if is_near => format!("it is offered on request, as `{}`", rule.name),
         Trigger::OnRequest | Trigger::Folder => format!("it is for {}/", rule.folder),
     })
@@ -226,9 +224,9 @@ pub(crate) fn sections<'a>(candidates: &'a dyn Candidates, chosen: &[Chosen<'a>]
                 text,
                 is_import: false,
             })),
-            Pick::File(rule, _) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
+            Pick::File(rule) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
                 origin: text.path.clone(),
-                kind: if at == 0 { rule.format.into() } else { format!("imported by {}", rule.path) },
+                kind: if at == 0 { rule.format.name.into() } else { format!("imported by {}", rule.path) },
                 reason: reason.clone(),
                 text: Cow::from(&text.body),
                 digest: text.digest,

@@ -1,17 +1,14 @@
 //! Interactions kept in PostgreSQL, so that any replica can serve any request. [TEAM-5]
 
-use std::sync::Arc;
-
 use super::rows::Replica;
 pub use super::rows::now;
 use super::shell::Core;
 use super::visit::Visit;
 use super::{Interactions, Ledger, Visitor};
 use crate::machine::access::Principal;
-use crate::machine::replica::Terms;
+
 use crate::machine::{ConnectionId, Input, Millis};
 use crate::store::StoreError;
-use crate::store::postgres::Database;
 
 const SWEEP_BATCH: i64 = 256;
 const MAX_SWEEP_BATCHES: usize = 100;
@@ -59,36 +56,4 @@ impl Interactions for Replica {
     fn shutdown(&self) {
         self.journal.iter().for_each(|journal| journal.note_shutdown());
     }
-}
-
-/// A replica without a journal.
-pub struct Replicated {
-    pub database: Arc<Database>,
-    pub terms: Terms,
-}
-
-impl Replicated {
-    fn replica(&self) -> Replica {
-        Replica { rows: self.database.clone(), terms: self.terms, journal: None }
-    }
-
-    pub fn sweep(&self) -> Result<(), StoreError> {
-        self.replica().sweep()
-    }
-}
-
-impl Interactions for Replicated {
-    fn visit(&self, visitor: &Visitor, visit: &mut dyn FnMut(&dyn Ledger)) {
-        self.replica().visit(visitor, visit);
-    }
-
-    fn is_in_memory(&self) -> bool {
-        false
-    }
-
-    fn close(&self, connection: ConnectionId) {
-        self.replica().close(connection);
-    }
-
-    fn shutdown(&self) {}
 }

@@ -50,7 +50,7 @@ const fn flag(
     Flag { name, only, kind, default, meaning }
 }
 
-pub const KNOWN: [Flag; 17] = [
+pub const KNOWN: &[Flag] = &[
     flag(
         "content-format",
         None,
@@ -134,10 +134,6 @@ pub const KNOWN: [Flag; 17] = [
         "Asks the agent about its system, user and git remotes.",
     ),
     flag("mcp-skills", Some(Scope::Global), FlagKind::Switch, "false", "Advertises the skills extensions."),
-];
-
-/// `KNOWN` is public, and its length is part of its type.
-const FOR_HOOKS: [Flag; 2] = [
     flag(
         "start-content",
         None,
@@ -154,18 +150,14 @@ const FOR_HOOKS: [Flag; 2] = [
     ),
 ];
 
-pub(crate) fn all() -> impl Iterator<Item = &'static Flag> {
-    KNOWN.iter().chain(&FOR_HOOKS)
-}
-
 pub fn known(name: &str) -> Option<&'static Flag> {
-    all().find(|flag| flag.name == name)
+    KNOWN.iter().find(|flag| flag.name == name)
 }
 
 /// The known flag that `name` is probably a slip for.
 pub fn near_miss(name: &str) -> Option<&'static str> {
     let typed = String::from_iter(name.chars().take(MAX_NAME_CHARS)).to_lowercase().replace('_', "-");
-    crate::text::likeness::closest(&typed, all().map(|flag| flag.name), 0.8).filter(|closest| *closest != name)
+    crate::text::wording::closest(&typed, KNOWN.iter().map(|flag| flag.name), 0.8).filter(|closest| *closest != name)
 }
 
 fn normalise(kind: Option<FlagKind>, value: &Value) -> Value {

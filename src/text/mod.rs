@@ -2,7 +2,6 @@
 
 pub mod front;
 pub mod hidden;
-pub mod likeness;
 pub mod list;
 pub mod markdown;
 pub mod patch;

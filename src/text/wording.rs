@@ -1,11 +1,18 @@
 //! Pieces of messages.
 
+/// The name that is most like `word`, if it is at least `least` alike, from 0 to 1.
+pub fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>, least: f32) -> Option<&'a str> {
+    let known = Vec::from_iter(known);
+    let best = similar::get_close_matches(word, &known, 1, least).first().copied()?;
+    known.iter().copied().find(|name| *name == best)
+}
+
 /// " Did you mean …?", or else what there is to choose from.
 pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
     const SHOWN: usize = 30;
     let known: Vec<&str> = known.collect();
     let wrong: String = wrong.chars().take(100).collect();
-    match super::likeness::closest(&wrong, known.iter().copied(), 0.7) {
+    match closest(&wrong, known.iter().copied(), 0.7) {
         Some(closest) => format!(" Did you mean `{closest}`?"),
         None if known.is_empty() || known.len() > SHOWN => String::new(),
         None => format!(" Choose from: {}.", known.join(", ")),

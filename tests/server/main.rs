@@ -43,7 +43,6 @@ mod rules;
 mod search;
 mod sessions;
 mod shared;
-mod shortcut;
 #[cfg(unix)]
 mod stalls;
 mod stdio;

@@ -91,8 +91,10 @@ fn the_fake_rows_keep_the_contract() {
 #[ignore = "needs PostgreSQL's server programs"]
 fn postgres_keeps_the_contract() {
     let (server, runtime) = (postgres::Postgres::start(), tokio::runtime::Runtime::new().unwrap());
-    let database = runtime.block_on(crate::store::postgres::Database::open(&server.url)).unwrap();
-    the_public_replica_serves(database.clone());
+    let database = runtime
+        .block_on(crate::store::postgres::Database::open(&server.url, crate::store::postgres::Migration::Always))
+        .unwrap();
+    a_replica_serves_closes_and_sweeps(database.clone());
     holds(&*database);
 
     // A connection is forgotten by when it was last used, and never while it has an interaction.
@@ -108,9 +110,8 @@ fn postgres_keeps_the_contract() {
     );
 }
 
-/// `Replicated` is for other programs: the server itself does not use it.
 #[cfg(unix)]
-fn the_public_replica_serves(database: std::sync::Arc<crate::store::postgres::Database>) {
+fn a_replica_serves_closes_and_sweeps(database: std::sync::Arc<crate::store::postgres::Database>) {
     use super::reference::Client;
     use super::world::{ANN, Kind, ROOTS, World};
     use crate::machine::ConnectionId;
@@ -118,7 +119,7 @@ fn the_public_replica_serves(database: std::sync::Arc<crate::store::postgres::Da
 
     let (mut world, client) = (World::new(Kind::Replicas, 0), Client { name: "cy", connection: Some(9), ..ANN });
     let terms = world.replicas[0].0.terms;
-    let replica = std::sync::Arc::new(crate::runtime::replicated::Replicated { database: database.clone(), terms });
+    let replica = std::sync::Arc::new(crate::runtime::rows::Replica { rows: database.clone(), terms, journal: None });
     world.guides[0].interactions = replica.clone();
     let held = || database.count(&record(0, "acme", "cy").owner).unwrap();
     let bind = || {

@@ -22,7 +22,9 @@ pub fn breach(system: &System, lane: Option<usize>, seen: &Observed<'_>) -> Opti
             witnessed.store(true, Relaxed);
         }
     }
-    if let Some(property) = invariants::all().find(|property| system.wants(property.id) && !(property.holds)(seen)) {
+    if let Some(property) =
+        invariants::PROPERTIES.iter().find(|property| system.wants(property.id) && !(property.holds)(seen))
+    {
         return Some(format!("{}: {}", property.id, property.claim));
     }
     if system.wants("T1") && lane.is_some_and(|lane| !others_see_no_change(system, lane, seen)) {

@@ -196,7 +196,7 @@ fn assert_caught(property: &'static str, scenario: &str, core: Core) {
 
 #[test]
 fn each_property_catches_its_planted_bug() {
-    assert!(invariants::all().all(|property| BUGS.iter().any(|(id, ..)| *id == property.id)));
+    assert!(invariants::PROPERTIES.iter().all(|property| BUGS.iter().any(|(id, ..)| *id == property.id)));
     for (property, scenario, transition) in BUGS {
         assert_caught(property, scenario, Core { transition, ..Core::SHIPPED });
     }

@@ -219,7 +219,7 @@ fn each_invariant_objects_to_the_same_damaged_steps() {
         let seen = Observed { before: &step.before, event: &step.event, after: &step.after, effects: &step.effects };
         objections
             .iter_mut()
-            .zip(invariants::all())
+            .zip(invariants::PROPERTIES.iter())
             .for_each(|(count, property)| *count += usize::from(!(property.holds)(&seen)));
         caught += usize::from(seen.violation().is_some_and(|property| property.id == "S1"));
     };

@@ -40,7 +40,7 @@ fn a_table_that_is_wrong_incomplete_ambiguous_or_padded_fails() {
 #[test]
 fn the_spec_states_each_invariant_that_ships() {
     let text = read("spec/properties.md").to_lowercase();
-    for property in invariants::all() {
+    for property in invariants::PROPERTIES.iter() {
         assert!(text.contains(&format!("| {} | {}", property.id, property.claim).to_lowercase()), "{}", property.id);
     }
 }

@@ -7,7 +7,7 @@ use super::finding::{CONFLICT_MARKER, DUPLICATE_SKILL, DUPLICATE_TEXT, HIDDEN_CH
 use super::report::Report;
 use super::report::Severity::Warning;
 use crate::rules::formats::Dialect;
-use crate::rules::{Details, Repository, Rule, Trigger};
+use crate::rules::{Repository, Rule, Trigger};
 use crate::text::hidden::first_hidden;
 use crate::text::markdown::prose;
 use crate::text::paths::below;
@@ -36,35 +36,31 @@ pub fn in_text(text: &str, file: &Path, report: &mut Report) {
 }
 
 /// Generators write one rule in several formats on purpose, so only copies within one format count.
-pub fn duplicates<'a>(
-    repository: &Repository,
-    rules: impl Iterator<Item = (&'a Rule, &'a Details)>,
-    report: &mut Report,
-) {
+pub fn duplicates<'a>(repository: &Repository, rules: impl Iterator<Item = &'a Rule>, report: &mut Report) {
     let mut visit = repository.tree.visit();
     let mut real = |rule: &Rule| visit.resolve(&repository.within(&rule.path)).ok().map(|place| place.real);
-    let (mut by_text, mut by_name) = (HashMap::<_, Vec<(&Rule, &Details)>>::new(), HashMap::<_, Vec<_>>::new());
-    for (rule, details) in rules.filter(|(rule, details)| rule.trigger != Trigger::Off && details.pack.is_none()) {
-        let is_skill = details.format.dialect == Dialect::Skill;
+    let (mut by_text, mut by_name) = (HashMap::<_, Vec<&Rule>>::new(), HashMap::<_, Vec<_>>::new());
+    for rule in rules.filter(|rule| rule.trigger != Trigger::Off && rule.pack.is_none()) {
+        let is_skill = rule.format.dialect == Dialect::Skill;
         let digest = rule.texts[0].digest;
         let earlier = if is_skill {
             by_name.entry(&rule.name).or_default()
         } else {
-            by_text.entry((details.format.place, digest)).or_default()
+            by_text.entry((rule.format.place, digest)).or_default()
         };
-        let clashes = |(other, its): &&(&Rule, &Details)| match is_skill {
+        let clashes = |other: &&&Rule| match is_skill {
             true => {
                 other.texts[0].digest != digest
-                    || (its.format.place == details.format.place && its.package == details.package)
+                    || (other.format.place == rule.format.place && other.package == rule.package)
             }
             false => {
-                below(&details.package, &its.package).is_some()
+                below(&rule.package, &other.package).is_some()
                     && !rule.texts[0].body.is_empty()
                     && rule.texts.len() == 1
             }
         };
         // Only the first few, so that a thousand packages with one text cost no more than their number.
-        if let Some((other, _)) = earlier.iter().take(16).find(clashes).filter(|(other, _)| real(other) != real(rule)) {
+        if let Some(other) = earlier.iter().take(16).find(clashes).filter(|other| real(other) != real(rule)) {
             let file = repository.root().join(&rule.path);
             match is_skill {
                 true => report.add(
@@ -85,6 +81,6 @@ pub fn duplicates<'a>(
                 ),
             }
         }
-        earlier.push((rule, details));
+        earlier.push(rule);
     }
 }

@@ -7,7 +7,7 @@ use super::report::Report;
 use super::report::Severity::{Error, Warning};
 use super::{damage, finding, keys, references};
 use crate::rules::globs::Matcher;
-use crate::rules::{Details, MAX_RULE_BYTES, Repository, Rule, Trigger, Unserved, front, line_of};
+use crate::rules::{MAX_RULE_BYTES, Repository, Rule, Trigger, Unserved, front, line_of};
 use crate::text::paths::parent;
 use crate::text::problem::ProblemKind;
 
@@ -30,12 +30,12 @@ pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut R
             report.problem(finding, Warning, &repository.root().join(&problem.path), problem);
         }
         // A folder above the root is about more than the root.
-        for (rule, details) in scope.each().filter(|(rule, _)| scope.lead.is_empty() && rule.trigger != Trigger::Off) {
-            texts(repository, &known, rule, details, &mut read, report);
+        for rule in scope.rules.iter().filter(|rule| scope.lead.is_empty() && rule.trigger != Trigger::Off) {
+            texts(repository, &known, rule, &mut read, report);
             let file = repository.root().join(&rule.path);
             match &rule.trigger {
                 // A pack is written for many repositories, and is not this one's to mend.
-                _ if details.pack.is_some() || rule.name.eq_ignore_ascii_case("readme") => {}
+                _ if rule.pack.is_some() || rule.name.eq_ignore_ascii_case("readme") => {}
                 Trigger::Globs(globs) => owners.push(Globs { file, line: rule.line, globs: globs.clone() }),
                 Trigger::OnRequest if rule.description.is_empty() => {
                     let message =
@@ -55,7 +55,7 @@ pub fn check(repository: &mut Repository, mut owners: Vec<Globs>, report: &mut R
     }
     damage::duplicates(
         repository,
-        scopes.iter().filter(|scope| scope.lead.is_empty()).flat_map(|scope| scope.each()),
+        scopes.iter().filter(|scope| scope.lead.is_empty()).flat_map(|scope| scope.rules.iter()),
         report,
     );
     dead_globs(repository, &owners, report);
@@ -66,7 +66,6 @@ fn texts(
     repository: &Repository,
     known: &references::Known<'_>,
     rule: &Rule,
-    details: &Details,
     read: &mut HashSet<String>,
     report: &mut Report,
 ) {
@@ -76,11 +75,11 @@ fn texts(
         let Some(place) = visit.resolve(&path).ok().filter(|place| read.insert(place.real.clone())) else { continue };
         let Ok(whole) = visit.read(&place, MAX_RULE_BYTES) else { continue };
         damage::in_text(&whole, &file, report);
-        if details.pack.is_some() {
+        if rule.pack.is_some() {
             continue;
         }
         if path.to_lowercase().ends_with(".md") || at == 0 {
-            let starts = [parent(&path), parent(&place.real), &details.package, &repository.tree.base, ""];
+            let starts = [parent(&path), parent(&place.real), &rule.package, &repository.tree.base, ""];
             references::check(&mut visit, known, &starts, &whole, &file, report);
         }
         if at > 0 {
@@ -89,16 +88,10 @@ fn texts(
         if text.body.is_empty() {
             report.add(finding::EMPTY_RULE, Warning, &file, 1, "it has no text", "write the rule, or remove the file");
         }
-        if let Some(Err(reason)) = details.conditions.compile() {
+        if let Some(Err(reason)) = rule.conditions.compile() {
             report.reason(finding::BAD_RULE, Warning, &file, line_of(&whole, "contains"), reason);
         }
-        keys::check(
-            rule,
-            details.format.dialect,
-            (&front::read(&whole).unwrap_or_default().keys, &whole),
-            &file,
-            report,
-        );
+        keys::check(rule, rule.format.dialect, (&front::read(&whole).unwrap_or_default().keys, &whole), &file, report);
     }
 }
 

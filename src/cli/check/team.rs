@@ -42,10 +42,11 @@ pub fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
     let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
     // From a subfolder, not every rule is in sight.
     for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
-        let each = scopes.iter().flat_map(|scope| scope.each());
-        let names = Vec::from_iter(each.map(|(rule, it)| {
-            it.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
-        }));
+        let each = scopes.iter().flat_map(|scope| scope.rules.iter());
+        let names =
+            Vec::from_iter(each.map(|rule| {
+                rule.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
+            }));
         let fix = format!("give PACK/NAME, or a rule file's path.{}", suggest(entry, names.iter().map(String::as_str)));
         report.add(
             finding::DEAD_DISABLE,

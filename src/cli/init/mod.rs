@@ -91,7 +91,7 @@ pub fn run(cli: &Cli, init: &Init) -> Exit {
 /// "3 (Cursor 2, AGENTS.md 1)".
 fn rule_files(repository: &mut Repository) -> String {
     let (scopes, mut formats) = (repository.all(), BTreeMap::<&str, usize>::new());
-    scopes.iter().flat_map(|scope| &scope.rules).for_each(|rule| *formats.entry(rule.format).or_default() += 1);
+    scopes.iter().flat_map(|scope| &scope.rules).for_each(|rule| *formats.entry(rule.format.name).or_default() += 1);
     let each = Vec::from_iter(formats.iter().map(|(format, files)| format!("{format} {files}")));
     let found = if each.is_empty() {
         "none".into()

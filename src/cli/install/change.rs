@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use similar::DiffTag;
+
 use crate::cli::output::{Exit, print};
 use crate::hosts::facts::Files;
 use crate::os;
@@ -109,15 +111,17 @@ impl Change {
                 if self.after.is_empty() { "be removed" } else { "lose our lines" }
             ));
         }
-        let old =
-            std::collections::HashSet::<&str>::from_iter(self.before.lines().map(|line| line.trim_end_matches(',')));
-        let is_new = |(_, line): &(usize, &str)| !old.contains(line.trim_end_matches(','));
-        let new = Vec::from_iter((1..).zip(self.after.lines()).filter(is_new));
-        let first = new.first().map_or(1, |(number, _)| *number);
-        print(format_args!(
-            "{name} would get, from line {first}:\n{}",
-            String::from_iter(new.iter().flat_map(|(_, line)| [line, "\n"]))
-        ))
+        // A comma that is added to the line above would show that line too.
+        let [old, new] =
+            [&self.before, &self.after].map(|text| Vec::from_iter(text.lines().map(|line| line.trim_end_matches(','))));
+        let (lines, mut first, mut added) = (Vec::from_iter(self.after.lines()), None, String::new());
+        for change in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
+            if matches!(change.tag(), DiffTag::Insert | DiffTag::Replace) {
+                first.get_or_insert(change.new_range().start + 1);
+                added.extend(lines[change.new_range()].iter().flat_map(|line| [line, "\n"]));
+            }
+        }
+        print(format_args!("{name} would get, from line {}:\n{added}", first.unwrap_or(1)))
     }
 
     fn make(&self) -> Exit {

@@ -12,8 +12,7 @@ use crate::text::paths::file_name;
 pub const PROGRAM: &str = "mcp-guide";
 /// No host is known to show a result's `_meta` to the model.
 pub const SERVER_OPTIONS: [&str; 2] = ["--inline-instructions", "--fit-host"];
-/// What an earlier `install` wrote, and `--fit-host` now chooses.
-const EARLIER_PAGE_SIZES: [&str; 2] = ["6000", "32000"];
+
 const PYTHON_LAUNCHERS: [&str; 7] = ["uvx", "uv", "pipx", "poetry", "pdm", "pipenv", "py"];
 /// Options of launchers such as `uvx` and `npx`, whose value may be named like the program.
 const TAKES_A_VALUE: [&str; 11] =
@@ -52,7 +51,7 @@ impl Invocation {
             None if earlier.is_empty() => Vec::new(),
             None => return Err("its server `guide` is another program; rename or remove that one".into()),
         };
-        drop_earlier_page_size(&mut kept);
+
         let options =
             SERVER_OPTIONS.iter().map(|option| vec![option.to_string()]).chain(self.folders.iter().map(Vec::from));
         for option in options {
@@ -70,18 +69,10 @@ impl Invocation {
     }
 }
 
-fn drop_earlier_page_size(words: &mut Vec<String>) {
-    let is_ours =
-        |it: &[String]| it[..2] == ["--inline-instructions", "--page-bytes"] && EARLIER_PAGE_SIZES.contains(&&*it[2]);
-    if let Some(at) = words.windows(3).position(is_ours) {
-        words.drain(at + 1..at + 3);
-    }
-}
-
 /// The arguments of a registered server that `install` did not write.
 pub fn others_arguments(own: &[String], owner: Owner<'_>) -> Vec<String> {
     let mut kept = own.to_vec();
-    drop_earlier_page_size(&mut kept);
+
     // `install` puts the folders after its options.
     let ours = kept.iter().rposition(|word| SERVER_OPTIONS.contains(&word.as_str())).map_or(kept.len(), |at| at + 1);
     let is_folder = |pair: &[String]| pair.len() == 2 && matches!(pair[0].as_str(), "--configdir" | "--docroot");

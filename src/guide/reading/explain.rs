@@ -49,7 +49,7 @@ impl View<'_> {
         let path = targets.first().map(|target| target.path.clone()).unwrap_or_default();
         let judged = |pick: Pick<'_>, reason| {
             let bytes = match pick {
-                Pick::File(rule, _) => rule.texts.iter().map(|text| text.body.len()).sum(),
+                Pick::File(rule) => rule.texts.iter().map(|text| text.body.len()).sum(),
                 Pick::Candidate(at) => documents.text(at).map_or(0, |text| text.len()),
             };
             Judged { origin: pick.origin(&documents), bytes, reason }
@@ -61,7 +61,7 @@ impl View<'_> {
         let scoped =
             scoped.map(|(at, it)| (Pick::Candidate(at), why_unmatched(documents.matcher(), at, &it.globs, &path)));
         let files = scopes.iter().flat_map(|scope| {
-            scope.each().enumerate().map(|(at, (rule, details))| (Pick::File(rule, details), why_not(scope, at, &path)))
+            scope.rules.iter().enumerate().map(|(at, rule)| (Pick::File(rule), why_not(scope, at, &path)))
         });
         let mut named = HashSet::<String>::from_iter(applying.iter().map(|rule| rule.origin.clone()));
         let others = scoped.chain(files).filter(|(pick, _)| named.insert(pick.origin(&documents)));

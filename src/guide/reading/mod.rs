@@ -1,6 +1,5 @@
 //! Reading documents, rules and exports.
 
-pub mod applying;
 pub mod completion;
 pub mod explain;
 pub mod exports;

@@ -112,11 +112,11 @@ pub(crate) fn rules(
     let loaded = started.map(|started| loaded_by_host(view, &started, &chosen, &targets)).unwrap_or_default();
     let all = distinct(near.iter().copied().chain(&everything));
     for name in names {
-        let known = || all.iter().flat_map(|scope| scope.each()).filter(|(rule, _)| rule.trigger != Trigger::Off);
+        let known = || all.iter().flat_map(|scope| scope.rules.iter()).filter(|rule| rule.trigger != Trigger::Off);
         let before = chosen.len();
-        chosen.extend(known().filter(|(rule, _)| is_named(rule, name)).map(Chosen::by_name));
+        chosen.extend(known().filter(|rule| is_named(rule, name)).map(Chosen::by_name));
         if chosen.len() == before {
-            let visible = all.iter().flat_map(|scope| scope.visible()).map(|(rule, _)| rule.name.as_str());
+            let visible = all.iter().flat_map(|scope| scope.visible()).map(|rule| rule.name.as_str());
             return Err(Failure::not_found(format!("There is no rule or skill `{name}`.{}", suggest(name, visible))));
         }
     }

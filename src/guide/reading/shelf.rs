@@ -174,8 +174,8 @@ fn sources<'a>(
         Some(Source { uri: shelved.uri(), title, text: shelved.text_in(scene)? })
     });
     let mut seen = HashSet::new();
-    let rules = scopes.iter().flat_map(|scope| scope.each()).filter(|(_, details)| !details.is_hidden);
-    let texts = rules.flat_map(|(rule, _)| rule.texts.iter().map(move |text| (rule, text)));
+    let rules = scopes.iter().flat_map(|scope| scope.rules.iter()).filter(|rule| !rule.is_hidden);
+    let texts = rules.flat_map(|rule| rule.texts.iter().map(move |text| (rule, text)));
     documents.chain(texts.filter(move |(_, text)| seen.insert(text.digest)).map(move |(rule, text)| Source {
         uri: format!("{SCHEME}{RULE_FILES}/{}", encode_path(&text.path)),
         title: title(&text.path, &rule.description),

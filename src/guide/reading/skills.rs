@@ -21,7 +21,7 @@ fn scopes(view: &View<'_>) -> Vec<Arc<Scope>> {
 
 fn is_replaced(skill: &Skill, scopes: &[Arc<Scope>]) -> bool {
     skill.entry.builtin_bytes().is_some()
-        && scopes.iter().flat_map(|scope| scope.skills()).any(|(rule, _)| rule.name == skill.name)
+        && scopes.iter().flat_map(|scope| scope.skills()).any(|rule| rule.name == skill.name)
 }
 
 pub fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Content {
@@ -29,7 +29,7 @@ pub fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Content {
     let mut listed = Vec::from_iter(all.iter().filter(|skill| !is_replaced(skill, &scopes)).map(Skill::listed));
     let mut names = HashSet::<String>::from_iter(listed.iter().map(|skill| skill.name.clone()));
     let found = scopes.iter().flat_map(|scope| scope.skills());
-    for (rule, _) in found.filter(|(rule, details)| !details.is_hidden && names.insert(rule.name.clone())) {
+    for rule in found.filter(|rule| !rule.is_hidden && names.insert(rule.name.clone())) {
         let usage = format!("When that fits the task. It is the repository's own, in {}.", rule.path);
         listed.push(Listed { name: rule.name.clone(), description: rule.description.clone(), usage });
     }
@@ -44,12 +44,12 @@ pub fn run(
     run: impl FnOnce(&Skill) -> Result<Acted, Failure>,
 ) -> Result<Acted, Failure> {
     let scopes = scopes(view);
-    let of_repository = scopes.iter().flat_map(|scope| scope.skills()).find(|(rule, _)| rule.name == name);
+    let of_repository = scopes.iter().flat_map(|scope| scope.skills()).find(|rule| rule.name == name);
     let rule = match (skills::find(&view.scene(), name), of_repository) {
-        (Err(ContentError::NotFound(_)), Some((rule, _))) => rule,
-        (Ok(skill), Some((rule, _))) if is_replaced(&skill, &scopes) => rule,
+        (Err(ContentError::NotFound(_)), Some(rule)) => rule,
+        (Ok(skill), Some(rule)) if is_replaced(&skill, &scopes) => rule,
         (found, hidden) => {
-            if let Some((rule, _)) = hidden {
+            if let Some(rule) = hidden {
                 view.notes.add(format!("This skill of the docroot hides the repository's {}.", rule.path));
             }
             return run(&found?);

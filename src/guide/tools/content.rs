@@ -56,8 +56,7 @@ pub const TOOLS: &[Tool] = &[
         "Read a URI: guide://lang/rust (content), guide://_help (a command) or guide://$name (a skill).",
         &[required("uri", Kind::Text, ""), MAX_BYTES, CURSOR],
         |turn, arguments| read::outcome(turn, read::act_on(turn, arguments.word("uri"))?, arguments),
-    )
-    .asking(),
+    ),
     tool(
         "category_list_files",
         Action::Essential,
@@ -86,7 +85,6 @@ pub const TOOLS: &[Tool] = &[
         &[required("skill", Kind::Text, ""), optional("args", Kind::Texts, "Options: \"word\" or \"key=value\"")],
         use_skill,
     )
-    .asking()
     .slow(),
 ];
 

@@ -91,7 +91,7 @@ fn list(view: &View<'_>, flags: &Flags, arguments: &Arguments) -> Result<Outcome
         return done(flags.get(name).clone());
     }
     let glob = crate::guide::tools::tool::caseless_glob(name, "feature_name")?;
-    flags::all().filter(|flag| glob.is_match(flag.name)).for_each(explain);
+    flags::KNOWN.iter().filter(|flag| glob.is_match(flag.name)).for_each(explain);
     done(Value::from_iter(
         flags.0.iter().filter(|(name, _)| glob.is_match(name)).map(|(name, value)| (name, value.clone())),
     ))

@@ -13,9 +13,6 @@ use crate::guide::reply::envelope::Outcome;
 use crate::guide::reply::failure::Failure;
 use crate::machine::access::Action;
 
-pub use crate::guide::reading::applying::{Applying, Source, applying};
-pub use crate::guide::reading::rules::{fetch, inside};
-
 const DEFAULT_HITS: u64 = 10;
 const MAX_HITS: u64 = 100;
 

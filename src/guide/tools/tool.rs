@@ -22,8 +22,6 @@ pub struct Tool {
     pub is_quick: bool,
     /// Without a project it looks for one itself, and else gives the usual failure.
     pub(crate) may_find_project: bool,
-    /// It may put questions to the user.
-    pub(crate) may_ask: bool,
     pub(crate) is_read_only: bool,
     pub(crate) is_destructive: bool,
     pub(crate) parameters: &'static [Parameter],
@@ -46,7 +44,6 @@ pub(super) const fn tool(
         is_listed: true,
         is_quick: reads,
         may_find_project: false,
-        may_ask: false,
         is_read_only: reads,
         is_destructive: false,
         parameters,
@@ -65,10 +62,6 @@ impl Tool {
 
     pub(super) const fn finding_project(self) -> Self {
         Self { may_find_project: true, ..self }
-    }
-
-    pub(super) const fn asking(self) -> Self {
-        Self { may_ask: true, ..self }
     }
 
     pub(super) const fn unlisted(self) -> Self {

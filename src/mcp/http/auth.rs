@@ -19,7 +19,7 @@ use crate::os::{self, Stamp};
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::text::yaml;
 
-pub use super::verdict::{Denied, role};
+use super::verdict::role;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// An editor may leave the file empty or missing for a moment while it saves.
@@ -238,10 +238,6 @@ impl Auth {
             .ok_or(Refused::Forbidden("the token's tenant is not in the auth file"))?
             .clone();
         Ok((principal, role, tenant))
-    }
-
-    pub async fn check(self: Arc<Self>, token: String) -> Result<Pass, Denied> {
-        Ok(self.pass(token).await?)
     }
 
     pub(crate) async fn pass(self: Arc<Self>, token: String) -> Result<Pass, Refused> {

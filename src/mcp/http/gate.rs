@@ -8,7 +8,7 @@ use axum::body::{Body, Bytes};
 use axum::extract::{ConnectInfo, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -20,12 +20,12 @@ use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
 use super::options::{Options, SLOW_CLIENT};
 use super::refusal::TurnedAway;
-use super::usual::has_usual_headers;
+
 use super::verdict::Refused;
 use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::{Admitted, Versions};
-use crate::mcp::{METHODS, Pass, Service, shortcut, skills};
+use crate::mcp::{METHODS, Pass, Service, skills};
 
 pub const MAX_BODY_BYTES: usize = 4 << 20;
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -140,9 +140,7 @@ impl Gate {
             .filter(|_| self.options.auth.is_none())
             .map(|peer| peer.ip());
         self.limits.check_rate(&pass.principal, address, method)?;
-        if let Some(response) = self.take_shortcut(&parts, &body, &pass, entry) {
-            return Ok(response);
-        }
+
         let mut stream = matches!(method, "stream" | "subscriptions/listen")
             .then(|| crate::mcp::http::limits::take(&pass.streams, "open streams"))
             .transpose()?;
@@ -165,11 +163,11 @@ impl Gate {
             versions.clone().await;
             parts.extensions.insert(Admitted { versions, permit: permit.into() });
         }
-        let signer = self.options.auth.as_ref().map(|_| handshakes::Signer {
-            key: &self.service.key,
-            principal: pass.principal.clone(),
-            is_upgraded: self.service.database.as_ref().is_none_or(|it| it.is_upgraded()),
-        });
+        let signer = self
+            .options
+            .auth
+            .as_ref()
+            .map(|_| handshakes::Signer { key: &self.service.key, principal: pass.principal.clone() });
         signer.iter().for_each(|signer| signer.check(&mut parts.headers));
         let connection = parts.headers.get(SESSION_HEADER).map(|id| handshakes::connection(id.as_bytes()));
         if let Some((database, id)) = self.service.database.as_ref().zip(parts.headers.get(SESSION_HEADER)) {
@@ -196,16 +194,6 @@ impl Gate {
             response = response.map(|body| Body::from_stream(body.into_data_stream().take_until(until)));
         }
         Ok(response)
-    }
-
-    fn take_shortcut(&self, parts: &Parts, body: &[u8], pass: &Pass, entry: &AuditEntry) -> Option<Response> {
-        let call = shortcut::candidate(body)
-            .filter(|call| has_usual_headers(parts, &call.params.name, &self.mcp.config.allowed_hosts))?;
-        let answered = shortcut::answer(&self.service, pass, &Value::Null, call)?;
-        entry.settle(answered.outcome);
-        // It does not fail for a result that is made of `Value`s.
-        let body = Body::from(sonic_rs::to_vec(&answered.reply).unwrap_or_default());
-        Some(([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response())
     }
 
     /// On every request, lists included. [TEAM-1]

@@ -34,8 +34,6 @@ pub fn connection(session: &[u8]) -> ConnectionId {
 pub struct Signer<'a> {
     pub key: &'a str,
     pub principal: Arc<Principal>,
-    /// No replica that knows only the earlier tag runs any more.
-    pub is_upgraded: bool,
 }
 
 impl Signer<'_> {
@@ -45,24 +43,14 @@ impl Signer<'_> {
             .encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.key.as_bytes()), message.as_bytes()))
     }
 
-    /// The tag of schema 1's release. Its ids stay good until their connections end.
-    fn earlier_tag(&self, id: &str) -> String {
-        let Principal { tenant, name } = &*self.principal;
-        let message = format!("({:?}, Principal {{ tenant: {tenant:?}, name: {name:?} }}, {id:?})", self.key);
-        format!("{:.32}", sha256_hex(message.as_bytes()))
-    }
-
     pub fn sign(&self, headers: &mut HeaderMap) {
-        replace(headers, |id| format!("{id}.{}", if self.is_upgraded { self.tag(id) } else { self.earlier_tag(id) }));
+        replace(headers, |id| format!("{id}.{}", self.tag(id)));
     }
 
     /// A foreign id becomes an unknown one, so that rmcp answers both alike. [TEAM-3]
     pub fn check(&self, headers: &mut HeaderMap) {
-        let fits = |(id, given): &(&str, &str)| {
-            [self.tag(id), self.earlier_tag(id)]
-                .iter()
-                .any(|tag| verify_slices_are_equal(tag.as_bytes(), given.as_bytes()).is_ok())
-        };
+        let fits =
+            |(id, given): &(&str, &str)| verify_slices_are_equal(self.tag(id).as_bytes(), given.as_bytes()).is_ok();
         replace(headers, |given| given.split_once('.').filter(fits).map_or("unknown", |(id, _)| id).into());
     }
 }

@@ -10,7 +10,6 @@ mod oauth;
 mod options;
 mod refusal;
 mod server;
-mod usual;
 mod verdict;
 
 pub use super::audit::Ticket;

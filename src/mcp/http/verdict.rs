@@ -2,24 +2,13 @@
 
 use crate::machine::access::Role;
 
-pub enum Denied {
-    Invalid,
-    NoKeys,
-}
-
-/// As `Denied`, with a reason for the log. It never quotes the token.
+/// Why a token is refused, with a reason for the log. It never quotes the token.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Refused {
     Invalid(&'static str),
     /// The token is sound, and grants nothing here.
     Forbidden(&'static str),
     NoKeys,
-}
-
-impl From<Refused> for Denied {
-    fn from(refused: Refused) -> Self {
-        if matches!(refused, Refused::NoKeys) { Self::NoKeys } else { Self::Invalid }
-    }
 }
 
 pub fn role(word: &str) -> Option<Role> {

@@ -10,7 +10,7 @@ mod tenant;
 
 use std::error::Error;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use deadpool_postgres::{Object, Pool};
 use deadpool_postgres::{PoolError, TimeoutType};
@@ -64,7 +64,7 @@ pub struct Database {
     pool: Pool,
     runtime: Handle,
     round_trips: AtomicU64,
-    is_upgraded: AtomicBool,
+
     /// The name of each tenant whose data any replica has changed.
     pub changes: broadcast::Sender<String>,
     /// The same on every replica. It seals `requestState`.
@@ -116,33 +116,11 @@ impl Database {
         }
         let sealing_key = schema::migrate(&client).await.map_err(|error| unusable(&error))?;
         let sealing_key = sealing_key.ok_or(schema::TOO_NEW)?;
-        let is_upgraded =
-            !client.query_typed(schema::IS_UPGRADED, &[]).await.map_err(|error| unusable(&error))?.is_empty();
-        if !is_upgraded {
-            tracing::warn!(
-                "saves are slow until every replica runs this release and `mcp-guide store upgrade` has been run"
-            );
-        }
+
         let changes = broadcast::Sender::new(256);
         tokio::spawn(connect::listen(settings, tls, changes.clone()));
         let (runtime, round_trips) = (Handle::current(), AtomicU64::new(0));
-        Ok(Arc::new(Self { pool, runtime, round_trips, is_upgraded: is_upgraded.into(), changes, sealing_key }))
-    }
-
-    /// Whether it has been said that no replica of schema 1 runs any more. [TEAM-10]
-    pub(crate) fn is_upgraded(&self) -> bool {
-        self.is_upgraded.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn notice_upgrade(&self) -> Result<(), StoreError> {
-        if !self.is_upgraded() {
-            self.is_upgraded.store(!self.query(schema::IS_UPGRADED, &[])?.is_empty(), Ordering::Relaxed);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn upgrade(&self) -> Result<(), StoreError> {
-        self.query(schema::UPGRADE, &[]).map(drop)
+        Ok(Arc::new(Self { pool, runtime, round_trips, changes, sealing_key }))
     }
 
     pub fn round_trips(&self) -> u64 {

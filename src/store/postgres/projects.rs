@@ -25,7 +25,8 @@ pub(super) struct Version {
     text_mark: i64,
     saves: i64,
     marks: HashMap<Arc<str>, i64>,
-    pub is_upgraded: bool,
+    /// False until the row has been read once.
+    is_read: bool,
 }
 
 fn unreadable(error: impl std::fmt::Display) -> StoreError {
@@ -39,23 +40,21 @@ impl Version {
 
     /// The present version; `None` if it is this one. One statement, so that all of it is of one moment.
     pub fn newer(&self, connection: &mut Connection<'_>, tenant: &str) -> Result<Option<Self>, StoreError> {
-        // A server of schema 1 changes the text without its mark, so until the upgrade the mark is not believed.
-        let sql = "SELECT revision, text_mark, saves, marks, is_upgraded, CASE WHEN NOT is_same THEN config END,
+        let sql = "SELECT revision, text_mark, saves, marks, CASE WHEN NOT is_same THEN config END,
                 (SELECT json_agg(json_build_array(key, entry, mark) ORDER BY position)::text FROM guide_projects
                  WHERE tenant = $1 AND save > CASE WHEN is_same THEN $4 ELSE -1 END)
-            FROM guide_tenants, LATERAL (SELECT EXISTS (SELECT FROM guide_keys WHERE name = 'upgraded') AS is_upgraded) AS u,
-                LATERAL (SELECT text_mark = $3 AND $5 = 1 AS is_same) AS s
+            FROM guide_tenants, LATERAL (SELECT text_mark = $3 AND $5 = 1 AS is_same) AS s
             WHERE name = $1 AND revision <> $2";
         let known = [
             text(tenant),
             number(self.revision),
             number(self.text_mark),
             number(self.saves),
-            number(self.is_upgraded.into()),
+            number(self.is_read.into()),
         ];
         let rows = connection.query(sql, &known)?;
         let Some(row) = rows.first() else { return Ok(None) };
-        let mut newer = match row.get::<_, Option<String>>(5) {
+        let mut newer = match row.get::<_, Option<String>>(4) {
             None => self.clone(),
             Some(text) => {
                 let written = if text == self.written.text() {
@@ -66,10 +65,9 @@ impl Version {
                 Self { config: Arc::clone(&written), written, ..Self::default() }
             }
         };
-        (newer.revision, newer.text_mark, newer.saves, newer.is_upgraded) =
-            (row.get(0), row.get(1), row.get(2), row.get(4));
+        (newer.revision, newer.text_mark, newer.saves, newer.is_read) = (row.get(0), row.get(1), row.get(2), true);
         let saved: Vec<(String, String, i64)> =
-            serde_json::from_str(row.get::<_, Option<&str>>(6).unwrap_or("[]")).map_err(unreadable)?;
+            serde_json::from_str(row.get::<_, Option<&str>>(5).unwrap_or("[]")).map_err(unreadable)?;
         newer.marks.extend(saved.iter().map(|(key, _, mark)| (key.as_str().into(), *mark)));
         let entries =
             saved.into_iter().map(|(key, entry, _)| Ok((key, serde_json::from_str(&entry).map_err(unreadable)?)));
@@ -78,7 +76,7 @@ impl Version {
             newer.config = newer.config.with_entries(entries).into();
         }
         // The database was restored from a backup, and has lost rows that this replica has.
-        if newer.all_marks() != row.get::<_, i64>(3) && self.is_upgraded {
+        if newer.all_marks() != row.get::<_, i64>(3) && self.is_read {
             return Self::default().newer(connection, tenant);
         }
         Ok(Some(newer))

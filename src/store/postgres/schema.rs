@@ -8,9 +8,6 @@ const MIGRATIONS: [&str; 3] = [include_str!("0001.sql"), include_str!("0002.sql"
 pub(super) const VERSION: usize = MIGRATIONS.len();
 pub(super) const TOO_NEW: &str = "the database was migrated by a later mcp-guide; run that version";
 
-pub(super) const IS_UPGRADED: &str = "SELECT FROM guide_keys WHERE name = 'upgraded'";
-pub(super) const UPGRADE: &str = "INSERT INTO guide_keys VALUES ('upgraded', '') ON CONFLICT DO NOTHING";
-
 /// No statement is prepared under a name, which a pooler in between might not follow.
 pub(super) async fn applied(client: &Client) -> Result<usize, Error> {
     if client.query_typed("SELECT WHERE to_regclass('guide_migrations') IS NOT NULL", &[]).await?.is_empty() {
@@ -35,10 +32,7 @@ pub(super) async fn migrate(client: &Client) -> Result<Option<String>, Error> {
         }
         let key = "INSERT INTO guide_keys VALUES ('seal', $1) ON CONFLICT DO NOTHING";
         client.query_typed(key, &[(&crate::os::secret(), Type::TEXT)]).await?;
-        // No earlier release can be running on a new database.
-        if before == 0 {
-            client.batch_execute(UPGRADE).await?;
-        }
+
         client.batch_execute("COMMIT").await?;
     }
     let key = client.query_typed("SELECT secret FROM guide_keys WHERE name = 'seal'", &[]).await?;

@@ -165,9 +165,7 @@ impl ConfigStore for TenantStore {
     fn update_project(&self, key: &str, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
         self.write(|_, before| {
             // An entry that is ignored is moved aside, to a key that must not be taken. [CONF-1]
-            if !(before.is_upgraded || self.database.is_upgraded())
-                || before.config.entry(key).is_some_and(Result::is_err)
-            {
+            if before.config.entry(key).is_some_and(Result::is_err) {
                 return change_text(&before.config, change);
             }
             let narrow = before.config.narrowed([key]);

@@ -4,7 +4,7 @@ mod fixture;
 mod growth;
 mod hooks;
 mod job;
-mod layout;
+
 mod wire;
 
 use std::path::PathBuf;
@@ -26,18 +26,13 @@ struct Options {
     /// An empty PostgreSQL database, to compare with the embedded store
     #[arg(long)]
     store: Option<String>,
-    /// Measure nothing, and write the linker script src/hot-code.ld here; it needs valgrind, nm and symbols
-    #[arg(long, value_name = "FILE")]
-    layout: Option<PathBuf>,
 }
 
 type Part = fn(&Options);
 
 fn main() {
     let options = Options::parse();
-    if let Some(file) = &options.layout {
-        return std::fs::write(file, layout::script()).unwrap();
-    }
+
     let parts: [(&str, Part); 10] = [
         ("start", start),
         ("read", read),
@@ -114,10 +109,7 @@ fn read(_: &Options) {
         [Job::reading(over_http(fixture.ours()), &fixture, "one"), Job::echo(over_http(floor()))],
         Job::cpu,
     );
-    let mut unusual = Job::reading(over_http(fixture.ours()), &fixture, "one");
-    // With any but the usual Accept header, a read does not take the shortcut.
-    unusual.request = unusual.request.replace("json, text/", "json,text/");
-    compare("CPU for the same through rmcp, us / floor", [unusual, Job::echo(over_http(floor()))], Job::cpu);
+
     compare(
         "CPU for ten templates, us / floor's read",
         [reading(fixture.ours(), "ten"), Job::echo(Server::stdio(floor()))],

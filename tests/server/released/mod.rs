@@ -131,23 +131,10 @@ fn the_database_gives_the_same_answers_to_a_session_that_was_open() {
     assert_same_answers(&mut client);
     assert_same_answers(&mut server.caller(MODERN, "acme-editor").bound("/srv/shop"));
 
-    // Until the upgrade, what is written is what a replica of schema 1 reads. [TEAM-10]
-    let mut connection = server.caller(HANDSHAKE, "acme-editor").bound("/srv/blog");
-    let tag_length = |client: &Client| client.headers[1].1.rsplit('.').next().unwrap().len();
-    let stored =
-        "SELECT (SELECT count(*) FROM guide_projects), config LIKE '%blog-%' FROM guide_tenants WHERE name = 'acme'";
-    assert_eq!((database.sql(stored).as_str(), tag_length(&connection)), ("0|t", 32));
-    database.sql("UPDATE guide_tenants SET revision = revision + 1, config = config || E'\\nmax-content-limit: 1\\n'");
-    connection.fails("get_content", json!({"expression": "guidelines"}), "max_size_exceeded");
-    database
-        .sql("UPDATE guide_tenants SET revision = revision + 1, config = replace(config, 'max-content-limit: 1', '')");
-
+    // The first server has migrated it, so a save writes one project's row. [TEAM-10]
+    server.caller(HANDSHAKE, "acme-editor").bound("/srv/blog").flag("later", true);
+    assert_eq!(database.sql("SELECT count(*) FROM guide_projects"), "1");
     assert!(sandbox.run(&["store", "upgrade", "--store", &database.url]).ok);
-    let upgraded = sandbox.http(&["--no-tasks", "--auth", &auth, "--store", &database.url, "--idle-timeout", "1e9"]);
-    (connection.url, client.url) = (upgraded.url.clone(), upgraded.url.clone());
-    connection.flag("later", true);
-    let newer = upgraded.caller(HANDSHAKE, "acme-editor");
-    assert_eq!((database.sql(stored).as_str(), tag_length(&newer)), ("1|t", 43));
     assert_same_answers_but(&mut client, "list_projects");
     assert_eq!(client.ok("list_projects", json!({}))["projects"], json!(["blog", "night", "shop"]));
 }
