@@ -1,17 +1,17 @@
 //! What must hold of each parser for any text. The fuzz targets and proptest share these.
 
-use mcp_guide::content::document::{Document, Origin, split};
-use mcp_guide::content::expression;
-use mcp_guide::content::rules::{front, globs};
-use mcp_guide::content::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
-use mcp_guide::content::uri::{self, Resource};
-use mcp_guide::hook_input::{MAX_FILES, files_in_hook_input, patched_files, touched};
+use mcp_guide::for_checks::ProjectEntry;
+use mcp_guide::for_checks::expression;
+use mcp_guide::for_checks::rules::{Matcher, globs_of, read_front};
+use mcp_guide::for_checks::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
+use mcp_guide::for_checks::uri::{self, Resource};
+use mcp_guide::for_checks::{Document, Origin, split};
+use mcp_guide::for_checks::{MAX_FILES, files_in_hook_input, patched_files, touched};
 use mcp_guide::root::Identity;
-use mcp_guide::store::project::Project;
 use serde_json::{Value, json};
 
 /// Any text survives as a command's argument and as an option, and the id is never an option.
-pub fn uri(text: &str) {
+pub(super) fn uri(text: &str) {
     if let Ok(parsed) = uri::parse(&format!("guide://{text}")) {
         assert!(!parsed.options.contains_key("session_id"));
         assert!(
@@ -29,14 +29,14 @@ pub fn uri(text: &str) {
 }
 
 /// Printing and parsing again changes nothing, and no pattern that resolves can climb.
-pub fn expression(text: &str) {
+pub(super) fn expression(text: &str) {
     let terms = expression::parse(text);
     let printed =
         Vec::from_iter(terms.iter().map(|term| format!("{}/{}", term.name, term.patterns.join("+")))).join(",");
     assert_eq!(expression::parse(&printed), terms);
     let entry = json!({"categories": {"a": {"patterns": ["*"]}}, "collections": {"all": {"categories": ["a", "all"]}}});
     let project =
-        Project::read(Identity { name: "p".into(), hash: String::new() }, &entry, &Default::default()).unwrap();
+        ProjectEntry::read(Identity { name: "p".into(), hash: String::new() }, &entry, &Default::default()).unwrap();
     for search in expression::resolve(&project, text).unwrap_or_default() {
         assert!(
             search
@@ -48,7 +48,7 @@ pub fn expression(text: &str) {
 }
 
 /// The body is the end of the text, CRLF changes nothing, and globs that are accepted can be matched.
-pub fn front_matter(text: &str) {
+pub(super) fn front_matter(text: &str) {
     let text = text.replace('\r', "");
     if let Some(parts) = split(&text) {
         assert!(text.starts_with(&format!("{}{}", parts.head, parts.front)) && text.ends_with(parts.body));
@@ -56,13 +56,12 @@ pub fn front_matter(text: &str) {
     let [plain, crlf] = [&text, &text.replace('\n', "\r\n")].map(|text| Document::parse(text, Origin::Builtin));
     assert!(text.ends_with(&plain.body));
     assert_eq!((&plain.front, &plain.body), (&crlf.front, &crlf.body));
-    if let Ok(rule) = front::read(&text) {
+    if let Ok(rule) = read_front(&text) {
         assert!(text.ends_with(rule.body));
-        if let Some(Ok(globs)) = rule.keys.get("globs").map(|value| globs::of(value, "pkg")) {
+        if let Some(Ok(globs)) = rule.keys.get("globs").map(|value| globs_of(value, "pkg")) {
             assert!(globs.iter().all(|glob| glob.trim_start_matches('!').starts_with("pkg/")));
             assert!(
-                globs::Matcher::new([(0, &globs)].into_iter())
-                    .is_ok_and(|matcher| matcher.matches("other/a.rs").is_empty())
+                Matcher::new([(0, &globs)].into_iter()).is_ok_and(|matcher| matcher.matches("other/a.rs").is_empty())
             );
         }
     }
@@ -86,7 +85,7 @@ fn rendered(source: &str, variables: Value) -> Option<String> {
 }
 
 /// Output is bounded, plain text is left alone, and a value is never taken for a template.
-pub fn template(text: &str) {
+pub(super) fn template(text: &str) {
     let output = rendered(text, json!({"a": true, "list": [1, {"a": "é"}], "said": "{{secret}}"}));
     assert!(output.as_ref().is_none_or(|output| output.len() <= MAX_OUTPUT_BYTES));
     assert!(text.contains("{{") || output.as_deref() == Some(text));
@@ -94,7 +93,7 @@ pub fn template(text: &str) {
 }
 
 /// Any text is taken as a whole input, and as each part of a tool's call. What it names is absolute.
-pub fn hook_input(text: &str) {
+pub(super) fn hook_input(text: &str) {
     let folder = std::env::temp_dir();
     let calls = ["Write", "Bash", "apply_patch"].map(|tool| {
         let arguments = serde_json::from_str(text).unwrap_or(json!({"file_path": text, "command": text}));
@@ -106,14 +105,14 @@ pub fn hook_input(text: &str) {
 }
 
 /// CRLF changes nothing, and no line of a file's content names a file.
-pub fn patch(text: &str) {
+pub(super) fn patch(text: &str) {
     assert_eq!(patched_files(text), patched_files(&text.replace('\n', "\r\n")));
     let content = String::from_iter(text.lines().map(|line| format!("+{line}\n")));
     assert_eq!(patched_files(&format!("*** Begin Patch\n*** Add File: a\n{content}*** End Patch")), ["a"]);
 }
 
 /// The files are bounded, and a quoted text is never a command.
-pub fn shell(text: &str) {
+pub(super) fn shell(text: &str) {
     let found = touched(text);
     assert!(found.reads.len() <= MAX_FILES && found.writes.len() <= MAX_FILES);
     let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")));

@@ -1,5 +1,5 @@
 #![forbid(unsafe_code)]
 
 fn main() -> std::process::ExitCode {
-    mcp_guide::cli::main()
+    mcp_guide::main()
 }

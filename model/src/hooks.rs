@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use mcp_guide::machine::briefing::{Briefing, Effect, Event, Limits, Need, Part, Via, context_name, transition};
+use mcp_guide::machine::briefing::{Briefing, Effect, Event, Limits, Part, Via, context_name, transition};
+use mcp_guide::machine::offer::{Need, Offer, Owner};
 use stateright::{Checker, Model, Property};
 
 /// What is checked. The tests plant bugs by replacing a part.
@@ -138,10 +139,15 @@ struct Hooks(Scenario, Core);
 
 impl World {
     fn needs(&self, file: File) -> Vec<Need> {
-        let need = |text, origin, pieces| Need { text, origin, heading: 0, pieces, is_hosts: false, is_stub: false };
+        // The hook's own lines are outside the budget, which `offers.rs` checks.
+        let need = |text, origin, pieces| Need { text, origin, pieces, owner: Owner::Hook, ..Need::default() };
         let mut needs = vec![need(self.short_rule, 0, vec![1])];
-        needs.extend((file == File::Large).then(|| need(LONG_RULE, 1, vec![1, 2])));
+        needs.splice(..0, (file == File::Large).then(|| need(LONG_RULE, 1, vec![1, 2])));
         needs
+    }
+
+    fn offer(&self, file: File) -> Offer {
+        Offer { needs: self.needs(file), room: ROOM, budget: usize::MAX }
     }
 
     fn require(&mut self, property: &'static str, holds: bool) {
@@ -191,13 +197,11 @@ impl Hooks {
 
     fn decide(&self, world: &mut World, context: usize, call: Call) -> Stage {
         let event = match call {
-            Call::Start => Event::Start { needs: world.needs(File::Small), room: ROOM },
-            Call::Read => Event::Read { needs: world.needs(File::Small), room: ROOM },
-            Call::Write(file) => {
-                Event::Write { target: file as u64, needs: world.needs(file), room: ROOM, may_hold: true }
-            }
+            Call::Start => Event::Start(world.offer(File::Small)),
+            Call::Read => Event::Read(world.offer(File::Small)),
+            Call::Write(file) => Event::Write { target: file as u64, offer: world.offer(file), may_hold: true },
             Call::Shell => Event::Shell { now: 0 },
-            Call::Stop => Event::Stop { needs: world.needs(File::Large), room: ROOM },
+            Call::Stop => Event::Stop { offer: world.offer(File::Large), may_hold: true },
         };
         let (state, _) = self.step(self.load(world, context), Event::Turn { key: Some(world.histories[context].turn) });
         let (state, effects) = self.step(state, event);

@@ -7,6 +7,7 @@ pub mod closure;
 mod files;
 pub mod hooks;
 pub mod machines;
+pub mod offers;
 pub mod paths;
 pub mod system;
 pub mod table;

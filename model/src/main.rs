@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::Parser;
 use mcp_guide_model::system::{Bounds, Core, Coverage, Scenario, System, scenarios};
 use mcp_guide_model::table::Table;
-use mcp_guide_model::{closure, file, generated, hooks, machines};
+use mcp_guide_model::{closure, file, generated, hooks, machines, offers};
 use stateright::Model;
 
 /// The model checks of mcp-guide.
@@ -73,6 +73,9 @@ fn check(bounds: Bounds, only: Option<&str>, save: Option<PathBuf>) -> Result<()
     }
     for scenario in hooks::SCENARIOS.iter().chain(is_deep.then_some(&hooks::DEEP)).filter(|_| only.is_none()) {
         println!("{:12} {:>11} states", scenario.name, hooks::check(*scenario, hooks::Core::SHIPPED)?);
+    }
+    if only.is_none() {
+        println!("{:12} {:>11} states", "offers", offers::check(hooks::Core::SHIPPED.transition)?);
     }
     for scenario in only.map_or(Ok(scenarios::all(bounds)), |name| find(name, bounds).map(|scenario| vec![scenario]))? {
         let (system, start) = (System::new(scenario, coverage.clone()), Instant::now());

@@ -11,7 +11,7 @@ use mcp_guide::machine::tasks::{Enabled, Task};
 use mcp_guide::machine::{self, *};
 use mcp_guide::root::Form;
 
-#[path = "../../src/runtime/shell.rs"]
+#[path = "../../src/session/shell.rs"]
 mod shell;
 
 mod sync {

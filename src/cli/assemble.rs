@@ -1,28 +1,25 @@
 //! Puts the server together from its options.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::options::{Cli, path_of};
-use crate::guide::{Docroots, Guide, Settings, Tenant};
-use crate::machine::Millis;
+use super::options::{Cli, Folders, path_of};
 use crate::machine::access::Toolset;
-use crate::machine::{Rules, Transport};
+use crate::machine::{Millis, Rules, Transport};
 use crate::mcp::Service;
-use crate::runtime::journal::Journal;
-use crate::runtime::journal::Setup;
-use crate::runtime::signing::Signer;
-use crate::runtime::{Interactions, Local, Machinery};
-use crate::store::config_file::ConfigFile;
-use crate::store::sqlite::Sqlite;
+use crate::project::installation::Installation;
+use crate::project::tenant::Lifespan;
+use crate::project::tenant::Tenant;
+use crate::session::journal::{Journal, Setup};
+use crate::session::local::{Local, Machinery};
+use crate::session::request::Interactions;
+use crate::session::signing::Signer;
+use crate::tools::catalogue::Tools;
+use crate::tools::context::server::{Guide, Settings};
 
-/// In the config folder.
-pub const CACHE_FOLDER: &str = "cache";
-
-pub fn rules(cli: &Cli, transport: Transport) -> Rules {
+pub(crate) fn rules(cli: &Cli, transport: Transport) -> Rules {
     let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
     Rules {
         use_pwd,
@@ -33,10 +30,9 @@ pub fn rules(cli: &Cli, transport: Transport) -> Rules {
     }
 }
 
-pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
-    let prefix = cli.tool_prefix.as_deref().unwrap_or_default().trim_end_matches('_');
+pub(crate) fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
     let settings = Settings {
-        tool_prefix: if prefix.is_empty() { String::new() } else { format!("{prefix}_") },
+        tool_prefix: tool_prefix(cli.tool_prefix.as_deref()),
         prompt_name: cli.prompt_name.clone(),
         toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },
         page_bytes: cli.page_bytes.map(|bytes| bytes as usize),
@@ -53,15 +49,36 @@ pub fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
     Guide { settings, interactions }
 }
 
-pub fn tenant_in(folder: &Path, docroots: Docroots) -> Tenant {
-    Tenant::new(Arc::new(ConfigFile::new(folder)), Arc::new(Sqlite::new(folder)), docroots)
-        .caching_in(&folder.join(CACHE_FOLDER), true)
+fn tool_prefix(given: Option<&str>) -> String {
+    let prefix = given.unwrap_or_default().trim_end_matches('_');
+    if prefix.is_empty() { String::new() } else { format!("{prefix}_") }
 }
 
-/// The tenant of a server without callers.
-pub fn own_tenant(cli: &Cli) -> Result<Tenant, String> {
-    let folder = cli.config_folder()?;
-    Ok(tenant_in(&folder, cli.docroots()?))
+/// The tenant of a server without callers, or of a command.
+pub(crate) fn own_tenant(folders: &Folders, life: Lifespan) -> Result<Tenant, String> {
+    Ok(Tenant::in_folder(&folders.config_folder()?, folders.docroots()?, life))
+}
+
+pub(crate) fn installation(
+    folders: &Folders,
+    prefix: Option<&str>,
+    prompt_name: &str,
+    life: Lifespan,
+) -> Result<Installation, String> {
+    let mut named_folders = Vec::new();
+    for (option, given) in [("--configdir", &folders.configdir), ("--docroot", &folders.docroot)] {
+        if let Some(path) = given.as_deref().filter(|path| !path.is_empty()) {
+            named_folders.push([option.into(), path_of(option, path)?.to_string_lossy().into()]);
+        }
+    }
+    Ok(Installation {
+        config_folder: folders.config_folder()?,
+        tenant: own_tenant(folders, life)?,
+        named_folders,
+        prompt_name: prompt_name.into(),
+        tool_prefix: tool_prefix(prefix),
+        tools: &Tools,
+    })
 }
 
 /// A server on the embedded store. It touches no file but the journal. Once the token is cancelled,
@@ -73,12 +90,12 @@ pub fn service(
 ) -> Result<(Arc<Service>, CancellationToken), String> {
     let rules = rules(cli, transport);
     let (journal, broken) = journal(cli, rules, None)?;
-    let tenant = Arc::new(own_tenant(cli)?.storing_at_most(cli.max_stored));
+    let tenant = Arc::new(own_tenant(&cli.folders, Lifespan::Server)?.storing_at_most(cli.max_stored));
     Ok((Service::new(guide(cli, Local::new(rules, machinery, journal)), cli.server_name.clone(), tenant, None), broken))
 }
 
 /// The token is cancelled when the journal fails.
-pub fn journal(
+pub(crate) fn journal(
     cli: &Cli,
 
     rules: Rules,
@@ -94,6 +111,6 @@ pub fn journal(
         tracing::error!(reason);
         stop.cancel();
     };
-    let opened = Journal::open_with(&path_of("--journal", file)?, rules, Setup { signer, replica }, on_failure);
+    let opened = Journal::open(&path_of("--journal", file)?, rules, Setup { signer, replica }, on_failure);
     Ok((Some(opened.map_err(|error| format!("--journal {file} can't be written: {error}"))?), broken))
 }

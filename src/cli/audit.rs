@@ -9,15 +9,15 @@ use super::options::Replay;
 use super::output::{Exit, print};
 use crate::machine::{Input, story};
 use crate::os;
-use crate::runtime::evidence::{Call, Evidence, Reply};
-use crate::runtime::journal::Entry;
-use crate::runtime::replay::{Line, Replayer};
-use crate::runtime::signing::{PublicKey, new_key_files};
+use crate::session::evidence::{Call, Evidence, Reply};
+use crate::session::journal::Entry;
+use crate::session::replay::{Line, Replayer};
+use crate::session::signing::{PublicKey, new_key_files};
 use crate::text::wording::{count, one_line};
 
 const MAX_GAPS_SHOWN: usize = 20;
 
-pub fn replay(command: &Replay) -> Exit {
+pub(crate) fn replay(command: &Replay) -> Exit {
     let keys = command.key.iter().map(|file| PublicKey::read(file)).collect::<Result<_, _>>()?;
     let (mut replayer, mut anchors) = (
         Replayer { keys, ..Replayer::default() },
@@ -101,7 +101,7 @@ fn told(line: &Line<'_>, command: &Replay) -> Option<String> {
 }
 
 /// Never replaces a key, and leaves no file if it fails.
-pub fn make_key(file: &Path) -> Exit {
+pub(crate) fn make_key(file: &Path) -> Exit {
     let (files, halves) = ([file.to_owned(), file.with_added_extension("pub")], new_key_files()?);
     if let Some(taken) = files.iter().find(|file| file.exists()) {
         return Err(format!("{} exists already; name a new file", taken.display()));

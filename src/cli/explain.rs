@@ -5,18 +5,16 @@ use std::process::ExitCode;
 
 use clap::builder::styling::Style;
 
-use super::options::Cli;
 use super::output::{Exit, print, print_styled};
-use super::terminal::{Terminal, project_root};
-use crate::guide::Judged;
+use crate::project::explain::Judged;
+use crate::project::installation::Installation;
 use crate::text::wording::{count, one_line};
 
-pub fn run(cli: &Cli, path: &Path, project: Option<&Path>) -> Exit {
-    let here = std::env::current_dir().map_err(|error| error.to_string())?;
-    // With --project the path starts there; otherwise it is as the shell completed it.
-    let (root, path) = (project_root(project), if project.is_some() { path.into() } else { here.join(path) });
-    let told = Terminal::bound(cli, &root)?.look(|view| view.explain(&path.to_string_lossy()))?;
-    let path = one_line(&told.path);
+pub(crate) fn run(installation: &Installation, root: &Path, path: &Path) -> Exit {
+    let project = installation.project(root)?;
+    project.settings()?;
+    let change = project.change_at(&path.to_string_lossy())?;
+    let (told, path) = (project.explain(&change), one_line(&change.path));
     let line = |rule: &Judged| format!("{} ({}): {}", rule.origin, count(rule.bytes, "byte"), rule.reason);
     if told.applying.is_empty() {
         print(format_args!("No rule applies to {path}.\n"))?;

@@ -59,7 +59,7 @@ impl Write for &Queue {
 }
 
 /// Dropping it waits a moment for the last lines.
-pub struct Log(Arc<Queue>);
+pub(crate) struct Log(Arc<Queue>);
 
 impl Drop for Log {
     fn drop(&mut self) {
@@ -70,7 +70,7 @@ impl Drop for Log {
     }
 }
 
-pub fn start(cli: &Cli) -> Result<Log, String> {
+pub(crate) fn start(cli: &Cli) -> Result<Log, String> {
     let queue = Arc::new(Queue::default());
     let stderr =
         if os::is_stderr_a_file() { BoxMakeWriter::new(io::stderr) } else { BoxMakeWriter::new(queue.clone()) };

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::guide::{Docroots, MIN_PAGE_BYTES};
 use crate::hosts::AgentHost;
 use crate::os;
+use crate::project::tenant::Docroots;
+use crate::tools::reading::paging::MIN_PAGE_BYTES;
 
 /// An MCP server that gives coding agents the right guidelines for the project they are in.
 #[derive(Debug, Parser)]
@@ -20,18 +21,8 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<CliCommand>,
 
-    /// The folder of config.yaml and documents.db [default: ~/.config/mcp-guide]
-    #[arg(short, long, env = "MG_CONFIGDIR", global = true, value_name = "DIR")]
-    pub configdir: Option<String>,
-    /// Your own documents, unless config.yaml names another docroot than the default [default: docs in the config folder]
-    #[arg(short, long, env = "MG_DOCROOT", global = true, value_name = "DIR")]
-    pub docroot: Option<String>,
-    /// A folder that symlinks in the docroot may lead to; can be repeated
-    #[arg(long, global = true, value_name = "DIR")]
-    pub allow_docs: Vec<String>,
-    /// Serve only the docroot, without the built-in library
-    #[arg(long, env = "MG_NO_BUILTIN", global = true, value_parser = BoolishValueParser::new())]
-    pub no_builtin: bool,
+    #[command(flatten)]
+    pub folders: Folders,
 
     /// Name each tool PREFIX_name
     #[arg(long, env = "MCP_TOOL_PREFIX", value_name = "PREFIX", help_heading = "Serving")]
@@ -93,7 +84,24 @@ pub struct Cli {
     pub http: Http,
 }
 
-pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
+// Where the person's settings and documents are. Every command takes these.
+#[derive(Debug, Args)]
+pub struct Folders {
+    /// The folder of config.yaml and documents.db [default: ~/.config/mcp-guide]
+    #[arg(short, long, env = "MG_CONFIGDIR", global = true, value_name = "DIR")]
+    pub configdir: Option<String>,
+    /// Your own documents, unless config.yaml names another docroot than the default [default: docs in the config folder]
+    #[arg(short, long, env = "MG_DOCROOT", global = true, value_name = "DIR")]
+    pub docroot: Option<String>,
+    /// A folder that symlinks in the docroot may lead to; can be repeated
+    #[arg(long, global = true, value_name = "DIR")]
+    pub allow_docs: Vec<String>,
+    /// Serve only the docroot, without the built-in library
+    #[arg(long, env = "MG_NO_BUILTIN", global = true, value_parser = BoolishValueParser::new())]
+    pub no_builtin: bool,
+}
+
+pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
     let (words, command) = (Vec::from_iter(words), Cli::command());
     // clap copies each global option into every command, which a server's start need not wait for.
     let names_command = words.iter().any(|word| word == "help" || command.find_subcommand(word).is_some());
@@ -236,11 +244,11 @@ fn level(name: &str) -> Result<tracing::Level, &'static str> {
 }
 
 /// An option's path, expanded. [PATH-5]
-pub fn path_of(option: &str, text: &str) -> Result<PathBuf, String> {
+pub(crate) fn path_of(option: &str, text: &str) -> Result<PathBuf, String> {
     os::own_path(text).map_err(|reason| format!("{option}: {reason}"))
 }
 
-pub fn config_folder(given: Option<&str>) -> Result<PathBuf, String> {
+fn config_folder(given: Option<&str>) -> Result<PathBuf, String> {
     if let Some(folder) = given.filter(|folder| !folder.is_empty()) {
         return path_of("--configdir", folder);
     }
@@ -251,7 +259,7 @@ pub fn config_folder(given: Option<&str>) -> Result<PathBuf, String> {
     Ok(home.ok_or("there is no home folder; name a config folder with --configdir")?.join("mcp-guide"))
 }
 
-impl Cli {
+impl Folders {
     pub fn config_folder(&self) -> Result<PathBuf, String> {
         config_folder(self.configdir.as_deref())
     }

@@ -9,15 +9,15 @@ use clap::builder::styling::Style;
 use crate::text::wording::inert;
 
 /// What went wrong and how to mend it, for a person.
-pub type Exit = Result<ExitCode, String>;
+pub(crate) type Exit = Result<ExitCode, String>;
 
 /// Nothing in the text can steer a terminal, since much of it comes from a stranger's files.
-pub fn print(text: impl Display) -> Exit {
+pub(crate) fn print(text: impl Display) -> Exit {
     print_styled(Style::new(), text)
 }
 
 /// Colour reaches only a terminal, and a reader that has left, such as `head`, is no error.
-pub fn print_styled(style: Style, text: impl Display) -> Exit {
+pub(crate) fn print_styled(style: Style, text: impl Display) -> Exit {
     match write!(anstream::stdout().lock(), "{style}{}{style:#}", inert(&text.to_string())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the output can't be written: {error}")),
         _ => Ok(ExitCode::SUCCESS),
@@ -25,6 +25,6 @@ pub fn print_styled(style: Style, text: impl Display) -> Exit {
 }
 
 /// A line on standard error.
-pub fn tell(text: impl Display) {
+pub(crate) fn tell(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", inert(&text.to_string()));
 }

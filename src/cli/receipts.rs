@@ -1,21 +1,18 @@
 //! `mcp-guide receipts`: which rules an agent had been sent when it changed a file.
 
-use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
-use serde::Serialize;
 use serde_json::json;
 
-use super::options::{Cli, ReceiptsCommand};
+use super::options::ReceiptsCommand;
 use super::output::{Exit, print, tell};
-use super::terminal::Terminal;
+use crate::hook::history::{Tally, receipts_at, tallies};
+use crate::hook::receipts::{How, Occasion, Receipt};
 use crate::os;
-use crate::rules::checkout::relative_to;
-use crate::rules::git_dir::checkout_of;
-use crate::runtime::receipts::{How, Occasion, Receipt, Receipts};
-use crate::text::paths::below;
+use crate::project::installation::Installation;
+use crate::repo::git_dir::checkout_of;
 use crate::text::wording::{count, one_line};
 
 /// A moment, a day in UTC, or so long ago.
@@ -32,29 +29,22 @@ fn moment(text: &str) -> Result<Timestamp, String> {
         .ok_or_else(|| format!("--since {text}: give a time such as 2h, 3d, 2026-12-01 or 2026-12-01T09:00Z"))
 }
 
-pub fn run(cli: &Cli, command: &ReceiptsCommand) -> Exit {
+pub(crate) fn run(installation: &Installation, command: &ReceiptsCommand) -> Exit {
     let whole =
         std::path::absolute(command.path.as_deref().unwrap_or(Path::new("."))).map_err(|error| error.to_string())?;
     let whole = os::resolve_links(&whole);
     let (top, since) = (checkout_of(&whole), command.since.as_deref().map(moment).transpose()?);
-    let (mut unreadable, mut ways) = (0, BTreeMap::new());
-    let all = Receipts::in_config_folder(&cli.config_folder()?);
-    let mut is_wanted = |receipt: &Receipt| {
-        let inside = ways.entry(receipt.root.clone()).or_insert_with(|| relative_to(Path::new(&receipt.root), &whole));
-        let is_here = inside.as_ref().is_some_and(|inside| {
-            command.path.is_none() || below(receipt.path.as_deref().unwrap_or_default(), inside).is_some()
-        });
-        is_here && since.is_none_or(|since| receipt.time.parse().is_ok_and(|time: Timestamp| time >= since))
-    };
-    let readable = all.read().inspect(|line| unreadable += usize::from(line.is_none())).flatten();
-    let receipts = Vec::from_iter(readable.filter(&mut is_wanted));
+    let (receipts, unreadable) = receipts_at(&installation.config_folder, &whole, command.path.is_some(), since);
     if unreadable > 0 {
         tell(format_args!("mcp-guide: {} could not be read", count(unreadable, "line")));
     }
     match (command.summary, command.json) {
-        (true, _) => {
-            summary(cli, top.or(whole.ancestors().find(|it| it.is_dir())).unwrap_or(&whole), &receipts, command.json)
-        }
+        (true, _) => summary(
+            installation,
+            top.or(whole.ancestors().find(|it| it.is_dir())).unwrap_or(&whole),
+            &receipts,
+            command.json,
+        ),
         (false, true) => print(format_args!("{:#}\n", json!(receipts))),
         (false, false) if receipts.is_empty() => {
             print("There is no receipt for that. `mcp-guide doctor` says whether the hooks run.\n")
@@ -99,33 +89,10 @@ fn list(receipts: &[Receipt]) -> Exit {
     Ok(ExitCode::SUCCESS)
 }
 
-#[derive(Default, Serialize)]
-struct Tally {
-    rule: String,
-    /// A rule that came in parts counts once for each.
-    sent: usize,
-    bytes: usize,
-    assumed: usize,
-    writes: usize,
-    unbriefed: usize,
-}
-
-fn summary(cli: &Cli, root: &Path, receipts: &[Receipt], json: bool) -> Exit {
-    let known: HashSet<String> = Terminal::bound(cli, root)?.look(|view| view.automatic_rules())?.into_iter().collect();
-    let mut tallies = BTreeMap::from_iter(known.into_iter().map(|rule| (rule, Tally::default())));
-    for (rule, receipt) in receipts.iter().filter_map(|receipt| Some((receipt.rule.clone()?, receipt))) {
-        let tally = tallies.entry(rule).or_default();
-        match (receipt.event, receipt.how) {
-            (Occasion::Delivery, Some(How::Host)) => tally.assumed += 1,
-            (Occasion::Delivery, _) => (tally.sent, tally.bytes) = (tally.sent + 1, tally.bytes + receipt.bytes),
-            (Occasion::Write, how) => {
-                tally.writes += 1;
-                tally.unbriefed += usize::from(how == Some(How::Unbriefed));
-            }
-        }
-    }
-    let mut tallies = Vec::from_iter(tallies.into_iter().map(|(rule, tally)| Tally { rule, ..tally }));
-    tallies.sort_by_key(|tally| std::cmp::Reverse((tally.bytes, tally.writes + tally.assumed)));
+fn summary(installation: &Installation, root: &Path, receipts: &[Receipt], json: bool) -> Exit {
+    let project = installation.project(root)?;
+    project.settings()?;
+    let tallies = tallies(project.automatic_rules(), receipts);
     if json {
         return print(format_args!("{:#}\n", json!(tallies)));
     }

@@ -10,24 +10,23 @@ use axum::http::Uri;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use super::assemble::{guide, journal, rules, service, tenant_in};
+use super::assemble::{guide, journal, rules, service};
 use super::logging;
-
 use super::options::{Cli, path_of};
 use super::output::Exit;
-use crate::guide::Fit;
-use crate::guide::{Docroots, Tenant};
 use crate::machine::Transport;
 use crate::machine::replica::Terms;
 use crate::mcp::http::auth::Auth;
 use crate::mcp::http::{self, Rates};
 use crate::mcp::{Service, stdio};
 use crate::os;
-use crate::runtime::SystemMachinery;
-use crate::runtime::rows::Replica;
+use crate::project::tenant::{Docroots, Lifespan, Tenant};
+use crate::session::local::SystemMachinery;
+use crate::session::rows::Replica;
 use crate::store::ConfigStore;
 use crate::store::config_file::ConfigFile;
 use crate::store::postgres::{Database, Migration, TenantStore};
+use crate::tools::context::fit::Fit;
 
 /// Work that may wait runs on these threads; more of it queues.
 const MAX_BLOCKING_THREADS: usize = 64;
@@ -35,7 +34,7 @@ const MAX_BLOCKING_THREADS: usize = 64;
 const LAST_WORK: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
-pub fn run(cli: &Cli) -> Exit {
+pub(crate) fn run(cli: &Cli) -> Exit {
     let endpoint =
         (!cli.transport.eq_ignore_ascii_case("stdio")).then(|| Endpoint::parse(&cli.transport)).transpose()?;
     let _log = logging::start(cli)?;
@@ -133,10 +132,10 @@ async fn over_http(cli: &Cli, endpoint: Endpoint, fit: Fit) -> Result<(), String
         }
         (false, None) => None,
     };
-    let folder = cli.config_folder()?;
+    let folder = cli.folders.config_folder()?;
     // The server's own config.yaml gives the rate limits, and the docroot that tenants share.
     let own = ConfigFile::new(&folder).load().map_err(|error| error.to_string())?;
-    let docroots = cli.docroots()?;
+    let docroots = cli.folders.docroots()?;
     let shared =
         Docroots { shared: docroots.in_force(&own).into(), follows_config: false, usual: None, ..docroots.clone() };
     let database = match &given.store {
@@ -148,7 +147,7 @@ async fn over_http(cli: &Cli, endpoint: Endpoint, fit: Fit) -> Result<(), String
         let docroots = Docroots { own, ..shared.clone() };
         match store.clone().map(|database| Arc::new(TenantStore::new(database, name))) {
             Some(store) => Tenant::new(store.clone(), store, docroots),
-            None => tenant_in(&folder.join("tenants").join(name), docroots),
+            None => Tenant::in_folder(&folder.join("tenants").join(name), docroots, Lifespan::Server),
         }
         .storing_at_most(max_stored)
     };

@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 
 use crate::text::scalar::boolean;
 
-pub const SCHEME: &str = "guide://";
-pub const MAX_URI_BYTES: usize = 16 << 10;
+pub(crate) const SCHEME: &str = "guide://";
+pub(crate) const MAX_URI_BYTES: usize = 16 << 10;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'-').remove(b'~');
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub fn encode(text: &str) -> String {
 }
 
 /// Encodes each segment, and keeps the slashes.
-pub fn encode_path(path: &str) -> String {
+pub(crate) fn encode_path(path: &str) -> String {
     path.split('/').map(encode).collect::<Vec<_>>().join("/")
 }
 
@@ -83,18 +83,18 @@ pub fn parse(uri: &str) -> Result<Uri, String> {
 }
 
 /// The options that are only ever on or off, each with its letter.
-pub const SWITCHES: [(char, &str); 6] =
+pub(crate) const SWITCHES: [(char, &str); 6] =
     [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
 
 /// What `name=text` means, in a URI and in the prompt alike. As text, `false` would count as true.
-pub fn option_value(name: &str, text: &str) -> Value {
+pub(crate) fn option_value(name: &str, text: &str) -> Value {
     let is_switch = SWITCHES.iter().any(|(_, switch)| *switch == name);
     let is_plain = text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false");
     boolean(text).filter(|_| is_switch || is_plain).map_or(text.into(), Value::Bool)
 }
 
 /// The `session_id`, and the other keys as options.
-pub fn parse_query(query: &str) -> Result<(Option<String>, Map<String, Value>), String> {
+pub(crate) fn parse_query(query: &str) -> Result<(Option<String>, Map<String, Value>), String> {
     let (mut session_id, mut options) = (None, Map::new());
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));

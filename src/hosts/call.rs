@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::machine::briefing::{Digest, Via};
+use crate::machine::briefing::Via;
+use crate::machine::offer::Digest;
 use crate::os;
 use crate::text::patch::patched_files;
 use crate::text::shell::{MAX_FILES, touched};
@@ -64,14 +65,14 @@ pub(crate) struct ToolUse {
 }
 
 impl Moment {
-    pub fn into_tool(self) -> Option<ToolUse> {
+    pub(crate) fn into_tool(self) -> Option<ToolUse> {
         if let Self::Before(tool) | Self::After(tool) = self { Some(tool) } else { None }
     }
 }
 
 impl HookCall {
     /// `None` without a session, or without an absolute folder.
-    pub fn new(
+    pub(crate) fn new(
         event: &str,
         session: &Value,
         folder: &Value,
@@ -82,7 +83,7 @@ impl HookCall {
         Some(Self { event: event.into(), session, agent: None, moment: moment(&folder)?, folder })
     }
 
-    pub fn tool(&self) -> Option<&ToolUse> {
+    pub(crate) fn tool(&self) -> Option<&ToolUse> {
         if let Moment::Before(tool) | Moment::After(tool) = &self.moment { Some(tool) } else { None }
     }
 }
@@ -104,7 +105,7 @@ fn texts(value: &Value, is_wanted: fn(&str) -> bool) -> Vec<&str> {
 }
 
 impl ToolUse {
-    pub fn new(kind: ToolKind, arguments: &Value, folder: &Path) -> Self {
+    pub(crate) fn new(kind: ToolKind, arguments: &Value, folder: &Path) -> Self {
         // Some hosts give the arguments as JSON in a text.
         let unpacked = arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
         let arguments = unpacked.as_ref().unwrap_or(arguments);
@@ -133,7 +134,7 @@ impl ToolUse {
         Self { kind, reads, writes, text, result: String::new() }
     }
 
-    pub fn with_result(self, result: &Value) -> Self {
+    pub(crate) fn with_result(self, result: &Value) -> Self {
         Self { result: texts(result, |_| true).join("\n"), ..self }
     }
 }
@@ -168,7 +169,7 @@ pub(crate) struct Observed {
 }
 
 /// What Claude Code's dialect, which others share, makes of `source`.
-pub(super) fn opening(input: &Value, resumed: Opening) -> Opening {
+pub(crate) fn opening(input: &Value, resumed: Opening) -> Opening {
     match input["source"].as_str() {
         Some("compact") => Opening::Compacted,
         Some("clear") => Opening::Cleared,
@@ -177,7 +178,7 @@ pub(super) fn opening(input: &Value, resumed: Opening) -> Opening {
     }
 }
 
-pub(super) fn claude_answer(call: &HookCall, via: Via, text: &str) -> Value {
+pub(crate) fn claude_answer(call: &HookCall, via: Via, text: &str) -> Value {
     match via {
         Via::Refusal => {
             json!({"hookSpecificOutput": {"hookEventName": call.event, "permissionDecision": "deny", "permissionDecisionReason": text}})
@@ -188,7 +189,7 @@ pub(super) fn claude_answer(call: &HookCall, via: Via, text: &str) -> Value {
 }
 
 /// Reads Claude Code's events, with another host's names for its tools.
-pub(super) fn claude_call(input: &Value, kind_of: fn(&str) -> ToolKind) -> Option<HookCall> {
+pub(crate) fn claude_call(input: &Value, kind_of: fn(&str) -> ToolKind) -> Option<HookCall> {
     let event = input["hook_event_name"].as_str()?;
     let call = HookCall::new(event, &input["session_id"], &input["cwd"], |folder| {
         let tool = || Some(ToolUse::new(kind_of(input["tool_name"].as_str()?), &input["tool_input"], folder));

@@ -9,7 +9,7 @@ use crate::machine::briefing::Via;
 
 const MEMORY: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "claude-code",
     program: "claude",
     clients: &["claude-code"],
@@ -18,6 +18,7 @@ pub(super) static FACTS: Facts = Facts {
         project: &[".mcp.json"],
         user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.into()).join(".claude.json"),
     },
+    borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: Some(40_000),
     loads_at_start,
@@ -28,6 +29,8 @@ pub(super) static FACTS: Facts = Facts {
             user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")).join("settings.json"),
         },
         layout: Layout::Grouped { per_second: 1 },
+        brings_bash: true,
+        approved: |_| usize::MAX,
         events: &[
             on("SessionStart", ""),
             on("SubagentStart", ""),

@@ -9,18 +9,20 @@ use super::facts::{Facts, Files, Hooks, Layout, Room, Shape, on, room, variable}
 use super::loading::Loading;
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
+use crate::os;
 use crate::root::sha256_u64;
 
 const OWN_FILES: [&str; 2] = ["AGENTS.md", "AGENTS.override.md"];
 /// It cuts its own files at 32 KiB in all.
 const MAX_OWN_BYTES: usize = 32_000;
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "codex",
     program: "codex",
     clients: &["codex"],
     marks: &[".codex"],
     server_file: Files { project: &[".codex/config.toml"], user: |home| own_folder(home).join("config.toml") },
+    borrows_project_file: false,
     shape: Shape::Toml,
     page_bytes: Some(30_000),
     loads_at_start,
@@ -28,6 +30,8 @@ pub(super) static FACTS: Facts = Facts {
         is_tried: true,
         file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
         layout: Layout::Grouped { per_second: 1 },
+        brings_bash: false,
+        approved,
         events: &[
             on("SessionStart", ""),
             on("SubagentStart", ""),
@@ -90,4 +94,16 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
     }
     bookmark.turn = Some(key);
     Observed { turn: TurnSign::Key(key), lost, is_compacted: false }
+}
+
+/// It records each approval under a key that starts with the file's path.
+fn approved(file: &Path) -> usize {
+    let settings = FACTS.server_file.of_user();
+    let settings = settings.and_then(|own| os::read_for_editing(&own).ok()?.0.parse::<toml_edit::DocumentMut>().ok());
+    let states = settings.as_ref().and_then(|settings| settings.get("hooks")?.get("state")?.as_table_like());
+    let names = [file.to_owned(), os::resolve_links(file)].map(|name| name.to_string_lossy().into_owned());
+    let is_approval = |(key, state): &(&str, &toml_edit::Item)| {
+        state.get("trusted_hash").is_some() && names.iter().any(|name| key.contains(name))
+    };
+    states.map_or(0, |states| states.iter().filter(is_approval).count())
 }

@@ -13,13 +13,14 @@ use crate::root::is_name;
 
 const OWN_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "copilot",
     program: "copilot",
     clients: &["copilot"],
     marks: &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"],
     server_file: Files { project: &[".mcp.json"], user: |home| own_folder(home).join("mcp-config.json") },
-    shape: Shape::Copilot,
+    borrows_project_file: true,
+    shape: Shape::JsonWithTools,
     page_bytes: Some(17_000),
     loads_at_start,
     hooks: Some(Hooks {
@@ -28,7 +29,9 @@ pub(super) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide.json"],
             user: |home| own_folder(home).join("hooks/mcp-guide.json"),
         },
-        layout: Layout::Copilot,
+        layout: Layout::PerShell,
+        brings_bash: false,
+        approved: |_| usize::MAX,
         events: &[
             on("sessionStart", ""),
             on("subagentStart", ""),

@@ -6,12 +6,13 @@ use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSi
 use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, on, room};
 use crate::machine::briefing::Via;
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "cursor",
     program: "cursor",
     clients: &["cursor"],
     marks: &[".cursor", ".cursorrules"],
     server_file: Files { project: &[".cursor/mcp.json"], user: |home| home.join(".cursor/mcp.json") },
+    borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: None,
     loads_at_start: |rule| {
@@ -22,7 +23,9 @@ pub(super) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: false,
         file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
-        layout: Layout::Cursor,
+        layout: Layout::Plain,
+        brings_bash: false,
+        approved: |_| usize::MAX,
         events: &[
             on("sessionStart", ""),
             on("preToolUse", ""),

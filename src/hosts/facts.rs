@@ -17,6 +17,8 @@ pub(crate) struct Facts {
     /// What it keeps in a repository where it is used.
     pub marks: &'static [&'static str],
     pub server_file: Files,
+    /// Its project file is another host's, so a server there does not show that this host is used.
+    pub borrows_project_file: bool,
     pub shape: Shape,
     /// Leaves room, under the size at which it cuts a result, for notes and a queued instruction.
     pub page_bytes: Option<usize>,
@@ -41,9 +43,9 @@ pub(crate) enum Shape {
         kind: Option<&'static str>,
     },
     /// `mcpServers`; but in the user's file with a type, and a list of tools.
-    Copilot,
+    JsonWithTools,
     /// The command and its arguments are one list.
-    Opencode,
+    CommandList,
     Toml,
 }
 
@@ -54,6 +56,10 @@ pub(crate) struct Hooks {
     pub is_tried: bool,
     pub file: Files,
     pub layout: Layout,
+    /// It runs hooks with bash on Windows too.
+    pub brings_bash: bool,
+    /// How many hooks of this file the person has approved, where the host keeps a record of that.
+    pub approved: fn(&Path) -> usize,
     pub events: &'static [HookEvent],
     /// Reads its input. The event's name is given where the command line has it.
     pub read: fn(&Value, &str) -> Option<HookCall>,
@@ -72,12 +78,13 @@ pub(crate) struct Hooks {
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
     /// Groups with a matcher. The timeout is in units of so many a second.
-    Grouped {
-        per_second: u32,
-    },
-    Copilot,
-    Vscode,
-    Cursor,
+    Grouped { per_second: u32 },
+    /// A versioned file of flat lists. Each hook has a line for each shell, and is told its event's name.
+    PerShell,
+    /// Flat lists. Each hook has a second line for Windows.
+    PerSystem,
+    /// A versioned file of flat lists.
+    Plain,
     /// The whole file is ours, with the command to put in place of `["mcp-guide"]`.
     Plugin(&'static str),
 }
@@ -105,25 +112,25 @@ pub(crate) const fn room(bytes: usize) -> Room {
 }
 
 impl Files {
-    pub fn in_project(&self, root: &Path) -> Option<&'static str> {
+    pub(crate) fn in_project(&self, root: &Path) -> Option<&'static str> {
         self.project.iter().find(|file| root.join(file).symlink_metadata().is_ok()).or(self.project.last()).copied()
     }
 
-    pub fn of_user(&self) -> Option<PathBuf> {
+    pub(crate) fn of_user(&self) -> Option<PathBuf> {
         Some((self.user)(&std::env::home_dir()?))
     }
 }
 
-pub(super) fn variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
-pub(super) fn xdg_settings(home: &Path) -> PathBuf {
+pub(crate) fn xdg_settings(home: &Path) -> PathBuf {
     variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config"))
 }
 
 /// The folder in which desktop programs keep their settings.
-pub(super) fn desktop_settings(home: &Path) -> PathBuf {
+pub(crate) fn desktop_settings(home: &Path) -> PathBuf {
     match std::env::consts::OS {
         "macos" => home.join("Library/Application Support"),
         "windows" => variable("APPDATA").unwrap_or(home.join("AppData/Roaming")),

@@ -19,12 +19,13 @@ const SETTINGS: Files = Files {
     user: |home| variable("GEMINI_CLI_HOME").unwrap_or(home.into()).join(".gemini/settings.json"),
 };
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "gemini",
     program: "gemini",
     clients: &["gemini"],
     marks: &[".gemini", "GEMINI.md"],
     server_file: SETTINGS,
+    borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: Some(32_000),
     loads_at_start: |rule| rule.is_or_imports("GEMINI.md") && rule.is_on_the_way(),
@@ -32,6 +33,8 @@ pub(super) static FACTS: Facts = Facts {
         is_tried: true,
         file: SETTINGS,
         layout: Layout::Grouped { per_second: 1000 },
+        brings_bash: false,
+        approved: |_| usize::MAX,
         events: &[
             on("SessionStart", ""),
             on("BeforeTool", "write_file|replace|run_shell_command|invoke_agent"),

@@ -4,8 +4,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::rules::formats::Trigger;
+use crate::rules::rule::{Rule, Text};
+use crate::rules::scope::Scope;
 use crate::rules::select::{Chosen, Pick};
-use crate::rules::{Rule, Scope, Text, Trigger};
 use crate::text::paths::below;
 
 pub(crate) struct Loading<'a> {
@@ -41,30 +43,30 @@ pub(crate) fn loaded(
 
 impl Loading<'_> {
     /// Whether it is this very file or one of this folder's, and not something that it imports.
-    pub(super) fn is(&self, place: &str) -> bool {
+    pub(crate) fn is(&self, place: &str) -> bool {
         self.rule.format.place == place && !self.is_import
     }
 
     /// Claude Code and Gemini CLI follow imports five deep, and only those that are plainly written.
-    pub(super) fn is_or_imports(&self, place: &str) -> bool {
+    pub(crate) fn is_or_imports(&self, place: &str) -> bool {
         self.rule.format.place == place && (!self.is_import || self.rule.has_plain_imports)
     }
 
-    pub(super) fn is_at_top(&self) -> bool {
+    pub(crate) fn is_at_top(&self) -> bool {
         self.rule.package.is_empty()
     }
 
     /// Whether it lies where the host was started, or above.
-    pub(super) fn is_on_the_way(&self) -> bool {
+    pub(crate) fn is_on_the_way(&self) -> bool {
         below(self.started_in, &self.rule.package).is_some()
     }
 
-    pub(super) fn is_always(&self) -> bool {
+    pub(crate) fn is_always(&self) -> bool {
         self.rule.trigger == Trigger::Folder && self.rule.is_regular
     }
 
     /// Whether any of the scopes has a file in one of these places.
-    pub(super) fn has_any(&self, places: &[&str]) -> bool {
+    pub(crate) fn has_any(&self, places: &[&str]) -> bool {
         self.scopes
             .iter()
             .flat_map(|scope| &scope.rules)
@@ -72,7 +74,7 @@ impl Loading<'_> {
     }
 
     /// The bytes of the scopes' files in these places.
-    pub(super) fn bytes_in(&self, places: &[&str]) -> usize {
+    pub(crate) fn bytes_in(&self, places: &[&str]) -> usize {
         let rules = self.scopes.iter().flat_map(|scope| scope.rules.iter());
         rules
             .filter(|rule| rule.pack.is_none() && places.contains(&rule.format.place))
@@ -81,9 +83,9 @@ impl Loading<'_> {
     }
 
     /// Whether a host that takes its globs as they are written matches this path too.
-    pub(super) fn matches_as_written(&self, path: &str) -> bool {
+    pub(crate) fn matches_as_written(&self, path: &str) -> bool {
         let matches =
-            |glob: &String| crate::rules::globs::compile(glob).is_ok_and(|it| it.compile_matcher().is_match(path));
+            |glob: &String| crate::rules::matcher::compile(glob).is_ok_and(|it| it.compile_matcher().is_match(path));
         self.is_at_top() && self.rule.is_regular && self.rule.plain_globs.iter().any(matches)
     }
 }

@@ -1,23 +1,23 @@
 //! One file a host: where it registers a server, what it loads by itself, its limits, and its hook
 //! dialect. A host's file only translates; the rules are in `machine::briefing`.
 
-pub mod call;
-mod claude_code;
-mod codex;
-mod copilot;
-mod cursor;
-pub mod facts;
-mod gemini;
-mod loading;
-mod opencode;
-mod others;
-mod transcript;
-mod vscode;
+pub(crate) mod agent;
+pub(crate) mod call;
+pub(crate) mod claude_code;
+pub(crate) mod codex;
+pub(crate) mod copilot;
+pub(crate) mod cursor;
+pub(crate) mod facts;
+pub(crate) mod gemini;
+pub(crate) mod loading;
+pub(crate) mod opencode;
+pub(crate) mod others;
+pub(crate) mod transcript;
+pub(crate) mod vscode;
 
 use clap::ValueEnum;
 
 use facts::Facts;
-pub(crate) use loading::{Loading, loaded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum AgentHost {
@@ -35,6 +35,9 @@ pub enum AgentHost {
 }
 
 impl AgentHost {
+    /// For messages that show how a host is named.
+    pub const EXAMPLE: &str = "claude-code";
+
     pub fn all() -> impl Iterator<Item = Self> {
         Self::value_variants().iter().copied()
     }

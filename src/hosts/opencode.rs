@@ -8,13 +8,14 @@ use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSi
 use super::facts::{Facts, Files, Hooks, Layout, Shape, on, room, variable, xdg_settings};
 use super::loading::Loading;
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "opencode",
     program: "opencode",
     clients: &["opencode"],
     marks: &[".opencode", "opencode.json", "opencode.jsonc"],
     server_file: Files { project: &["opencode.jsonc", "opencode.json"], user: user_file },
-    shape: Shape::Opencode,
+    borrows_project_file: false,
+    shape: Shape::CommandList,
     page_bytes: Some(40_000),
     loads_at_start,
     hooks: Some(Hooks {
@@ -24,6 +25,8 @@ pub(super) static FACTS: Facts = Facts {
             user: |home| own_folder(home).join("plugins/mcp-guide.js"),
         },
         layout: Layout::Plugin(include_str!("opencode.js")),
+        brings_bash: false,
+        approved: |_| usize::MAX,
         events: &[on("start", ""), on("before", ""), on("after", ""), on("compacted", ""), on("stop", "")],
         read,
         find_agent: |_| None,

@@ -16,6 +16,7 @@ const fn server_only(
         clients,
         marks,
         server_file: file,
+        borrows_project_file: false,
         shape: MCP_SERVERS,
         page_bytes: None,
         loads_at_start: |_| false,
@@ -24,24 +25,24 @@ const fn server_only(
     }
 }
 
-pub(super) static CLAUDE_DESKTOP: Facts =
+pub(crate) static CLAUDE_DESKTOP: Facts =
     server_only("claude-desktop", &["claude-ai"], &[], Files { project: &[], user: claude_desktop_file });
 
-pub(super) static WINDSURF: Facts = server_only(
+pub(crate) static WINDSURF: Facts = server_only(
     "windsurf",
     &["windsurf"],
     &[".windsurf", ".windsurfrules", ".devin"],
     Files { project: &[".devin/mcp_config.json"], user: |home| home.join(".codeium/windsurf/mcp_config.json") },
 );
 
-pub(super) static KIRO: Facts = server_only(
+pub(crate) static KIRO: Facts = server_only(
     "kiro",
     &["kiro", "q dev"],
     &[".kiro"],
     Files { project: &[".kiro/settings/mcp.json"], user: |home| home.join(".kiro/settings/mcp.json") },
 );
 
-pub(super) static ZED: Facts = Facts {
+pub(crate) static ZED: Facts = Facts {
     shape: Shape::Json { servers: "context_servers", kind: None },
     ..server_only("zed", &["zed"], &[".zed"], Files { project: &[".zed/settings.json"], user: zed_file })
 };

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::os;
 
 const FIRST_LOOK_BYTES: u64 = 16 << 10;
-pub(super) const MAX_LOOK_BYTES: u64 = 4 << 20;
+pub(crate) const MAX_LOOK_BYTES: u64 = 4 << 20;
 
 /// The whole lines from `start` on, and where they end.
 fn lines_from(path: &Path, start: impl FnOnce(u64) -> u64) -> Option<(u64, String, u64)> {
@@ -20,7 +20,7 @@ fn lines_from(path: &Path, start: impl FnOnce(u64) -> u64) -> Option<(u64, Strin
 }
 
 /// The last line that `is_wanted` takes.
-pub(super) fn last_line(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Option<Option<String>> {
+pub(crate) fn last_line(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Option<Option<String>> {
     for window in [FIRST_LOOK_BYTES, FIRST_LOOK_BYTES << 4, MAX_LOOK_BYTES] {
         let (start, text, _) = lines_from(path, |length| length.saturating_sub(window))?;
         let whole = if start == 0 { &text[..] } else { text.split_once('\n').map_or("", |(_, rest)| rest) };
@@ -34,7 +34,7 @@ pub(super) fn last_line(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Option
 
 /// What has been added since the last look, which the first look takes to be nothing. `None` if that
 /// is more than can be read, or the file has been cut.
-pub(super) fn added(path: &Path, offset: &mut Option<u64>) -> Option<String> {
+pub(crate) fn added(path: &Path, offset: &mut Option<u64>) -> Option<String> {
     let known = *offset;
     let Some((start, text, end)) = lines_from(path, |length| known.unwrap_or(length)) else {
         // It is not there yet, so all of it will be new.

@@ -6,7 +6,7 @@ use super::call::{HookCall, Observed, ToolKind, TurnSign, claude_answer, claude_
 use super::facts::{Facts, Files, Hooks, Layout, Shape, desktop_settings, on, room};
 use crate::machine::briefing::Via;
 
-pub(super) static FACTS: Facts = Facts {
+pub(crate) static FACTS: Facts = Facts {
     name: "vscode",
     program: "code",
     clients: &["visual studio code"],
@@ -15,6 +15,7 @@ pub(super) static FACTS: Facts = Facts {
         project: &[".vscode/mcp.json"],
         user: |home| desktop_settings(home).join("Code/User/mcp.json"),
     },
+    borrows_project_file: false,
     shape: Shape::Json { servers: "servers", kind: Some("stdio") },
     page_bytes: Some(6_000),
     loads_at_start: |rule| rule.is_at_top() && rule.is(".github/copilot-instructions.md"),
@@ -24,7 +25,9 @@ pub(super) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide-vscode.json"],
             user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
         },
-        layout: Layout::Vscode,
+        layout: Layout::PerSystem,
+        brings_bash: false,
+        approved: |_| usize::MAX,
         events: &[
             on("SessionStart", ""),
             on("SubagentStart", ""),

@@ -7,14 +7,12 @@
 //! 4. Give `Printed` only once all of it is printed, and save again.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::{format, string::String, vec, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
+use super::offer::{Digest, Need, Offer, Selection, files_of, fold, select};
 use super::time::Millis;
-
-/// The start of a SHA-256: of a text, a rule's origin, a write's paths, a call or a turn.
-pub type Digest = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Limits {
@@ -24,10 +22,17 @@ pub struct Limits {
     pub returns: u8,
     /// Of the texts, origins and refused writes that are remembered.
     pub entries: usize,
+    /// More changed files than this, with unsent rules, are a formatter's sweep.
+    pub sweep_files: usize,
+    /// The budget of a return after a sweep.
+    pub sweep_bytes: usize,
+    /// What a return keeps of its one message for the note that names the other rules.
+    pub note_bytes: usize,
 }
 
 impl Limits {
-    pub const SHIPPED: Self = Self { refusals: 6, returns: 3, entries: 4096 };
+    pub const SHIPPED: Self =
+        Self { refusals: 6, returns: 3, entries: 4096, sweep_files: 20, sweep_bytes: 1_000, note_bytes: 2_000 };
 }
 
 /// Contexts with different names share no state. A length keeps a session from posing as a subagent.
@@ -75,20 +80,8 @@ pub struct Briefing {
     pub shell_since: Option<Millis>,
     /// Recent calls, each with a bit for each registration of the hook that has heard it.
     pub calls: Vec<(Digest, u8)>,
-}
-
-/// A text that the model should have.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Need {
-    pub text: Digest,
-    pub origin: Digest,
-    /// What its heading and each of its pieces take of the room. A piece is never cut.
-    pub heading: usize,
-    pub pieces: Vec<usize>,
-    /// The host sends it by itself at this event.
-    pub is_hosts: bool,
-    /// It only names rules that are too large to send.
-    pub is_stub: bool,
+    /// Rule files that are being edited by a model that has not had their text.
+    pub blind_edits: BTreeSet<Digest>,
 }
 
 /// The pieces `from..to` of a text.
@@ -116,30 +109,35 @@ pub enum Event {
     /// The history was resumed without what came at its start.
     StartDropped,
     Compacted,
-    Start {
-        needs: Vec<Need>,
-        room: usize,
-    },
-    Read {
-        needs: Vec<Need>,
-        room: usize,
-    },
+    Start(Offer),
+    Read(Offer),
     Write {
         target: Digest,
-        needs: Vec<Need>,
-        room: usize,
+        offer: Offer,
         may_hold: bool,
     },
+    /// A write of a file is about to run. `texts` are the rules in that file, with their pieces' count.
+    Editing {
+        file: Digest,
+        texts: Vec<(Digest, usize)>,
+    },
+    /// That write has run, and `texts` are the file's rules now.
     Authored {
+        file: Digest,
         texts: Vec<Digest>,
+        is_by_command: bool,
     },
     Shell {
         now: Millis,
     },
-    /// `needs` are those of the files that changed since `shell_since`.
+    /// A command has ended.
+    Ran {
+        may_hold: bool,
+    },
+    /// The offer is for the files that changed since `shell_since`.
     Stop {
-        needs: Vec<Need>,
-        room: usize,
+        offer: Offer,
+        may_hold: bool,
     },
     Printed {
         via: Via,
@@ -161,7 +159,14 @@ pub enum Unbriefed {
 pub enum Effect {
     /// Another registration of the hook has answered this call.
     Echo,
+    /// The host sends this text by itself.
     Assume(Digest),
+    /// The first text is not sent, because the second contains it.
+    Fold(Digest, Digest),
+    /// The texts are not sent. A note with this digest names them, and is sent like any text.
+    Name(Digest, Vec<Digest>),
+    /// Find what changed on disk, and offer its rules with this result.
+    Look,
     /// As context, as a refusal, or to send the model back. A refusal may have no parts.
     Print(Via, Vec<Part>),
     Pass,
@@ -209,39 +214,67 @@ impl Briefing {
         self.met.len() < limits.entries && self.met.insert(need.origin)
     }
 
-    /// The next pieces that fit. The first always does, so that every message makes progress. [HOOK-4]
-    fn next_parts(&self, needs: &[Need], room: usize) -> Vec<Part> {
+    fn is_whole(&self, need: &Need) -> bool {
+        self.has_whole(need.text, need.pieces.len())
+    }
+
+    /// What the model has been sent still costs its share, so that each retry of a write finds the
+    /// same texts within the budget. What the host loaded is not ours to count.
+    fn choose(&self, offer: &Offer, effects: &mut Vec<Effect>) -> Selection {
+        let was_loaded = |given: &Given| matches!(given.via, Via::HostAtStart | Via::HostAtRead);
+        let is_free = |need: &Need| self.given.get(&need.text).is_some_and(was_loaded);
+        announce(select(&offer.needs, offer.budget, &|need| self.is_whole(need), &is_free), effects)
+    }
+
+    /// A return is one message, and a short one after a sweep. [HOOK-5]
+    fn choose_for_return(&self, limits: Limits, offer: &Offer, effects: &mut Vec<Effect>) -> Selection {
+        let is_whole = |need: &Need| self.is_whole(need);
+        let unsent = fold(&offer.needs, &is_whole).0.into_iter().filter(|need| !is_whole(need));
+        let budget = match files_of(unsent) > limits.sweep_files {
+            true => limits.sweep_bytes,
+            false => offer.room.saturating_sub(limits.note_bytes),
+        };
+        announce(select(&offer.needs, budget.min(offer.budget), &is_whole, &is_whole), effects)
+    }
+
+    /// The next pieces that fit, in the order in which they are shown. The first always fits, so that
+    /// every message makes progress. [HOOK-4]
+    fn next_parts(&self, offer: &Offer, selection: &Selection) -> Vec<Part> {
         let (mut parts, mut used) = (Vec::<Part>::new(), 0_usize);
-        for need in needs {
+        'full: for need in &selection.sent {
             let from = self.given.get(&need.text).map_or(0, |given| given.pieces);
             for (at, weight) in need.pieces.iter().enumerate().skip(from) {
                 used = used.saturating_add(*weight).saturating_add(if at == from { need.heading } else { 0 });
                 match parts.last_mut() {
-                    Some(_) if used > room => return parts,
+                    Some(_) if used > offer.room => break 'full,
                     Some(last) if at > from => last.to = at + 1,
                     _ => parts.push(Part { text: need.text, from, to: at + 1 }),
                 }
             }
         }
+        let places = BTreeMap::from_iter(offer.needs.iter().enumerate().map(|(at, need)| (need.text, at)));
+        parts.sort_by_key(|part| places.get(&part.text).copied().unwrap_or(usize::MAX));
         parts
     }
 
-    fn tell(&self, needs: &[Need], room: usize, via: Via) -> Option<Effect> {
-        Some(self.next_parts(needs, room))
-            .filter(|parts| room > 0 && !parts.is_empty())
+    fn tell(&self, offer: &Offer, selection: &Selection, via: Via) -> Option<Effect> {
+        Some(self.next_parts(offer, selection))
+            .filter(|parts| offer.room > 0 && !parts.is_empty())
             .map(|parts| Effect::Print(via, parts))
     }
 
     /// [HOOK-1] [HOOK-6]
-    fn judge(&mut self, limits: Limits, target: Digest, needs: &[Need], room: usize, may_hold: bool) -> Effect {
-        let parts = self.next_parts(needs, room);
+    fn judge(
+        &mut self,
+        limits: Limits,
+        target: Digest,
+        parts: Vec<Part>,
+        selection: &Selection,
+        may_hold: bool,
+    ) -> Effect {
         let refused = self.refusals.remove(&target).unwrap_or(0);
-        if needs.iter().all(|need| self.has_seen(need.text, need.pieces.len())) {
-            if needs.iter().any(|need| need.is_stub) {
-                Effect::PassUnbriefed(Unbriefed::TooLarge)
-            } else {
-                Effect::Pass
-            }
+        if selection.sent.iter().all(|need| self.has_seen(need.text, need.pieces.len())) {
+            if selection.named.is_some() { Effect::PassUnbriefed(Unbriefed::TooLarge) } else { Effect::Pass }
         } else if !may_hold {
             Effect::PassUnbriefed(Unbriefed::NotHeld)
         } else if parts.is_empty() && (self.is_stuck || refused >= limits.refusals) {
@@ -268,6 +301,12 @@ impl Briefing {
     }
 }
 
+fn announce(selection: Selection, effects: &mut Vec<Effect>) -> Selection {
+    effects.extend(selection.folded.iter().map(|(text, holder)| Effect::Fold(*text, *holder)));
+    effects.extend(selection.named.clone().map(|(note, texts)| Effect::Name(note, texts)));
+    selection
+}
+
 #[must_use = "the interpreter must run every effect"]
 pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefing, Vec<Effect>) {
     let mut effects = Vec::new();
@@ -283,36 +322,56 @@ pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefin
         Event::StartDropped => state.given.retain(|_, given| given.via != Via::Start),
         // The counts stay, or compactions could keep a write refused for ever. [HOOK-2]
         Event::Compacted => state.given.retain(|_, given| given.via == Via::HostAtStart),
-        Event::Start { needs, room } => {
+        Event::Start(offer) => {
             state.end_turn();
-            effects = state.assume(limits, &needs, Via::HostAtStart);
-            effects.extend(state.tell(&needs, room, Via::Start));
+            effects = state.assume(limits, &offer.needs, Via::HostAtStart);
+            let selection = state.choose(&offer, &mut effects);
+            effects.extend(state.tell(&offer, &selection, Via::Start));
         }
-        Event::Read { needs, room } => {
-            effects = state.assume(limits, &needs, Via::HostAtRead);
-            effects.extend(state.tell(&needs, room, Via::Read));
+        Event::Read(offer) => {
+            effects = state.assume(limits, &offer.needs, Via::HostAtRead);
+            let selection = state.choose(&offer, &mut effects);
+            effects.extend(state.tell(&offer, &selection, Via::Read));
         }
-        Event::Write { target, needs, room, may_hold } => {
-            for need in &needs {
+        Event::Write { target, offer, may_hold } => {
+            for need in &offer.needs {
                 state.meet(limits, need);
             }
-            effects = vec![state.judge(limits, target, &needs, room, may_hold)];
+            let selection = state.choose(&offer, &mut effects);
+            let parts = state.next_parts(&offer, &selection);
+            effects.push(state.judge(limits, target, parts, &selection, may_hold));
         }
-        Event::Authored { texts } => {
-            for text in texts {
-                state.record(limits, text, Given { pieces: usize::MAX, via: Via::Author, is_fresh: false });
+        Event::Editing { file, texts } => {
+            state.blind_edits.remove(&file);
+            if texts.iter().any(|(text, pieces)| !state.has_whole(*text, *pieces)) {
+                state.blind_edits.insert(file);
+            }
+        }
+        // A command may copy in, and a blind edit may leave, a text that the model has never seen.
+        Event::Authored { file, texts, is_by_command } => {
+            if !is_by_command && !state.blind_edits.contains(&file) {
+                for text in texts {
+                    state.record(limits, text, Given { pieces: usize::MAX, via: Via::Author, is_fresh: false });
+                }
             }
         }
         Event::Shell { now } => state.shell_since = state.shell_since.or(Some(now)),
+        // With nothing held, no run is sent back, so this is the last chance. [HOOK-5]
+        Event::Ran { may_hold } => effects.extend((!may_hold && state.shell_since.is_some()).then_some(Effect::Look)),
         // [HOOK-5] [HOOK-6]
-        Event::Stop { needs, room } => {
+        Event::Stop { offer, may_hold } => {
             state.end_turn();
-            let may_return = state.shell_since.is_some() && state.returns < limits.returns;
-            match state.tell(&needs, room, Via::Return).filter(|_| may_return) {
-                Some(print) => (state.returns, effects) = (state.returns + 1, vec![print]),
+            let selection = state.choose_for_return(limits, &offer, &mut effects);
+            let may_return = may_hold && state.shell_since.is_some() && state.returns < limits.returns;
+            match state.tell(&offer, &selection, Via::Return).filter(|_| may_return) {
+                Some(print) => {
+                    state.returns += 1;
+                    effects.push(print);
+                }
                 None => {
-                    (state.returns, state.shell_since, effects) = (0, None, vec![Effect::End]);
+                    (state.returns, state.shell_since) = (0, None);
                     state.refusals.clear();
+                    effects.push(Effect::End);
                 }
             }
         }

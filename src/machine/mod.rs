@@ -12,6 +12,7 @@ pub mod interaction;
 pub mod invariants;
 pub mod lifecycle;
 pub mod listing;
+pub mod offer;
 pub mod probe;
 pub mod process;
 pub mod protocol;

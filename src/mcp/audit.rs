@@ -17,7 +17,7 @@ use crate::machine::access::Principal;
 use crate::store::postgres::Database;
 
 /// No label names a tenant or caller, so the route needs no credentials.
-pub struct Metrics {
+pub(crate) struct Metrics {
     requests: Family<[(&'static str, &'static str); 2], Counter>,
     seconds: Histogram,
 }
@@ -29,7 +29,7 @@ impl Default for Metrics {
 }
 
 impl Metrics {
-    pub fn render(&self, database: Option<&Database>) -> String {
+    pub(crate) fn render(&self, database: Option<&Database>) -> String {
         let mut registry = Registry::with_prefix("mcp_guide");
         registry.register("requests", "Requests to the MCP endpoint", self.requests.clone());
         registry.register("call_seconds", "How long tool calls took", self.seconds.clone());
@@ -48,7 +48,7 @@ impl Metrics {
 }
 
 /// Written when the last holder lets go, so a request is logged once however it ends.
-pub struct AuditEntry {
+pub(crate) struct AuditEntry {
     metrics: Arc<Metrics>,
     /// A server without callers has nobody to hold to account, and only counts.
     is_logged: AtomicBool,
@@ -62,33 +62,33 @@ pub struct AuditEntry {
 }
 
 impl AuditEntry {
-    pub fn new(metrics: Arc<Metrics>, is_logged: bool) -> Self {
+    pub(crate) fn new(metrics: Arc<Metrics>, is_logged: bool) -> Self {
         let (caller, request, status, outcome, reason) = Default::default();
         Self { metrics, is_logged: is_logged.into(), reason, started: Instant::now(), caller, request, status, outcome }
     }
 
-    pub fn note_caller(&self, caller: Arc<Principal>) {
+    pub(crate) fn note_caller(&self, caller: Arc<Principal>) {
         self.caller.get_or_init(|| caller);
     }
 
-    pub fn note_request(&self, method: &'static str, name: impl FnOnce() -> String) {
+    pub(crate) fn note_request(&self, method: &'static str, name: impl FnOnce() -> String) {
         self.request.get_or_init(|| (method, if self.is_logged.load(Relaxed) { name() } else { String::new() }));
     }
 
-    pub fn note_reason(&self, reason: &'static str) {
+    pub(crate) fn note_reason(&self, reason: &'static str) {
         self.reason.get_or_init(|| reason);
     }
 
     /// So that strangers can't fill the log.
-    pub fn only_count(&self) {
+    pub(crate) fn only_count(&self) {
         self.is_logged.store(false, Relaxed);
     }
 
-    pub fn note_status(&self, status: StatusCode) {
+    pub(crate) fn note_status(&self, status: StatusCode) {
         self.status.get_or_init(|| status);
     }
 
-    pub fn settle(&self, outcome: &'static str) {
+    pub(crate) fn settle(&self, outcome: &'static str) {
         self.outcome.get_or_init(|| outcome);
     }
 }
@@ -116,7 +116,7 @@ impl Drop for AuditEntry {
 }
 
 /// What the gate hands to the handler with each request.
-pub struct Ticket {
+pub(crate) struct Ticket {
     pub pass: Pass,
     pub connection: Option<ConnectionId>,
     seat: Mutex<Option<OwnedSemaphorePermit>>,
@@ -124,7 +124,7 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    pub(super) fn new(
+    pub(crate) fn new(
         pass: Pass,
         connection: Option<ConnectionId>,
         seat: Option<OwnedSemaphorePermit>,
@@ -133,12 +133,12 @@ impl Ticket {
         Self { pass, connection, seat: Mutex::new(seat), entry }
     }
 
-    pub fn settle(&self, outcome: &'static str) {
+    pub(crate) fn settle(&self, outcome: &'static str) {
         self.entry.settle(outcome);
     }
 
     /// For `initialize`: the connection's place in its caller's limit.
-    pub fn take_seat(&self) -> Option<OwnedSemaphorePermit> {
+    pub(crate) fn take_seat(&self) -> Option<OwnedSemaphorePermit> {
         crate::os::lock(&self.seat).take()
     }
 }

@@ -14,19 +14,24 @@ use tokio_util::sync::CancellationToken;
 use super::Service;
 use super::connection::{Context, Handler, audit, result_meta};
 use super::forms::{self, Resumed};
-use crate::guide::ErrorType;
-use crate::guide::{Call, Caller, Courier, Envelope, Failure, Notice, Outcome, View};
 use crate::machine::Era;
+use crate::project::error_type::ErrorType;
+use crate::project::failure::Failure;
+use crate::tools::context::caller::Caller;
+use crate::tools::context::view::View;
+use crate::tools::dispatch::Call;
+use crate::tools::envelope::{Envelope, Outcome};
+use crate::tools::tasks::instructions::{Courier, Notice};
 
 /// The shortest of the stores' timeouts. A call that fails sooner has met a limit, and holds up no queue.
 const A_TIMEOUT: Duration = Duration::from_millis(2_500);
 
-pub enum WireReply {
+pub(crate) enum WireReply {
     Done(Done),
     Ask(InputRequiredResult),
 }
 
-pub struct Done {
+pub(crate) struct Done {
     pub envelope: Value,
     pub meta: Option<MetaObject>,
     pub is_fitted: bool,
@@ -46,7 +51,7 @@ fn to_plain_text(envelope: &Value) -> String {
     Vec::from_iter(envelope.as_object().into_iter().flatten().filter_map(field)).join("\n")
 }
 
-pub fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolResult {
+pub(crate) fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolResult {
     let is_error = Some(envelope["success"] == false);
     let (text, structured) = if is_fitted {
         // [HOST-6]
@@ -65,7 +70,12 @@ fn crashed<E>(_: E) -> ErrorData {
     ErrorData::internal_error("The server failed on this request; others still work.", None)
 }
 
-pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Context) -> Result<WireReply, ErrorData> {
+pub(crate) async fn run(
+    handler: &Handler,
+    call: Call,
+    resumed: Resumed,
+    context: &Context,
+) -> Result<WireReply, ErrorData> {
     let mut caller = handler.caller(context)?;
     forms::resume(handler, &call, &mut caller, resumed).inspect_err(|_| audit(context, "bad_request_state"))?;
     loop {
@@ -91,12 +101,12 @@ pub async fn run(handler: &Handler, call: Call, resumed: Resumed, context: &Cont
 }
 
 /// As the audit log names it.
-pub fn outcome_of(envelope: &Envelope) -> &'static str {
+pub(crate) fn outcome_of(envelope: &Envelope) -> &'static str {
     envelope.failure.as_ref().map_or("ok", |failure| failure.kind)
 }
 
 /// [SEND-4] [CACHE-1]
-pub fn done(service: &Service, caller: &Caller, mut envelope: Envelope) -> Done {
+pub(crate) fn done(service: &Service, caller: &Caller, mut envelope: Envelope) -> Done {
     let mut meta = result_meta(service, caller.visitor.era);
     let own = [
         ("instructions", envelope.queued_for_meta.take().map(Value::from)),
@@ -194,7 +204,7 @@ async fn on_another_thread(
 }
 
 /// For methods that have no envelope: a failure is a protocol error.
-pub async fn look<T: Send + 'static>(
+pub(crate) async fn look<T: Send + 'static>(
     handler: &Handler,
     context: &Context,
     session_id: Option<String>,

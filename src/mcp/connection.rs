@@ -16,19 +16,19 @@ use tokio_util::task::AbortOnDropHandle;
 use super::audit::Ticket;
 use super::{INSTRUCTIONS_EXTENSION, Pass, Service};
 use crate::content::view::forms::Dialogue;
-use crate::guide::Caller;
 use crate::hosts::AgentHost;
 use crate::machine::{ConnectionId, Era};
-use crate::runtime::Visitor;
+use crate::session::request::Visitor;
+use crate::tools::context::caller::Caller;
 
-pub type Context = RequestContext<RoleServer>;
+pub(crate) type Context = RequestContext<RoleServer>;
 
-pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 /// The one connection that stdio has.
-pub const STDIO: ConnectionId = ConnectionId(1);
+pub(crate) const STDIO: ConnectionId = ConnectionId(1);
 const MAX_CLIENT_NAME_CHARS: usize = 200;
 
-pub struct Handler {
+pub(crate) struct Handler {
     pub service: Arc<Service>,
     /// On stdio. On HTTP each request brings its own.
     pass: Option<Pass>,
@@ -39,22 +39,22 @@ pub struct Handler {
 }
 
 /// Builds one of rmcp's values from its form on the wire.
-pub fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
+pub(crate) fn from_wire<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
     serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
-pub fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
+pub(crate) fn ticket(context: &Context) -> Option<&Arc<Ticket>> {
     context.extensions.get::<Parts>()?.extensions.get()
 }
 
 /// Records how a request ended, for the audit log.
-pub fn audit(context: &Context, outcome: &'static str) {
+pub(crate) fn audit(context: &Context, outcome: &'static str) {
     if let Some(ticket) = ticket(context) {
         ticket.settle(outcome);
     }
 }
 
-pub fn era(context: &Context) -> Era {
+pub(crate) fn era(context: &Context) -> Era {
     let version = context.meta.get(VERSION_KEY).and_then(Value::as_str);
     if version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28.as_str()) {
         Era::Modern
@@ -64,7 +64,7 @@ pub fn era(context: &Context) -> Era {
 }
 
 impl Handler {
-    pub fn new(service: Arc<Service>, pass: Option<Pass>) -> Self {
+    pub(crate) fn new(service: Arc<Service>, pass: Option<Pass>) -> Self {
         Self {
             service,
             pass,
@@ -74,37 +74,37 @@ impl Handler {
         }
     }
 
-    pub fn is_on_stdio(&self) -> bool {
+    pub(crate) fn is_on_stdio(&self) -> bool {
         self.pass.is_some()
     }
 
     /// Never from `_meta`. [TEAM-1]
-    pub fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
+    pub(crate) fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
         self.pass
             .as_ref()
             .or_else(|| Some(&ticket(context)?.pass))
             .ok_or_else(|| ErrorData::invalid_request("The request has no caller.", None))
     }
 
-    pub fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
+    pub(crate) fn caller(&self, context: &Context) -> Result<Caller, ErrorData> {
         let era = era(context);
         let greeting = if era == Era::Handshake { greeting_of(&context.peer) } else { Value::Null };
         let connection = ticket(context).map_or(Some(STDIO), |ticket| ticket.connection);
         Ok(caller_of(&self.service, self.pass(context)?, era, &context.meta, &greeting, connection))
     }
 
-    pub fn meta(&self, context: &Context) -> MetaObject {
+    pub(crate) fn meta(&self, context: &Context) -> MetaObject {
         result_meta(&self.service, era(context))
     }
 }
 
 /// The params of the peer's `initialize`, or null.
-pub fn greeting_of(peer: &Peer<RoleServer>) -> Value {
+pub(crate) fn greeting_of(peer: &Peer<RoleServer>) -> Value {
     peer.peer_info().map(|info| json!(*info)).unwrap_or_default()
 }
 
 /// A modern client tells of itself in each request's `meta`, and any other in its `greeting`.
-pub fn caller_of(
+pub(crate) fn caller_of(
     service: &Service,
     pass: &Pass,
     era: Era,
@@ -144,7 +144,7 @@ pub fn caller_of(
     }
 }
 
-pub fn result_meta(service: &Service, era: Era) -> MetaObject {
+pub(crate) fn result_meta(service: &Service, era: Era) -> MetaObject {
     let mut meta = MetaObject::new();
     if era == Era::Modern {
         meta.insert(
@@ -157,4 +157,4 @@ pub fn result_meta(service: &Service, era: Era) -> MetaObject {
 
 /// A connection's subscriptions that are not a `subscriptions/listen`, by URI.
 #[derive(Default)]
-pub struct Subscriptions(pub Mutex<HashMap<String, AbortOnDropHandle<()>>>);
+pub(crate) struct Subscriptions(pub Mutex<HashMap<String, AbortOnDropHandle<()>>>);

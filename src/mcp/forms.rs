@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::connection::{Context, Handler, from_wire};
 use crate::content::view::forms::{Question, Response};
-use crate::guide::{Call, Caller};
+use crate::tools::context::caller::Caller;
+use crate::tools::dispatch::Call;
 
 /// What `requestState` holds. It is signed, not hidden: the client gave all of it.
 #[derive(Serialize, Deserialize)]
@@ -45,7 +46,7 @@ fn params(question: &Question) -> Value {
     json!({"mode": "form", "message": question.message, "requestedSchema": schema})
 }
 
-pub fn require_input(
+pub(crate) fn require_input(
     handler: &Handler,
     call: &Call,
     caller: &Caller,
@@ -68,7 +69,7 @@ pub fn require_input(
 }
 
 /// Takes in the answers to what was asked, and no others.
-pub fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resumed) -> Result<(), ErrorData> {
+pub(crate) fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resumed) -> Result<(), ErrorData> {
     let Some(sealed) = resumed.state else { return Ok(()) };
     let opened = handler.service.seal.open_json_with::<Sealed>(&sealed, &owner(call, caller));
     let mut state = opened.map_err(|_| {
@@ -88,7 +89,7 @@ pub fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resu
 }
 
 /// Gives every question a response. One that can't be put, or gets no answer, counts as cancelled.
-pub async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question>, context: &Context) {
+pub(crate) async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question>, context: &Context) {
     let permit = handler.pass(context).ok().and_then(|pass| pass.streams.clone().try_acquire_owned().ok());
     for question in questions {
         let request = ServerRequest::CustomRequest(CustomRequest::new("elicitation/create", Some(params(&question))));
@@ -106,7 +107,7 @@ pub async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question
 }
 
 /// What a client adds when it repeats a call with its user's answers.
-pub struct Resumed {
+pub(crate) struct Resumed {
     pub state: Option<String>,
     pub responses: Option<InputResponses>,
 }

@@ -13,8 +13,10 @@ use super::calls::{self, Done, WireReply};
 use super::connection::{Context, Handler, audit, era, from_wire, ticket};
 use super::forms::Resumed;
 use super::{INSTRUCTIONS_EXTENSION, skills, subscriptions};
-use crate::guide::{Call, Completing, PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 use crate::machine::Era;
+use crate::tools::dispatch::Call;
+use crate::tools::reading::completion::Completing;
+use crate::tools::reading::read::{PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATES};
 
 /// The lists change only with the program, its options, or a caller's role. [MCP-2]
 const LIST_TTL_MS: u64 = 300_000;

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::guide::Failure;
 use crate::os;
+use crate::project::failure::Failure;
 
 const READS_AT_ONCE: usize = 8;
 const WRITES_AT_ONCE: usize = 4;
@@ -18,7 +18,7 @@ const MAX_WAIT: Duration = Duration::from_secs(20);
 
 /// By tenant, and whether the call may write. The auth file bounds the tenants.
 #[derive(Default)]
-pub struct Lanes(Mutex<HashMap<(String, bool), Arc<Lane>>>);
+pub(crate) struct Lanes(Mutex<HashMap<(String, bool), Arc<Lane>>>);
 
 struct Lane {
     places: Arc<Semaphore>,
@@ -26,13 +26,13 @@ struct Lane {
     outages: AtomicUsize,
 }
 
-pub struct Place {
+pub(crate) struct Place {
     lane: Arc<Lane>,
     _permit: OwnedSemaphorePermit,
 }
 
 impl Lanes {
-    pub async fn enter(&self, tenant: &str, may_write: bool) -> Result<Place, Failure> {
+    pub(crate) async fn enter(&self, tenant: &str, may_write: bool) -> Result<Place, Failure> {
         let new = || Lane {
             places: Semaphore::new(if may_write { WRITES_AT_ONCE } else { READS_AT_ONCE }).into(),
             outages: 0.into(),
@@ -58,7 +58,7 @@ impl Lanes {
 }
 
 impl Place {
-    pub fn note_outage(&self) {
+    pub(crate) fn note_outage(&self) {
         self.lane.outages.fetch_add(1, Relaxed);
     }
 }

@@ -1,15 +1,15 @@
 //! The protocol: rmcp's handler, and the two transports under it.
 
-mod audit;
-mod calls;
-mod connection;
-mod forms;
-mod handler;
-pub mod http;
-mod lanes;
-mod skills;
-pub mod stdio;
-mod subscriptions;
+pub(crate) mod audit;
+pub(crate) mod calls;
+pub(crate) mod connection;
+pub(crate) mod forms;
+pub(crate) mod handler;
+pub(crate) mod http;
+pub(crate) mod lanes;
+pub(crate) mod skills;
+pub(crate) mod stdio;
+pub(crate) mod subscriptions;
 
 use std::sync::{Arc, OnceLock};
 
@@ -17,15 +17,18 @@ use rmcp::model::{RequestStateCodec, ServerConfig};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::guide::{Caller, Fit, Guide, Tenant};
 use crate::machine::access::{Principal, Role};
+use crate::project::tenant::Tenant;
 use crate::store::postgres::Database;
+use crate::tools::context::caller::Caller;
+use crate::tools::context::fit::Fit;
+use crate::tools::context::server::Guide;
 
-pub const INSTRUCTIONS_EXTENSION: &str = "io.uniquode/mcp-guide-instructions";
+pub(crate) const INSTRUCTIONS_EXTENSION: &str = "io.uniquode/mcp-guide-instructions";
 
 /// What all connections share.
 pub struct Service {
-    pub guide: Guide,
+    pub(crate) guide: Guide,
     name: String,
     /// The tenant of a server without callers.
     tenant: Arc<Tenant>,
@@ -33,7 +36,7 @@ pub struct Service {
     key: String,
     seal: RequestStateCodec,
     /// Ends subscriptions and open questions, which would otherwise keep the process alive.
-    pub stopping: CancellationToken,
+    pub(crate) stopping: CancellationToken,
     offers_skills: OnceLock<bool>,
     description: OnceLock<ServerConfig>,
     fit: OnceLock<Fit>,
@@ -41,7 +44,7 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(guide: Guide, name: String, tenant: Arc<Tenant>, database: Option<Arc<Database>>) -> Arc<Self> {
+    pub(crate) fn new(guide: Guide, name: String, tenant: Arc<Tenant>, database: Option<Arc<Database>>) -> Arc<Self> {
         // Either is an `os::secret`, which is twice the length that the codec asks for.
         let key = database.as_ref().map_or_else(crate::os::secret, |database| database.sealing_key.clone());
         Arc::new(Self {
@@ -71,11 +74,11 @@ impl Service {
 
     /// The global flag `mcp-skills`, as it was at the start. On stdio it is read when a client
     /// first asks; reading it may wait.
-    pub fn offers_skills(&self) -> bool {
+    pub(crate) fn offers_skills(&self) -> bool {
         self.settle_skills(false)
     }
 
-    pub fn settle_skills(&self, anyway: bool) -> bool {
+    pub(crate) fn settle_skills(&self, anyway: bool) -> bool {
         *self.offers_skills.get_or_init(|| {
             anyway || self.tenant.config.load().is_ok_and(|config| config.global_flags.is_on("mcp-skills"))
         })
@@ -84,7 +87,7 @@ impl Service {
 
 /// A caller whose credentials have been checked.
 #[derive(Clone)]
-pub struct Pass {
+pub(crate) struct Pass {
     pub principal: Arc<Principal>,
     pub role: Role,
     pub tenant: Arc<Tenant>,
@@ -95,7 +98,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub const MAX_STREAMS: usize = 32;
+    pub(crate) const MAX_STREAMS: usize = 32;
 
     fn anonymous(tenant: Arc<Tenant>, streams: usize) -> Self {
         Self {

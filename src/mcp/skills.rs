@@ -11,9 +11,9 @@ use crate::content::actions::skills::{self, ENTRY_POINT};
 use crate::content::view::forms::Dialogue;
 use crate::text::yaml;
 
-pub const EXTENSIONS: [&str; 2] = ["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"];
+pub(crate) const EXTENSIONS: [&str; 2] = ["io.uniquode/mcp-guide-skills", "io.modelcontextprotocol/skills"];
 /// What the Python program's `skills/list` is renamed to, since rmcp would drop its `session_id`.
-pub const OWN_LIST: &str = "mcp-guide/skills/list";
+pub(crate) const OWN_LIST: &str = "mcp-guide/skills/list";
 /// MCP's extension wants a skill's name as a folder of its own.
 const STANDARD_ROOT: &str = "guide://$/";
 
@@ -22,7 +22,7 @@ fn session_id(params: &Value) -> Option<&str> {
 }
 
 /// The message under the name `OWN_LIST`, if this `skills/list` is meant for that extension.
-pub fn rerouted(message: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn rerouted(message: &[u8]) -> Option<Vec<u8>> {
     let mut message: Value = serde_json::from_slice(message).ok()?;
     let declares = |name| {
         message["params"]["_meta"]["io.modelcontextprotocol/clientCapabilities"]["extensions"].get(name).is_some()
@@ -32,7 +32,7 @@ pub fn rerouted(message: &[u8]) -> Option<Vec<u8>> {
     serde_json::to_vec(&message).ok()
 }
 
-pub async fn own_list(handler: &Handler, params: Value, context: &Context) -> Result<Value, ErrorData> {
+pub(crate) async fn own_list(handler: &Handler, params: Value, context: &Context) -> Result<Value, ErrorData> {
     let session_id = session_id(&params).map(String::from);
     let catalogue = format!("guide://$?session_id={}", session_id.as_deref().unwrap_or_default());
     let row = |skill: &skills::Skill| json!({"name": skill.name, "description": skill.description, "usage": skill.usage, "uri": skill.uri()});
@@ -53,7 +53,7 @@ pub async fn own_list(handler: &Handler, params: Value, context: &Context) -> Re
 }
 
 /// MCP's extension has no place for a session id, so these are the skills that need no project.
-pub async fn standard(handler: &Handler, context: &Context) -> Result<Vec<Skill>, ErrorData> {
+pub(crate) async fn standard(handler: &Handler, context: &Context) -> Result<Vec<Skill>, ErrorData> {
     let entry = |skill: skills::Skill| {
         Skill::new(
             format!("{STANDARD_ROOT}{}/{ENTRY_POINT}", skill.name),
@@ -68,7 +68,7 @@ pub async fn standard(handler: &Handler, context: &Context) -> Result<Vec<Skill>
 }
 
 /// A file of such a skill, as plain text; `None` for any other URI.
-pub async fn read(handler: &Handler, uri: &str, context: &Context) -> Result<Option<String>, ErrorData> {
+pub(crate) async fn read(handler: &Handler, uri: &str, context: &Context) -> Result<Option<String>, ErrorData> {
     let path = uri.strip_prefix(STANDARD_ROOT).filter(|path| !path.contains('?') && handler.service.offers_skills());
     let Some((name, member)) =
         path.and_then(|path| path.split_once('/')).map(|(name, member)| (name.to_owned(), member.to_owned()))

@@ -16,11 +16,10 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::{Mutex, watch};
 
 use super::connection::Handler;
-use super::subscriptions::Looked;
-use super::subscriptions::{Admitted, Versions};
+use super::subscriptions::{Admitted, Looked, Versions};
 use super::{Pass, Service, skills};
 
-pub const MAX_LINE_BYTES: usize = 32 << 20;
+pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
 /// With this many unanswered, no more is read. It is above the limit on streams, so that requests
 /// that stay open can't use it up.
 const MAX_IN_FLIGHT: usize = 2 * Pass::MAX_STREAMS;

@@ -16,22 +16,22 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::{Context, Handler, Subscriptions, era};
 use super::{Pass, Service};
-use crate::guide::Caller;
 use crate::machine::Era;
+use crate::tools::context::caller::Caller;
 use crate::{content, os};
 
-pub const MAX_URIS: usize = 64;
+pub(crate) const MAX_URIS: usize = 64;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// The database announces its own changes, so there this is only for files and switches.
 const LOOK_EVERY_ON_REPLICAS: Duration = Duration::from_secs(3);
 
 impl Subscriptions {
-    pub fn end(&self, uri: &str) {
+    pub(crate) fn end(&self, uri: &str) {
         os::lock(&self.0).remove(uri);
     }
 
     /// Calls `notify` at each change, until that fails or the connection goes.
-    pub fn start<F: Future<Output = bool> + Send>(
+    pub(crate) fn start<F: Future<Output = bool> + Send>(
         &self,
         key: String,
         mut watcher: Watcher,
@@ -47,16 +47,16 @@ impl Subscriptions {
 /// rmcp acknowledges a `subscriptions/listen` before the handler sees it. After that it must not be
 /// refused, nor an edit missed. So each transport makes this first, and passes it with the request.
 #[derive(Clone)]
-pub struct Admitted {
+pub(crate) struct Admitted {
     pub versions: Looked,
     pub permit: Arc<OwnedSemaphorePermit>,
 }
 
 /// Versions that may still be being read.
-pub type Looked = Shared<BoxFuture<'static, Versions>>;
+pub(crate) type Looked = Shared<BoxFuture<'static, Versions>>;
 
 impl Admitted {
-    pub fn new(pass: &Pass, versions: impl FnOnce() -> Looked) -> Result<Self, ErrorData> {
+    pub(crate) fn new(pass: &Pass, versions: impl FnOnce() -> Looked) -> Result<Self, ErrorData> {
         let permit = pass.streams.clone().try_acquire_owned().map_err(|_| {
             ErrorData::invalid_request("This caller has too many subscriptions open; end one first.", None)
         })?;
@@ -66,31 +66,36 @@ impl Admitted {
 
 /// What some URIs gave at one moment.
 #[derive(Clone, Default)]
-pub struct Versions(Vec<Version>);
+pub(crate) struct Versions(Vec<Version>);
 
 /// A URI, and a digest of what it gave, if it could be read.
 type Version = (String, Option<u64>);
 
 impl Versions {
     /// It may wait.
-    pub fn read<'a>(service: &Service, pass: &Pass, era: Era, uris: impl IntoIterator<Item = &'a String>) -> Self {
+    pub(crate) fn read<'a>(
+        service: &Service,
+        pass: &Pass,
+        era: Era,
+        uris: impl IntoIterator<Item = &'a String>,
+    ) -> Self {
         let caller = Caller::nameless(pass.principal.clone(), era, pass.role, pass.tenant.clone());
         Self(uris.into_iter().map(|uri| (uri.clone(), service.guide.version_of(&caller, uri))).collect())
     }
 
     /// Starts to read them on another thread.
-    pub fn before_listening(service: &Arc<Service>, pass: &Pass, requested: &SubscriptionFilter) -> Looked {
+    pub(crate) fn before_listening(service: &Arc<Service>, pass: &Pass, requested: &SubscriptionFilter) -> Looked {
         let (service, pass, uris) = (service.clone(), pass.clone(), accepted(requested).resource_subscriptions);
         let read = tokio::task::spawn_blocking(move || Self::read(&service, &pass, Era::Modern, uris.iter().flatten()));
         read.map(Result::unwrap_or_default).boxed().shared()
     }
 
-    pub fn unread(uri: String) -> Self {
+    pub(crate) fn unread(uri: String) -> Self {
         Self(vec![(uri, None)])
     }
 }
 
-pub struct Watcher {
+pub(crate) struct Watcher {
     service: Arc<Service>,
     era: Era,
     pass: Pass,
@@ -100,7 +105,7 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
+    pub(crate) async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
         Self::admitted(handler, Admitted::new(handler.pass(context)?, || ready(versions).boxed().shared())?, context)
             .await
     }
@@ -152,7 +157,7 @@ impl Watcher {
 }
 
 /// The acknowledgement shows the client which of its URIs were taken.
-pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
+pub(crate) fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
     let ours = |uris: &Vec<String>| {
         uris.iter().filter(|uri| content::uri::parse(uri).is_ok()).take(MAX_URIS).cloned().collect()
     };
@@ -161,7 +166,7 @@ pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
     accepted
 }
 
-pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(), ErrorData> {
+pub(crate) async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(), ErrorData> {
     let request = context.request_context();
     let admitted: Option<&Admitted> =
         request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
@@ -177,7 +182,7 @@ pub async fn listen(handler: &Handler, context: SubscriptionContext) -> Result<(
     Ok(())
 }
 
-pub async fn subscribe(handler: &Handler, uri: String, context: &Context) -> Result<(), ErrorData> {
+pub(crate) async fn subscribe(handler: &Handler, uri: String, context: &Context) -> Result<(), ErrorData> {
     // [MCP-9]
     content::uri::parse(&uri).map_err(|reason| ErrorData::invalid_params(reason, None))?;
     handler.subscriptions.end(&uri);

@@ -1,6 +1,6 @@
 //! The system's reports of changes in folders.
 
-pub use reports::Events;
+pub(super) use reports::Events;
 
 /// The kernel queues an event before the edit returns, so no edit is seen late.
 #[cfg(target_os = "linux")]
@@ -13,11 +13,11 @@ mod reports {
         [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E];
 
     #[derive(Default)]
-    pub struct Events(Option<Inotify>);
+    pub(crate) struct Events(Option<Inotify>);
 
     impl Events {
         /// Whether changes in the folder will be reported.
-        pub fn add(&mut self, folder: &std::path::Path) -> bool {
+        pub(crate) fn add(&mut self, folder: &std::path::Path) -> bool {
             if !nix::sys::statfs::statfs(folder).is_ok_and(|it| LOCAL.contains(&(it.filesystem_type().0 as u32))) {
                 return false;
             }
@@ -29,7 +29,7 @@ mod reports {
             self.0.as_ref().is_some_and(|inotify| inotify.add_watch(folder, changes).is_ok())
         }
 
-        pub fn drain(&self) -> bool {
+        pub(crate) fn drain(&self) -> bool {
             std::iter::from_fn(|| self.0.as_ref()?.read_events().ok()).count() > 0
         }
     }

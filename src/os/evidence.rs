@@ -3,12 +3,15 @@
 //! The answer always comes from stamps. Where the system reports changes, and has reported none
 //! since the stamps were last compared, the comparison is skipped.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use serde::{Deserialize, Serialize};
 
 use super::events::Events;
 use super::stamp::Stamp;
@@ -31,12 +34,12 @@ struct Reports {
 }
 
 impl Watcher {
-    pub fn listening() -> Self {
+    pub(crate) fn listening() -> Self {
         Self(Some(Mutex::new(Reports { events: Events::default(), folders: HashSet::new(), round: 1 })))
     }
 
     /// Takes in what has been reported. Called once a request, before `Evidence::holds`.
-    pub fn catch_up(&self) {
+    pub(crate) fn catch_up(&self) {
         if let Some(mut reports) = self.0.as_ref().map(lock) {
             reports.round += u64::from(reports.events.drain());
         }
@@ -66,9 +69,29 @@ pub(crate) struct Evidence {
     confirmed_in: AtomicU64,
 }
 
+/// Evidence that another run of the same build can check: the paths, and one digest of all their stamps.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct SealedEvidence {
+    /// Each folder, and the names in it with `/` between them. Links among these are not followed.
+    entries: Vec<(PathBuf, String)>,
+    followed: Vec<PathBuf>,
+    digest: u64,
+}
+
+impl SealedEvidence {
+    pub(crate) fn holds(&self) -> bool {
+        let mut stamps = DefaultHasher::new();
+        for (folder, names) in &self.entries {
+            system::stamps_in(folder, names.split('/')).for_each(|stamp| stamp.map(Stamp::from).hash(&mut stamps));
+        }
+        self.followed.iter().for_each(|path| Stamp::read(path).hash(&mut stamps));
+        stamps.finish() == self.digest
+    }
+}
+
 impl Evidence {
     /// Looks at an entry without following it. Call it before reading the entry.
-    pub fn note(&mut self, path: &Path) -> io::Result<Metadata> {
+    pub(crate) fn note(&mut self, path: &Path) -> io::Result<Metadata> {
         let found = fs::symlink_metadata(path);
         let is_covered = path.parent().is_some_and(|parent| self.folders.contains(parent));
         match &found {
@@ -84,7 +107,7 @@ impl Evidence {
     }
 
     /// As `note`, but a link is followed.
-    pub fn note_followed(&mut self, path: &Path) -> io::Result<Metadata> {
+    pub(crate) fn note_followed(&mut self, path: &Path) -> io::Result<Metadata> {
         let own = self.note(path)?;
         if !own.is_symlink() {
             return Ok(own);
@@ -98,11 +121,34 @@ impl Evidence {
     }
 
     /// Takes in what another look has seen.
-    pub fn absorb(&mut self, other: Self) {
-        other.reported.into_iter().for_each(|(path, stamp)| _ = self.reported.entry(path).or_insert(stamp));
-        other.unreported.into_iter().for_each(|(path, stamp)| _ = self.unreported.entry(path).or_insert(stamp));
-        self.folders.extend(other.folders);
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        for (path, stamp) in &other.reported {
+            self.reported.entry(path.clone()).or_insert(*stamp);
+        }
+        for (path, stamp) in &other.unreported {
+            self.unreported.entry(path.clone()).or_insert(*stamp);
+        }
+        self.folders.extend(other.folders.iter().cloned());
         self.is_unsettled |= other.is_unsettled;
+    }
+
+    /// For a cache on disk. `None` if an edit could still go unnoticed.
+    pub(crate) fn sealed(&self) -> Option<SealedEvidence> {
+        let mut by_folder = BTreeMap::<&Path, Vec<(&str, Stamp)>>::new();
+        for (path, stamp) in &self.reported {
+            by_folder.entry(path.parent()?).or_default().push((path.file_name()?.to_str()?, *stamp));
+        }
+        let mut stamps = DefaultHasher::new();
+        let mut sealed = SealedEvidence::default();
+        for (folder, entries) in by_folder {
+            entries.iter().for_each(|(_, stamp)| Some(*stamp).hash(&mut stamps));
+            sealed.entries.push((folder.into(), Vec::from_iter(entries.iter().map(|(name, _)| *name)).join("/")));
+        }
+        for (path, stamp) in &self.unreported {
+            stamp.hash(&mut stamps);
+            sealed.followed.push(path.clone());
+        }
+        (!self.is_unsettled).then(|| SealedEvidence { digest: stamps.finish(), ..sealed })
     }
 
     fn keep_unreported(&mut self, path: &Path, metadata: Option<&Metadata>) {
@@ -117,7 +163,7 @@ impl Evidence {
         stamp
     }
 
-    pub fn holds(&self, watcher: &Watcher) -> bool {
+    pub(crate) fn holds(&self, watcher: &Watcher) -> bool {
         if self.is_unsettled || !self.are_unreported_same() {
             return false;
         }
@@ -144,7 +190,7 @@ impl Evidence {
     }
 
     /// Starts the watches, if there are to be any.
-    pub fn watched(self, watcher: &Watcher) -> Self {
+    pub(crate) fn watched(self, watcher: &Watcher) -> Self {
         if watcher.0.is_some() {
             self.holds(watcher);
         }

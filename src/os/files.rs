@@ -35,7 +35,7 @@ pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// A text file as editors save it: UTF-8, or UTF-16 behind its BOM. [DOC-4]
-pub fn decode(bytes: &[u8]) -> io::Result<String> {
+pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
         _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8")),
@@ -43,7 +43,7 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
 }
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or device is refused, never waited on.
-pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     decode(&read_bytes(path, limit)?)
 }
 
@@ -79,12 +79,12 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Replaces a file's content in one step, and returns once that is on disk. A symlink stays one,
 /// and the file keeps its permissions. The caller keeps other writers away.
-pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
     replace(path, content, false)
 }
 
 /// As `replace_file`. If the file or its folder is new, it is for the user alone. [CONF-5]
-pub fn replace_private_file(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn replace_private_file(path: &Path, content: &[u8]) -> io::Result<()> {
     replace(path, content, true)
 }
 
@@ -156,4 +156,15 @@ pub(crate) fn take_turn(folder: &Path) -> Result<Option<fs::File>, String> {
         }
         other => Ok(other.ok()),
     }
+}
+
+/// A file that a command is to change: its text with plain newlines, and whether it had others. One that is
+/// missing is empty.
+pub(crate) fn read_for_editing(file: &Path) -> Result<(String, bool), String> {
+    const MAX_BYTES: u64 = 256 << 20;
+    let text = match read_text(file, MAX_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        other => other.map_err(|error| error.to_string())?,
+    };
+    Ok((text.replace("\r\n", "\n"), text.contains("\r\n")))
 }

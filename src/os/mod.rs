@@ -14,17 +14,18 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use dunce::canonicalize as canonical;
-pub(crate) use evidence::{Evidence, Watcher};
+pub(crate) use evidence::{Evidence, SealedEvidence, Watcher};
 pub(crate) use files::{
     create_private_folder, lock_file, open_private, open_regular, read_bytes, read_lossy, rename, replace_cache,
     take_turn, when_free,
 };
-pub use files::{decode, read_text, replace_file, replace_private_file};
+pub(crate) use files::{decode, read_for_editing, read_text, replace_file, replace_private_file};
 pub(crate) use names::{IGNORES_CASE, composed, is_on_the_network, native, stored_name};
-pub use stamp::Stamp;
-pub use sync::lock;
+pub(crate) use stamp::Stamp;
+pub(crate) use sync::lock;
+pub use system::create_private;
 pub(crate) use system::{changed, is_held_open, is_stderr_a_file, keep_private, private_files};
-pub use system::{create_private, default_config_home, is_running, stop_requested};
+pub(crate) use system::{default_config_home, is_running, stop_requested};
 
 /// As for a `HashMap`'s seed, a system that has no random numbers is one that the program can't run on.
 fn random_bytes<const COUNT: usize>() -> [u8; COUNT] {
@@ -34,21 +35,21 @@ fn random_bytes<const COUNT: usize>() -> [u8; COUNT] {
 }
 
 /// 256 random bits, as 64 hex digits.
-pub fn secret() -> String {
+pub(crate) fn secret() -> String {
     random_bytes::<32>().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub fn random_number() -> u64 {
+pub(crate) fn random_number() -> u64 {
     u64::from_le_bytes(random_bytes())
 }
 
-pub fn unix_seconds(time: SystemTime) -> f64 {
+pub(crate) fn unix_seconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
 }
 
 /// Expands `~`, `~user`, `$VAR` and `${VAR}` with this process's accounts and environment.
 /// [PATH-2] [PATH-5]
-pub fn expand(text: &str) -> Result<String, String> {
+pub(crate) fn expand(text: &str) -> Result<String, String> {
     let variables =
         |text| shellexpand::env(text).map_err(|error| format!("the variable {} is not set", error.var_name));
     let Some(rest) = text.strip_prefix('~') else { return Ok(variables(text)?.into_owned()) };
@@ -59,12 +60,12 @@ pub fn expand(text: &str) -> Result<String, String> {
 }
 
 /// One of the server's own paths, expanded and made absolute. [PATH-5]
-pub fn own_path(text: &str) -> Result<PathBuf, String> {
+pub(crate) fn own_path(text: &str) -> Result<PathBuf, String> {
     std::path::absolute(expand(text)?).map_err(|error| error.to_string())
 }
 
 /// Resolves the symlinks in as much of the path as exists.
-pub fn resolve_links(path: &Path) -> PathBuf {
+pub(crate) fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|part| Some((canonical(part).ok()?, path.strip_prefix(part).ok()?)));
     resolved.map_or_else(|| path.into(), |(real, rest)| real.components().chain(rest.components()).collect())
 }

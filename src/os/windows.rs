@@ -96,3 +96,11 @@ pub fn folder_lock(folder: &Path) -> io::Result<File> {
         .create(true)
         .open(std::env::temp_dir().join(format!("mcp-guide-{digest:.16}.lock")))
 }
+
+/// The parts of each entry's stamp.
+pub fn stamps_in<'a>(
+    folder: &Path,
+    names: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = Option<((u64, u64), u64, SystemTime)>> {
+    names.map(move |name| folder.join(name).symlink_metadata().ok().map(|it| (file_id(&it), it.len(), changed(&it))))
+}

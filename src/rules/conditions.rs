@@ -8,8 +8,8 @@ use regex_automata::util::syntax;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::tree::{Barred, Tree};
 use crate::os;
+use crate::repo::tree::{Barred, Tree};
 use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, join};
 use crate::text::scalar::texts;
 
@@ -34,7 +34,7 @@ pub(crate) struct Subject {
     /// From the top.
     path: String,
     /// What is about to be written there.
-    pub pending: Option<Arc<str>>,
+    pending: Option<Arc<str>>,
     on_disk: OnceCell<Option<String>>,
 }
 
@@ -50,12 +50,12 @@ fn dialect() -> syntax::Config {
 }
 
 impl Conditions {
-    pub fn are_in(keys: &Map<String, Value>) -> bool {
+    pub(crate) fn are_in(keys: &Map<String, Value>) -> bool {
         KEYS.iter().any(|key| keys.contains_key(*key))
     }
 
     /// The error has the key that is wrong.
-    pub fn of(keys: &Map<String, Value>) -> Result<Self, (&'static str, String)> {
+    pub(crate) fn of(keys: &Map<String, Value>) -> Result<Self, (&'static str, String)> {
         let list = |key: &'static str| {
             let items = texts(keys.get(key).unwrap_or(&Value::Null));
             let fits = |items: &Vec<String>| items.iter().all(|it| (1..=MAX_PATTERN_BYTES).contains(&it.len()));
@@ -104,7 +104,7 @@ impl Conditions {
     }
 
     /// Matching is linear in the text: the engine has no backtracking without a bound.
-    pub fn compile(&self) -> Option<&Result<Regex, String>> {
+    pub(crate) fn compile(&self) -> Option<&Result<Regex, String>> {
         let build = |pattern: &str| {
             let limits = Regex::config().nfa_size_limit(Some(MAX_COMPILED_BYTES));
             let built = Regex::builder().configure(limits).syntax(dialect()).build(pattern);
@@ -115,7 +115,7 @@ impl Conditions {
 
     /// `exists` looks in a rule file's own package, `start`, and at the top; for a document, in the root. What can't be
     /// looked at counts as met, since a rule too many does less harm than one too few.
-    pub fn judge(&self, subject: Option<&Subject>, start: Option<&str>) -> Verdict {
+    pub(crate) fn judge(&self, subject: Option<&Subject>, start: Option<&str>) -> Verdict {
         let Some(subject) = subject.filter(|_| self.contains.is_some() || !self.exists.is_empty()) else {
             return Verdict::Met(String::new());
         };
@@ -145,8 +145,8 @@ impl Conditions {
 }
 
 impl Subject {
-    pub fn new(tree: Arc<Tree>, path: String) -> Self {
-        Self { tree, path, pending: None, on_disk: OnceCell::new() }
+    pub(crate) fn new(tree: Arc<Tree>, path: String, pending: Option<Arc<str>>) -> Self {
+        Self { tree, path, pending, on_disk: OnceCell::new() }
     }
 
     /// Empty for a folder or a new file. `None` for one that is too large, or that git ignores.

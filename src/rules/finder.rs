@@ -4,13 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::formats::{self, Dialect, Format};
 use super::reader::read_rule;
-use super::rule::Rule;
-use super::scope::{Scope, Unserved};
-use super::team::{FOLDER, Team};
-use super::tree::{Barred, MAX_DEPTH, Place, Tree, Visit};
-use crate::text::paths::normalise;
+use crate::repo::tree::{Barred, MAX_DEPTH, Place, Tree, Visit};
 use crate::text::paths::{MAX_FOLDER_DEPTH, below, depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
+
+use super::scope::{Scope, Unserved};
 
 /// Entries looked at in the rule folders of one package.
 const MAX_RULE_FILES: usize = 10_000;
@@ -24,8 +22,16 @@ pub(crate) enum Misnamed {
     Skip,
 }
 
-/// `None` if there is no such folder in the repository.
-pub(super) fn read_scope(tree: &Tree, folder: &str, misnamed: Misnamed, team: Option<&Team>) -> Option<Scope> {
+/// The folder of a team's own guidance.
+pub(crate) const FOLDER: &str = ".mcp-guide";
+
+/// `None` if there is no such folder in the repository. `disable` turns off what the project file names.
+pub(crate) fn read_scope(
+    tree: &Tree,
+    folder: &str,
+    misnamed: Misnamed,
+    disable: impl FnOnce(&mut Scope),
+) -> Option<Scope> {
     let mut finder =
         Finder { visit: tree.visit(), folder, entries: 0, entered: HashSet::new(), scope: Scope::default() };
     match finder.visit.resolve(folder) {
@@ -38,10 +44,7 @@ pub(super) fn read_scope(tree: &Tree, folder: &str, misnamed: Misnamed, team: Op
         _ => return None,
     }
     let Finder { visit, mut scope, .. } = finder;
-    if let Some(team) = team {
-        let path_of = |rule: &Rule| normalise(&join(&tree.base, &rule.path));
-        scope.disable(&team.file.disable, |entry, rule| below(&path_of(rule), &team.path(entry)).is_some());
-    }
+    disable(&mut scope);
     scope.lead = below(&tree.base, folder).unwrap_or_default().into();
     scope.unserved.extend(visit.unusable.into_iter().map(|problem| (Unserved::Unseen, problem)));
     Some(Scope { evidence: visit.evidence, ..scope.with_matcher() })

@@ -3,12 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::globs;
-use super::rule::Trigger;
+
 use crate::text::paths::{below, down_to, parent};
 use crate::text::scalar::{boolean, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     /// No front matter.
     Plain,
     /// No front matter, and `@path` imports.
@@ -22,7 +22,7 @@ pub enum Dialect {
 }
 
 #[derive(Debug)]
-pub struct Format {
+pub(crate) struct Format {
     pub name: &'static str,
     /// From the root, or from any package's folder.
     pub place: &'static str,
@@ -35,7 +35,7 @@ const fn format(name: &'static str, place: &'static str, endings: &'static [&'st
     Format { name, place, endings, dialect }
 }
 
-pub static FORMATS: &[Format] = &[
+pub(crate) static FORMATS: &[Format] = &[
     format("AGENTS.md", "AGENTS.md", &[], Dialect::Plain),
     format("Claude", "CLAUDE.md", &[], Dialect::Importing),
     format("Claude", ".claude/CLAUDE.md", &[], Dialect::Importing),
@@ -100,7 +100,7 @@ impl Format {
 
 impl Dialect {
     /// The key that holds the globs, in lower case.
-    pub fn globs_key(self) -> &'static str {
+    pub(crate) fn globs_key(self) -> &'static str {
         match self {
             Self::Paths => "paths",
             Self::Copilot => "applyto",
@@ -146,4 +146,14 @@ impl Dialect {
             },
         }
     }
+}
+
+/// When a rule applies. Globs start from the repository's root.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Trigger {
+    /// To every path in its folder and below.
+    Folder,
+    Globs(Vec<String>),
+    OnRequest,
+    Off,
 }

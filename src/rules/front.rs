@@ -2,9 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::front::{is_key_line, split, strictly};
-
-pub use crate::text::front::loosely;
+use crate::text::front::{is_key_line, loosely, split, strictly};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Read<'a> {

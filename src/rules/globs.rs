@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::matcher::check;
-pub use super::matcher::{Matcher, compile};
-pub use crate::text::list::{split, unquote};
+use crate::text::list::{split, unquote};
 use crate::text::paths::join;
 use crate::text::scalar::texts;
 
-pub const MAX_GLOBS: usize = 256;
+pub(crate) const MAX_GLOBS: usize = 256;
 
 /// The globs of a front matter value, seen from the root. `folder` is where they start.
 pub fn of(value: &Value, folder: &str) -> Result<Vec<String>, String> {
@@ -91,7 +90,7 @@ fn from_root(glob: &str, folder: &str) -> String {
 }
 
 /// How narrowly a glob selects: its fixed folders, then its fixed characters.
-pub fn specificity(glob: &str) -> (usize, usize) {
+pub(crate) fn specificity(glob: &str) -> (usize, usize) {
     let is_special = |c| "*?[]{},".contains(c);
     (
         glob.split('/').take_while(|part| !part.contains(is_special)).count(),

@@ -16,13 +16,13 @@ pub(crate) struct Reference<'a> {
 
 impl Reference<'_> {
     /// Without escapes, and without a heading's anchor.
-    pub fn path(&self) -> String {
+    pub(crate) fn path(&self) -> String {
         let path = self.written.replace("\\ ", " ").replace("\\_", "_").replace('\\', "/");
         path.rsplit_once('#').filter(|(file, _)| file_name(file).contains('.')).map_or(path.clone(), |it| it.0.into())
     }
 
     /// `@/components` and `@~/utils/date.ts` are how web projects name their own modules.
-    pub fn is_surely_a_file(&self) -> bool {
+    pub(crate) fn is_surely_a_file(&self) -> bool {
         let path = self.path().to_lowercase();
         [".md", ".mdc", ".markdown", ".txt"].iter().any(|ending| path.ends_with(ending))
             || (self.is_alone && !path.starts_with(['/', '~']) && file_name(&path).contains('.'))

@@ -12,7 +12,7 @@ use crate::text::paths::{MAX_PATTERN_BYTES, below, down_to, file_name, parent};
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
 /// A leading `!` is the caller's to mind: such a glob excludes.
-pub fn compile(glob: &str) -> Result<Glob, String> {
+pub(crate) fn compile(glob: &str) -> Result<Glob, String> {
     if glob.len() > MAX_PATTERN_BYTES {
         return Err(format!("a glob has at most {MAX_PATTERN_BYTES} bytes"));
     }
@@ -22,7 +22,7 @@ pub fn compile(glob: &str) -> Result<Glob, String> {
 }
 
 /// Whether the glob has a reading.
-pub(super) fn check(glob: &str) -> Result<(), String> {
+pub(crate) fn check(glob: &str) -> Result<(), String> {
     if glob.len() <= MAX_PATTERN_BYTES && glob.contains(char::is_control) {
         Err(format!("the glob `{}` holds a control character; write `/` between folders", glob.escape_debug()))
     } else if glob.len() <= MAX_PATTERN_BYTES && ["!(", "+(", "?(", "|"].iter().any(|it| glob.contains(it)) {

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::conditions::Conditions;
-use super::formats::{Dialect, Format};
+use super::formats::{Dialect, Format, Trigger};
 use super::front;
 use super::imports::{Reference, at_words, kiro_files};
-use super::rule::{Rule, Text, Trigger};
-
-use super::tree::{Barred, Place, Visit};
+use super::rule::{Rule, Text};
+use crate::repo::tree::{Barred, Place, Visit};
 use crate::root::sha256_u64;
 use crate::text::paths::{join, normalise, parent};
 use crate::text::problem::{Problem, ProblemKind};
@@ -23,7 +22,7 @@ const MAX_REFERENCES: usize = 4096;
 
 /// `folder` is its package, and `path` its file, both from the top. What is wrong with a part of it
 /// goes to `problems`.
-pub(super) fn read_rule(
+pub(crate) fn read_rule(
     visit: &mut Visit<'_>,
     format: &'static Format,
     folder: &str,

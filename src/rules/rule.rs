@@ -3,20 +3,10 @@
 use std::sync::Arc;
 
 use super::conditions::Conditions;
-use super::formats::Format;
-
-/// When a rule applies. Globs start from the repository's root.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trigger {
-    /// To every path in its folder and below.
-    Folder,
-    Globs(Vec<String>),
-    OnRequest,
-    Off,
-}
+use super::formats::{Format, Trigger};
 
 #[derive(Debug)]
-pub struct Rule {
+pub(crate) struct Rule {
     /// From the repository's root.
     pub path: String,
     /// The package that it belongs to; empty for the root.
@@ -46,7 +36,7 @@ pub struct Rule {
 }
 
 #[derive(Debug)]
-pub struct InPack {
+pub(crate) struct InPack {
     /// Its position in the project file.
     pub order: usize,
     pub name: String,
@@ -55,7 +45,7 @@ pub struct InPack {
 }
 
 #[derive(Clone, Debug)]
-pub struct Text {
+pub(crate) struct Text {
     pub path: String,
     pub body: String,
     /// Equal for equal text, so that a copy or a symlink is served once.

@@ -1,15 +1,14 @@
 //! The rules of one folder.
 
-use super::formats::AGENTS_OVERRIDE;
-use super::formats::Dialect;
+use super::formats::{AGENTS_OVERRIDE, Dialect, Trigger};
 use super::matcher::Matcher;
-use super::rule::{Rule, Trigger};
+use super::rule::Rule;
 use crate::os::Evidence;
 use crate::text::problem::Problem;
 
 /// The rules of one folder: the root, a package in it, or a folder above it.
 #[derive(Debug, Default)]
-pub struct Scope {
+pub(crate) struct Scope {
     pub rules: Vec<Rule>,
     /// Files that are broken, and imports and links that are left out.
     pub problems: Vec<Problem>,
@@ -37,7 +36,7 @@ pub(crate) enum Unserved {
 
 impl Scope {
     /// An empty override overrides nothing, as in Codex.
-    pub(super) fn apply_overrides(&mut self) {
+    pub(crate) fn apply_overrides(&mut self) {
         let is_override = |rule: &&Rule| rule.format.place == AGENTS_OVERRIDE && !rule.texts[0].body.is_empty();
         let packages = Vec::from_iter(self.rules.iter().filter(is_override).map(|rule| rule.package.clone()));
         for rule in self.rules.iter_mut() {
@@ -47,7 +46,7 @@ impl Scope {
         }
     }
 
-    pub(super) fn disable(&mut self, entries: &[String], names_it: impl Fn(&str, &Rule) -> bool) {
+    pub(crate) fn disable(&mut self, entries: &[String], names_it: impl Fn(&str, &Rule) -> bool) {
         for rule in self.rules.iter_mut() {
             for entry in Vec::from_iter(entries.iter().filter(|entry| names_it(entry, rule))) {
                 (rule.trigger, rule.off_because, rule.is_hidden) = (Trigger::Off, "the project file disables it", true);
@@ -56,7 +55,7 @@ impl Scope {
         }
     }
 
-    pub(super) fn with_matcher(self) -> Self {
+    pub(crate) fn with_matcher(self) -> Self {
         let globs = self.rules.iter().enumerate().filter_map(|(at, rule)| match &rule.trigger {
             Trigger::Globs(globs) => Some((at, globs)),
             Trigger::Folder | Trigger::OnRequest | Trigger::Off => None,

@@ -4,46 +4,55 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::conditions::{Conditions, Subject, Verdict};
+use super::formats::Trigger;
 use super::globs::specificity;
 use super::matcher::Matcher;
-use super::repository::Target;
-use super::rule::InPack;
-use super::rule::{Rule, Trigger};
+use super::rule::{InPack, Rule};
 use super::scope::Scope;
+use crate::machine::offer::Owner;
 use crate::root::sha256_u64;
 use crate::text::paths::{below, depth, join};
 
-/// Rules that are not the repository's files, such as a docroot's documents. Each has a position.
-pub(crate) trait Candidates {
-    /// Owners are the positions.
-    fn matcher(&self) -> &Matcher;
-
+/// A rule that is not one of the repository's rule files, such as a document of the docroot. Its text is
+/// made only if it applies.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    /// Its URI.
+    pub origin: String,
     /// Orders candidates that are equally specific.
-    fn sort_key(&self, at: usize) -> &str;
-
-    fn origin(&self, at: usize) -> String;
-
-    fn conditions(&self, _at: usize) -> Option<&Conditions> {
-        None
-    }
-    /// `None` if it has nothing to say to this reader.
-    fn text(&self, at: usize) -> Option<Cow<'_, str>>;
+    pub sort_key: String,
+    pub is_built_in: bool,
+    pub globs: Vec<String>,
+    pub conditions: Conditions,
 }
 
-/// A `Target`, borrowed.
-#[derive(Clone, Copy)]
-pub(crate) struct Aim<'a> {
-    pub path: &'a str,
+#[derive(Default)]
+pub(crate) struct Candidates {
+    pub list: Vec<Candidate>,
+    /// Owners are positions in `list`.
+    pub matcher: Matcher,
+}
+
+impl Candidates {
+    pub(crate) fn new(list: Vec<Candidate>) -> Self {
+        Self { matcher: Matcher::of_sound(list.iter().map(|candidate| &candidate.globs).enumerate()), list }
+    }
+}
+
+/// One path that rules are wanted for.
+pub(crate) struct Target {
+    /// From the root.
+    pub path: String,
+    /// It stands for the files in it.
     pub is_folder: bool,
-    pub scopes: &'a [Arc<Scope>],
-    pub subject: Option<&'a Subject>,
-}
-
-impl Target {
-    pub fn aim(&self) -> Aim<'_> {
-        Aim { path: &self.path, is_folder: self.is_folder, scopes: &self.scopes, subject: self.subject.as_ref() }
-    }
+    /// It exists, and is no folder.
+    pub is_file: bool,
+    pub scopes: Vec<Arc<Scope>>,
+    /// `None` where the repository can't be read.
+    pub subject: Option<Subject>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,14 +62,12 @@ pub(crate) enum Pick<'a> {
 }
 
 impl Pick<'_> {
-    pub fn judge(self, candidates: &dyn Candidates, subject: Option<&Subject>) -> Verdict {
+    pub(crate) fn judge(self, candidates: &Candidates, subject: Option<&Subject>) -> Verdict {
         match self {
             Self::File(rule) => {
                 rule.conditions.judge(subject, Some(rule.pack.as_ref().map_or(&rule.package, |pack| &pack.home)))
             }
-            Self::Candidate(at) => {
-                candidates.conditions(at).map_or(Verdict::Met(String::new()), |it| it.judge(subject, None))
-            }
+            Self::Candidate(at) => candidates.list[at].conditions.judge(subject, None),
         }
     }
 
@@ -69,14 +76,14 @@ impl Pick<'_> {
     }
 
     /// The end of a reason.
-    pub fn credit(self) -> String {
+    pub(crate) fn credit(self) -> String {
         self.pack().map(|pack| format!("; from the pack {}", pack.name)).unwrap_or_default()
     }
 
-    pub fn origin(self, candidates: &dyn Candidates) -> String {
+    pub(crate) fn origin(self, candidates: &Candidates) -> String {
         match self {
             Self::File(rule) => rule.path.clone(),
-            Self::Candidate(at) => candidates.origin(at),
+            Self::Candidate(at) => candidates.list[at].origin.clone(),
         }
     }
 }
@@ -91,7 +98,7 @@ pub(crate) struct Chosen<'a> {
 }
 
 impl<'a> Chosen<'a> {
-    pub fn by_name(rule: &'a Rule) -> Self {
+    pub(crate) fn by_name(rule: &'a Rule) -> Self {
         Self {
             pick: Pick::File(rule),
             reason: format!("asked for by name{}", Pick::File(rule).credit()),
@@ -110,16 +117,18 @@ pub(crate) struct Section<'a> {
     pub reason: String,
     pub text: Cow<'a, str>,
     pub digest: u64,
+    pub owner: Owner,
     is_import: bool,
 }
 
 /// What applies to any of the paths, each once, the most specific last. [RULE-4]
-pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<Item = Aim<'a>>) -> Vec<Chosen<'a>> {
+pub(crate) fn choose<'a>(candidates: &Candidates, targets: &'a [Target]) -> Vec<Chosen<'a>> {
     let mut found: BTreeMap<(bool, &str), Chosen<'a>> = BTreeMap::new();
-    for aim @ Aim { path, scopes, subject, .. } in aims {
+    for aim @ Target { path, scopes, subject, .. } in targets {
+        let subject = subject.as_ref();
         let mut add = |pick: Pick<'a>, rank, reason: &dyn Fn() -> String| {
             let (key, is_personal) = match pick {
-                Pick::Candidate(at) => ((false, candidates.sort_key(at)), false),
+                Pick::Candidate(at) => ((false, candidates.list[at].sort_key.as_str()), false),
                 Pick::File(rule) => ((true, rule.path.as_str()), rule.format.place == "CLAUDE.local.md"),
             };
             if found.get(&key).is_none_or(|known| known.rank < rank)
@@ -128,7 +137,7 @@ pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<It
                 found.insert(key, Chosen { pick, reason: reason() + &conditions + &pick.credit(), rank, is_personal });
             }
         };
-        for (at, glob) in matches(candidates.matcher(), aim, "") {
+        for (at, glob) in matches(&candidates.matcher, aim, "") {
             let (folders, characters) = specificity(glob);
             add(Pick::Candidate(at), (folders as isize, true, characters), &|| format!("{path} matches {glob}"));
         }
@@ -158,8 +167,8 @@ pub(crate) fn choose<'a>(candidates: &dyn Candidates, aims: impl IntoIterator<It
     found
 }
 
-fn matches<'a>(matcher: &'a Matcher, aim: Aim<'_>, lead: &str) -> Vec<(usize, &'a str)> {
-    let path = join(lead, aim.path);
+fn matches<'a>(matcher: &'a Matcher, aim: &Target, lead: &str) -> Vec<(usize, &'a str)> {
+    let path = join(lead, &aim.path);
     let mut found = matcher.matches(&path);
     if aim.is_folder {
         found.extend(matcher.matches_folder(&path));
@@ -168,10 +177,10 @@ fn matches<'a>(matcher: &'a Matcher, aim: Aim<'_>, lead: &str) -> Vec<(usize, &'
 }
 
 /// The origins of the rules that a folder among the targets may hold files for.
-pub(crate) fn undecided(candidates: &dyn Candidates, targets: &[Target], chosen: &[Chosen<'_>]) -> BTreeSet<String> {
+pub(crate) fn undecided(candidates: &Candidates, targets: &[Target], chosen: &[Chosen<'_>]) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for Target { path, scopes, .. } in targets.iter().filter(|target| target.is_folder) {
-        found.extend(candidates.matcher().may_match_in(path).map(|at| candidates.origin(at)));
+        found.extend(candidates.matcher.may_match_in(path).map(|at| candidates.list[at].origin.clone()));
         for scope in scopes {
             found.extend(scope.matcher.may_match_in(&join(&scope.lead, path)).map(|at| scope.rules[at].path.clone()));
         }
@@ -212,16 +221,21 @@ pub(crate) fn why_unmatched(matcher: &Matcher, owner: usize, globs: &[String], p
 }
 
 /// One section a text. A text that several files hold, link to or import is given once.
-pub(crate) fn sections<'a>(candidates: &'a dyn Candidates, chosen: &[Chosen<'a>]) -> Vec<Section<'a>> {
+pub(crate) fn sections<'a>(
+    candidates: &Candidates,
+    chosen: &[Chosen<'a>],
+    text_of: impl Fn(usize) -> Option<String>,
+) -> Vec<Section<'a>> {
     let mut all = Vec::new();
     for Chosen { pick, reason, .. } in chosen {
         match *pick {
-            Pick::Candidate(at) => all.extend(candidates.text(at).map(|text| Section {
-                origin: candidates.origin(at),
+            Pick::Candidate(at) => all.extend(text_of(at).map(|text| Section {
+                origin: candidates.list[at].origin.clone(),
                 kind: "docroot".into(),
                 reason: reason.clone(),
                 digest: sha256_u64(text.trim().as_bytes()),
-                text,
+                text: text.into(),
+                owner: if candidates.list[at].is_built_in { Owner::BuiltIn } else { Owner::Repository },
                 is_import: false,
             })),
             Pick::File(rule) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
@@ -230,6 +244,7 @@ pub(crate) fn sections<'a>(candidates: &'a dyn Candidates, chosen: &[Chosen<'a>]
                 reason: reason.clone(),
                 text: Cow::from(&text.body),
                 digest: text.digest,
+                owner: if rule.pack.is_some() { Owner::Pack } else { Owner::Repository },
                 is_import: at > 0,
             })),
         }

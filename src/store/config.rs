@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 
 use super::flags::Flags;
-use super::project::Project;
+use super::project::ProjectEntry;
 use crate::text::scalar::quantity;
 use crate::text::yaml::{self, Parsed};
 
-pub const MAX_CONFIG_BYTES: u64 = 32 << 20;
+pub(crate) const MAX_CONFIG_BYTES: u64 = 32 << 20;
 const DEFAULT_CONTENT_LIMIT: u64 = 500_000_000;
 
 #[derive(Debug, Default)]
@@ -26,7 +26,7 @@ pub struct Config {
 }
 
 /// Entries are understood on first use, so that a request costs the same with any number.
-type Understood = OnceLock<Result<Arc<Project>, String>>;
+type Understood = OnceLock<Result<Arc<ProjectEntry>, String>>;
 
 #[derive(Debug, Default)]
 struct Written {
@@ -163,12 +163,12 @@ impl Config {
     }
 
     /// The entry under this key, or why it is ignored. [CONF-1]
-    pub fn entry(&self, key: &str) -> Option<&Result<Arc<Project>, String>> {
+    pub fn entry(&self, key: &str) -> Option<&Result<Arc<ProjectEntry>, String>> {
         let (entry, saved) = (self.entry_value(key)?, self.positions.get(key).map(|at| &self.saved[*at].project));
         Some(
             saved
                 .or(self.written.projects.get(key))?
-                .get_or_init(|| Project::stored(key, entry, &self.global_flags).map(Arc::new)),
+                .get_or_init(|| ProjectEntry::stored(key, entry, &self.global_flags).map(Arc::new)),
         )
     }
 
@@ -178,7 +178,7 @@ impl Config {
     }
 
     /// The usable entries, in file order.
-    pub fn projects(&self) -> impl Iterator<Item = &Arc<Project>> {
+    pub fn projects(&self) -> impl Iterator<Item = &Arc<ProjectEntry>> {
         self.keys().filter_map(|key| self.entry(key)?.as_ref().ok())
     }
 }

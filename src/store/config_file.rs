@@ -9,8 +9,10 @@ use super::lock_file::LockFile;
 use super::{Change, ConfigStore, StoreError};
 use crate::os::{self, Stamp};
 
-pub struct ConfigFile {
+pub(crate) struct ConfigFile {
     path: PathBuf,
+    /// How long it waits for another process's lock.
+    pub patience: std::time::Duration,
     last: Mutex<Option<Version>>,
 }
 
@@ -24,8 +26,8 @@ struct Version {
 }
 
 impl ConfigFile {
-    pub fn new(folder: &Path) -> Self {
-        Self { path: folder.join("config.yaml"), last: Mutex::default() }
+    pub(crate) fn new(folder: &Path) -> Self {
+        Self { path: folder.join("config.yaml"), patience: std::time::Duration::from_secs(10), last: Mutex::default() }
     }
 
     fn read_error(&self, reason: impl std::fmt::Display) -> StoreError {
@@ -87,7 +89,7 @@ impl ConfigStore for ConfigFile {
         }
         // The Python program writes in place, under the lock. Where the lock can't be made at
         // all, as in a read-only folder, nobody is writing either.
-        let lock = LockFile::acquire(&self.path);
+        let lock = LockFile::acquire(&self.path, self.patience);
         match lock.as_ref().err().and_then(Self::busy) {
             Some(busy) => Err(busy),
             None => Ok(self.read_whole()?.config),
@@ -95,7 +97,7 @@ impl ConfigStore for ConfigFile {
     }
 
     fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
-        let _lock = LockFile::acquire(&self.path)
+        let _lock = LockFile::acquire(&self.path, self.patience)
             .map_err(|error| Self::busy(&error).unwrap_or_else(|| self.write_error(error)))?;
         // A file that does not parse stops the save here, so it is never overwritten. [CONF-4]
         let Version { crlf, config, .. } = self.read_whole()?;

@@ -9,10 +9,10 @@ use super::StoreError;
 use crate::root::Identity;
 
 /// The owner of the documents that every project sees.
-pub const SHARED: &str = "";
+pub(crate) const SHARED: &str = "";
 
 /// A project as the owner of documents. Unlike its key, this has the whole hash.
-pub fn owner(identity: &Identity) -> String {
+pub(crate) fn owner(identity: &Identity) -> String {
     format!("{}-{}", identity.name, identity.hash)
 }
 
@@ -54,7 +54,7 @@ impl Listing {
 }
 
 /// The present moment, as the columns `created_at` and `updated_at` hold it.
-pub fn timestamp() -> String {
+pub(crate) fn timestamp() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
 }
 
@@ -74,7 +74,7 @@ pub trait Transaction {
 }
 
 /// Returns whether to commit.
-pub type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<bool, StoreError>;
+pub(crate) type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<bool, StoreError>;
 
 pub trait DocumentStore: Send + Sync {
     fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError>;

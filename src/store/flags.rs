@@ -4,16 +4,16 @@ use serde_json::{Map, Value};
 
 use super::paths;
 use crate::root::is_name;
+use crate::text::paths::is_absolute;
 use crate::text::paths::with_slash;
+use crate::text::scalar::{boolean, is_truthy};
 
-pub use crate::text::scalar::{boolean, is_truthy};
-
-pub const PHASES: [&str; 6] = ["discussion", "exploration", "planning", "implementation", "check", "review"];
+pub(crate) const PHASES: [&str; 6] = ["discussion", "exploration", "planning", "implementation", "check", "review"];
 const MAX_NAME_CHARS: usize = 100;
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub(crate) enum Scope {
     Project,
     Global,
 }
@@ -31,7 +31,7 @@ enum FlagKind {
     Expression,
 }
 
-pub struct Flag {
+pub(crate) struct Flag {
     pub name: &'static str,
     /// `None` if it can be set in both.
     pub only: Option<Scope>,
@@ -50,7 +50,7 @@ const fn flag(
     Flag { name, only, kind, default, meaning }
 }
 
-pub const KNOWN: &[Flag] = &[
+pub(crate) const KNOWN: &[Flag] = &[
     flag(
         "content-format",
         None,
@@ -150,12 +150,12 @@ pub const KNOWN: &[Flag] = &[
     ),
 ];
 
-pub fn known(name: &str) -> Option<&'static Flag> {
+pub(crate) fn known(name: &str) -> Option<&'static Flag> {
     KNOWN.iter().find(|flag| flag.name == name)
 }
 
 /// The known flag that `name` is probably a slip for.
-pub fn near_miss(name: &str) -> Option<&'static str> {
+pub(crate) fn near_miss(name: &str) -> Option<&'static str> {
     let typed = String::from_iter(name.chars().take(MAX_NAME_CHARS)).to_lowercase().replace('_', "-");
     crate::text::wording::closest(&typed, KNOWN.iter().map(|flag| flag.name), 0.8).filter(|closest| *closest != name)
 }
@@ -175,7 +175,7 @@ fn normalise(kind: Option<FlagKind>, value: &Value) -> Value {
 }
 
 /// The value to store, or what is wrong with it.
-pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String> {
+pub(crate) fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String> {
     if !is_name(name, MAX_NAME_CHARS) {
         return Err(format!("a flag's name is 1 to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));
     }
@@ -229,10 +229,7 @@ pub fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String
         }
         (Some(FlagKind::Handoff), _) => {
             let fits = |path: &str| {
-                paths::check(path).is_ok()
-                    && !paths::is_absolute(path)
-                    && !path.starts_with('~')
-                    && !path.ends_with('/')
+                paths::check(path).is_ok() && !is_absolute(path) && !path.starts_with('~') && !path.ends_with('/')
             };
             (
                 value.is_boolean() || value.as_str().is_some_and(fits),

@@ -11,27 +11,26 @@ use std::time::{Duration, Instant};
 
 use crate::os;
 
-const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(2);
 const STALE_AGE: Duration = Duration::from_secs(600);
 /// How long a lock is respected when its holder can't be checked: it is still empty, or names
 /// another host.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub struct LockFile {
+pub(crate) struct LockFile {
     path: PathBuf,
     _guard: File,
 }
 
 impl LockFile {
     /// Fails with `TimedOut` if a live process keeps the lock.
-    pub fn acquire(config: &Path) -> io::Result<Self> {
+    pub(crate) fn acquire(config: &Path, patience: Duration) -> io::Result<Self> {
         let path = config.with_added_extension("lock");
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + patience;
         let wait = || {
             sleep(POLL);
             let message =
-                || format!("another process has held {} for {} s; try again", path.display(), PATIENCE.as_secs());
+                || format!("another process has held {} for {} s; try again", path.display(), patience.as_secs());
             if Instant::now() < deadline { Ok(()) } else { Err(io::Error::new(ErrorKind::TimedOut, message())) }
         };
         let mut guard = os::open_private(&config.with_added_extension("guard"), false)?;

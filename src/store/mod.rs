@@ -1,14 +1,15 @@
 //! What lasts: the configuration and the stored documents.
 
-pub mod config;
-pub mod config_file;
-pub mod documents;
-pub mod flags;
-mod lock_file;
-pub mod paths;
-pub mod postgres;
-pub mod project;
-pub mod sqlite;
+pub(crate) mod config;
+pub(crate) mod config_file;
+pub(crate) mod documents;
+pub(crate) mod flags;
+pub(crate) mod lock_file;
+pub(crate) mod paths;
+pub(crate) mod postgres;
+pub(crate) mod project;
+pub(crate) mod sqlite;
+pub(crate) mod transfer;
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,8 +17,6 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use config::Config;
-
-pub use crate::text::yaml;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StoreError {
@@ -35,7 +34,7 @@ impl fmt::Display for StoreError {
 }
 
 /// Gives the whole configuration as it should be, or `None` to leave it as it is.
-pub type Change<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
+pub(crate) type Change<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
 
 pub trait ConfigStore: Send + Sync {
     /// The configuration, if it is known to be current without waiting for anything.

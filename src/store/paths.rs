@@ -2,8 +2,7 @@
 //! writes no project file but the probe.
 
 use crate::root::Root;
-
-pub use crate::text::paths::{climbs, file_name, is_absolute, is_below};
+use crate::text::paths::{climbs, is_absolute, is_below};
 
 const SYSTEM_FOLDERS: [&str; 17] = [
     "/etc",
@@ -37,7 +36,7 @@ fn is_system(path: &str) -> bool {
 }
 
 /// What every stored path must meet.
-pub fn check(path: &str) -> Result<(), &'static str> {
+pub(crate) fn check(path: &str) -> Result<(), &'static str> {
     if path.trim().is_empty() {
         Err("it is blank")
     } else if path.len() > crate::root::MAX_PATH_BYTES {
@@ -54,7 +53,7 @@ pub fn check(path: &str) -> Result<(), &'static str> {
 }
 
 /// Whether `allowed` lets the agent write there. Temporary folders need no entry.
-pub fn may_write(path: &str, allowed: &[String]) -> bool {
+pub(crate) fn may_write(path: &str, allowed: &[String]) -> bool {
     let path = path.replace('\\', "/");
     let path = path.trim_start_matches("./");
     let is_temporary = path.split('/').rev().skip(1).any(|part| matches!(part, "tmp" | "temp" | ".cache"));

@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use super::flags::Flags;
 use crate::root::Identity;
-
-pub use crate::text::paths::with_slash;
-pub use crate::text::scalar::{text, texts};
+use crate::text::paths::with_slash;
+use crate::text::scalar::{text, texts};
 
 /// Of a category or collection.
-pub const MAX_ITEM_NAME_CHARS: usize = 30;
-pub const DEFAULT_WRITE_PATHS: [&str; 7] = ["openspec/", "memory/", "specs/", "tasks/", "docs/", ".todo/", ".issues/"];
+pub(crate) const MAX_ITEM_NAME_CHARS: usize = 30;
+pub(crate) const DEFAULT_WRITE_PATHS: [&str; 7] =
+    ["openspec/", "memory/", "specs/", "tasks/", "docs/", ".todo/", ".issues/"];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Category {
@@ -41,7 +41,7 @@ pub struct Export {
 }
 
 #[derive(Debug)]
-pub struct Project {
+pub struct ProjectEntry {
     pub identity: Identity,
     pub key: String,
     pub categories: BTreeMap<String, Category>,
@@ -57,7 +57,7 @@ pub struct Project {
     pub template_view: OnceLock<Value>,
 }
 
-impl Project {
+impl ProjectEntry {
     /// A usable entry, or the reason why it is ignored. [CONF-1]
     pub fn stored(key: &str, entry: &Value, global_flags: &Flags) -> Result<Self, String> {
         let hash = entry["hash"].as_str().ok_or("it has no hash")?;

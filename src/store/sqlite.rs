@@ -11,8 +11,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ToSql, TransactionBehavior, params};
 
 use super::StoreError;
-use super::documents::ROW_BYTES;
-use super::documents::{DocumentStore, Listing, SHARED, Stored, Transaction, Work};
+use super::documents::{DocumentStore, Listing, ROW_BYTES, SHARED, Stored, Transaction, Work};
 use crate::os::{self, Stamp};
 
 const SCHEMA: &str = "
@@ -55,8 +54,10 @@ const SMALL_FILE_BYTES: u64 = 16 << 20;
 /// The file's, and its write-ahead log's: in that mode a write changes only the log.
 type Stamps = (Stamp, Option<Stamp>);
 
-pub struct Sqlite {
+pub(crate) struct Sqlite {
     path: PathBuf,
+    /// How long it waits for another process's lock.
+    pub patience: Duration,
     cache: Mutex<Listings>,
     nothing: Arc<[Stored]>,
 }
@@ -71,8 +72,13 @@ struct Listings {
 }
 
 impl Sqlite {
-    pub fn new(folder: &Path) -> Self {
-        Self { path: folder.join("documents.db"), cache: Mutex::default(), nothing: Arc::default() }
+    pub(crate) fn new(folder: &Path) -> Self {
+        Self {
+            path: folder.join("documents.db"),
+            patience: BUSY_TIMEOUT,
+            cache: Mutex::default(),
+            nothing: Arc::default(),
+        }
     }
 
     /// `None` if there is no file. Each reader makes the log anew, so an empty one counts as none.
@@ -83,7 +89,7 @@ impl Sqlite {
 
     fn open(&self, flags: OpenFlags) -> rusqlite::Result<Connection> {
         let connection = Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE | flags)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.busy_timeout(self.patience)?;
         Ok(connection)
     }
 

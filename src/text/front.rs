@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::list::{self, unquote};
 use super::yaml::{self, Layout, Parsed, YamlError};
 
-pub const MAX_FRONT_MATTER_BYTES: usize = 1 << 20;
+pub(crate) const MAX_FRONT_MATTER_BYTES: usize = 1 << 20;
 
 /// A text cut at its front matter.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub fn split(text: &str) -> Option<Split<'_>> {
 }
 
 /// The keys, in lower case, and where they stand.
-pub fn parse_front_matter(front: &str) -> Result<(Map<String, Value>, Layout), YamlError> {
+pub(crate) fn parse_front_matter(front: &str) -> Result<(Map<String, Value>, Layout), YamlError> {
     keys(front, yaml::parse)
 }
 
@@ -67,7 +67,7 @@ pub(crate) fn is_key_line(line: &str) -> bool {
     line.split_once(':').is_some_and(|(key, _)| crate::root::is_name(unquote(key), 64))
 }
 
-pub fn loosely(front: &str) -> Map<String, Value> {
+pub(crate) fn loosely(front: &str) -> Map<String, Value> {
     let mut blocks: Vec<String> = Vec::new();
     for line in front.split_inclusive('\n') {
         match blocks.last_mut() {

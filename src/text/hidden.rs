@@ -3,7 +3,7 @@
 use super::wording::changes_direction;
 
 /// The first one, with its line. Emoji and the scripts that need joiners and marks are left alone.
-pub fn first_hidden(text: &str) -> Option<(usize, char)> {
+pub(crate) fn first_hidden(text: &str) -> Option<(usize, char)> {
     const BLACK_FLAG: char = '\u{1f3f4}';
     /// England's, Scotland's and Wales' flags are the only use of tags.
     const FLAG_TAGS: usize = 6;

@@ -1,13 +1,13 @@
 //! Lists that are written as one text.
 
-pub fn unquote(text: &str) -> &str {
+pub(crate) fn unquote(text: &str) -> &str {
     let text = text.trim();
     let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside: &&str| !inside.contains(quote));
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }
 
 /// Splits at the commas outside braces.
-pub fn split(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_usize;
     let is_separator = move |c| {
         match c {

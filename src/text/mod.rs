@@ -1,13 +1,14 @@
 //! Leaves that every layer may use: front matter, YAML, paths and Markdown.
 
-pub mod front;
-pub mod hidden;
-pub mod list;
-pub mod markdown;
-pub mod patch;
-pub mod paths;
-pub mod problem;
-pub mod scalar;
-pub mod shell;
-pub mod wording;
-pub mod yaml;
+pub(crate) mod front;
+pub(crate) mod hidden;
+pub(crate) mod list;
+pub(crate) mod markdown;
+pub(crate) mod patch;
+pub(crate) mod paths;
+pub(crate) mod printout;
+pub(crate) mod problem;
+pub(crate) mod scalar;
+pub(crate) mod shell;
+pub(crate) mod wording;
+pub(crate) mod yaml;

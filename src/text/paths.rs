@@ -2,12 +2,12 @@
 
 use crate::root::Root;
 
-pub fn join(folder: &str, name: &str) -> String {
+pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{}/{name}", folder.trim_end_matches('/')) }
 }
 
 /// Without empty or `.` parts, and with `..` only where it climbs above the start.
-pub fn normalise(path: &str) -> String {
+pub(crate) fn normalise(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." && parts.last().is_some_and(|last| *last != "..") {
@@ -19,27 +19,27 @@ pub fn normalise(path: &str) -> String {
     if path.starts_with('/') { format!("/{}", parts.join("/")) } else { parts.join("/") }
 }
 
-pub const MAX_PATTERN_BYTES: usize = 1024;
+pub(crate) const MAX_PATTERN_BYTES: usize = 1024;
 
-pub const MAX_FOLDER_DEPTH: usize = 16;
+pub(crate) const MAX_FOLDER_DEPTH: usize = 16;
 
-pub fn climbs(path: &str) -> bool {
+pub(crate) fn climbs(path: &str) -> bool {
     path.split(['/', '\\']).any(|part| part == "..")
 }
 
-pub fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-pub fn is_absolute(path: &str) -> bool {
+pub(crate) fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\']) || Root::parse(path).is_ok()
 }
 
-pub fn is_below(path: &str, folder: &str) -> bool {
+pub(crate) fn is_below(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-pub fn with_slash(dir: &str) -> String {
+pub(crate) fn with_slash(dir: &str) -> String {
     if dir.ends_with('/') { dir.into() } else { format!("{dir}/") }
 }
 

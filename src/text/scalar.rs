@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// A scalar as text: `name: 2024` means the name "2024".
-pub fn text(value: &Value) -> Option<String> {
+pub(crate) fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
@@ -12,7 +12,7 @@ pub fn text(value: &Value) -> Option<String> {
 }
 
 /// A list of scalars. A lone scalar is a list of one, and nothing is an empty list.
-pub fn texts(value: &Value) -> Option<Vec<String>> {
+pub(crate) fn texts(value: &Value) -> Option<Vec<String>> {
     match value {
         Value::Null => Some(Vec::new()),
         Value::Array(items) => items.iter().map(text).collect(),
@@ -21,7 +21,7 @@ pub fn texts(value: &Value) -> Option<Vec<String>> {
 }
 
 /// Every spelling of a boolean that a flag or an argument takes. [HOST-1]
-pub fn boolean(text: &str) -> Option<bool> {
+pub(crate) fn boolean(text: &str) -> Option<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
         "true" | "on" | "enabled" | "yes" | "1" => Some(true),
         "false" | "off" | "disabled" | "no" | "0" => Some(false),
@@ -29,7 +29,7 @@ pub fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-pub fn is_truthy(value: &Value) -> bool {
+pub(crate) fn is_truthy(value: &Value) -> bool {
     match value {
         Value::Null => false,
         Value::Bool(value) => *value,

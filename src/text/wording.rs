@@ -1,14 +1,14 @@
 //! Pieces of messages.
 
 /// The name that is most like `word`, if it is at least `least` alike, from 0 to 1.
-pub fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>, least: f32) -> Option<&'a str> {
+pub(crate) fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>, least: f32) -> Option<&'a str> {
     let known = Vec::from_iter(known);
     let best = similar::get_close_matches(word, &known, 1, least).first().copied()?;
     known.iter().copied().find(|name| *name == best)
 }
 
 /// " Did you mean …?", or else what there is to choose from.
-pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
+pub(crate) fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
     const SHOWN: usize = 30;
     let known: Vec<&str> = known.collect();
     let wrong: String = wrong.chars().take(100).collect();
@@ -20,7 +20,7 @@ pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String 
 }
 
 /// "1 byte", "2 bytes".
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

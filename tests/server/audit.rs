@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
 
+use mcp_guide::for_checks::journal;
 use mcp_guide::machine::{Answer, Effect, Input, Refusal, Step};
-use mcp_guide::runtime::{journal, replay::replay};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -175,4 +175,14 @@ fn a_key_and_an_anchor_show_what_the_chain_alone_cannot() {
     assert!(passes(&first, &["--key", "key.pub"]) && !passes(&first, &["--expect", anchor]));
     let cut = both.trim_end().rsplit_once('\n').unwrap().0;
     assert!(passes(cut, &[]) && !passes(cut, &["--fail-on-cut"]));
+}
+
+/// Calls `on_step` for each step of a journal, which must hold.
+fn replay(journal: &[u8], mut on_step: impl FnMut(usize, &mcp_guide::machine::Event, &[Effect])) -> Result<(), String> {
+    let replayed = journal::Replayer::default().file(journal, |line| {
+        if let journal::Entry::Step { event, effects } = &line.entry {
+            on_step(line.number, event, effects);
+        }
+    });
+    replayed.map(drop).map_err(|fault| format!("{fault:?}"))
 }

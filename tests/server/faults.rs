@@ -158,7 +158,7 @@ async fn a_client_that_stops_reading_is_no_longer_read() {
     let (sandbox, mut script) = (Sandbox::new(), Client::http(""));
     let ((mut input, theirs), (output, _unread)) = (tokio::io::duplex(1024), tokio::io::duplex(1024));
     let service = Embedded::default().into_service(&sandbox);
-    tokio::spawn(mcp_guide::mcp::stdio::serve(service, Box::new(theirs), Box::new(output)));
+    tokio::spawn(mcp_guide::for_checks::serve_stdio(service, Box::new(theirs), Box::new(output)));
     let mut taken = 0;
     while taken < 1_000 {
         let line = format!("{}\n", script.tool_message("list_projects", json!({})));

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use mcp_guide::mcp::http::{Options, Rates, serve};
+use mcp_guide::for_checks::{Options, Rates, serve_http as serve};
 
 use crate::support::*;
 

@@ -4,19 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// A folder may import only from the rows below its own.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 13] = [
+    &["for_checks"],
     &["cli"],
     &["mcp"],
-    &["guide"],
-    &["hosts", "runtime", "content"],
+    &["tools", "setup"],
+    &["hook", "lint", "pack"],
+    &["project", "session"],
+    &["hosts", "content"],
     &["rules", "store"],
+    &["repo"],
     &["text"],
     &["os"],
     &["machine"],
     &["root"],
 ];
 const CONTENT: [&[&str]; 5] = [&["actions"], &["view"], &["source"], &["template"], &["error", "uri"]];
-const GUIDE: [&[&str]; 6] = [&["dispatch"], &["tools", "briefing"], &["reading"], &["tasks"], &["context"], &["reply"]];
+const TOOLS: [&[&str]; 6] = [&["dispatch"], &["catalogue"], &["reading"], &["tasks"], &["context"], &["envelope"]];
 
 /// From the crate's root, without `crate`.
 type Module = Vec<String>;
@@ -161,7 +165,7 @@ fn imports_point_one_way() {
     assert!(server.values().map(BTreeSet::len).sum::<usize>() > 500, "the imports were not found");
     assert_eq!(upward(&server, &[], &LAYERS), none);
     assert_eq!(upward(&server, &["content"], &CONTENT), none);
-    assert_eq!(upward(&server, &["guide"], &GUIDE), none);
+    assert_eq!(upward(&server, &["tools"], &TOOLS), none);
     assert_eq!(in_circles(server), none);
     assert_eq!(in_circles(of("model/src")), none);
 }

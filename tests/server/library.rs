@@ -1,6 +1,6 @@
 //! The built-in library: every file renders, and everything that it names exists.
 
-use mcp_guide::content::library::BUILTIN;
+use mcp_guide::for_checks::BUILTIN;
 
 use crate::support::*;
 
@@ -68,7 +68,7 @@ fn every_file_renders_and_every_link_tool_and_command_resolves() {
         (matches(r"\{\{tool_prefix\}\}(\w+)", &sources), matches(r"(guide://[^\s`)|,;]*[\w$])(?![\w/])", &rendered));
     assert!(tools.len() > 50 && links.len() > 50, "{} tools and {} links", tools.len(), links.len());
     for tool in tools {
-        assert!(mcp_guide::guide::tools::all().any(|known| known.name == tool), "no tool {tool}");
+        assert!(mcp_guide::for_checks::all_tools().any(|known| known.name == tool), "no tool {tool}");
     }
     // Capitals mark a placeholder.
     for link in std::collections::BTreeSet::from_iter(links).iter().filter(|link| !link.contains(char::is_uppercase)) {

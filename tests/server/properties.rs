@@ -1,6 +1,6 @@
 //! The fuzz targets' properties, under proptest; and that editing YAML keeps its meaning.
 
-use mcp_guide::store::yaml;
+use mcp_guide::for_checks::yaml;
 use proptest::prelude::*;
 
 use crate::support::*;

@@ -141,10 +141,12 @@ fn a_folder_goes_in_and_comes_back_whole_over_tls() {
     );
     assert_eq!(sandbox.read("back/config.yaml"), sandbox.read("config/config.yaml"));
     let [before, after] = ["config", "back"].map(|folder| {
-        mcp_guide::store::documents::DocumentStore::all(&mcp_guide::store::sqlite::Sqlite::new(
-            &sandbox.home.join(folder),
-        ))
-        .unwrap()
+        let file = rusqlite::Connection::open(sandbox.home.join(folder).join("documents.db")).unwrap();
+        let mut rows = file
+            .prepare("SELECT category, name, source, source_type, content, metadata, mtime FROM documents")
+            .unwrap();
+        let columns = |row: &rusqlite::Row<'_>| (0..7).map(|at| row.get::<_, rusqlite::types::Value>(at)).collect();
+        rows.query_map([], columns).unwrap().collect::<Result<Vec<Vec<_>>, _>>().unwrap()
     });
     assert!(before == after && before.len() == 1);
 }

@@ -105,7 +105,9 @@ fn a_reader_stores_nothing_and_cannot_tell_that_a_writing_tool_exists() {
     let lists = json!([reader.request("tools/list", json!({})), reader.ok("list_tools", json!({}))]);
     let call =
         |name: &str| server.caller(MODERN, "acme-bot").post("tools/call", json!({"name": name, "arguments": {}}));
-    for tool in mcp_guide::guide::tools::all().filter(|tool| tool.action == mcp_guide::machine::access::Action::Write) {
+    for tool in
+        mcp_guide::for_checks::all_tools().filter(|tool| tool.action == mcp_guide::machine::access::Action::Write)
+    {
         assert_lacks(&lists, &[&format!("\"{}\"", tool.name)]);
         assert_eq!(call(tool.name), call("no_such_tool"));
     }

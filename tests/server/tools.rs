@@ -256,7 +256,7 @@ fn the_tool_reference_is_in_step_with_the_code() {
     let text = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let marker = "<!-- The rest is generated: UPDATE=1 cargo test tool_reference -->\n";
     let mut expected = format!("{}{marker}", text.split_once(marker).unwrap().0);
-    for (row, tool) in tools.as_array().unwrap().iter().zip(mcp_guide::guide::tools::all()) {
+    for (row, tool) in tools.as_array().unwrap().iter().zip(mcp_guide::for_checks::all_tools()) {
         let marks = [(!tool.needs_project, " Needs no project."), (!tool.is_listed, " Callable, but not listed.")];
         expected += &format!(
             "\n### {}\n\n{} *{:?}.{}*\n",

@@ -7,7 +7,7 @@ mod postgres;
 
 use super::fakes::Table;
 use crate::machine::access::Principal;
-use crate::runtime::rows::Rows;
+use crate::session::rows::Rows;
 use crate::store::postgres::interactions::{By, Inserted, Record};
 
 const RIVALS: u64 = 8;
@@ -115,11 +115,11 @@ fn a_replica_serves_closes_and_sweeps(database: std::sync::Arc<crate::store::pos
     use super::reference::Client;
     use super::world::{ANN, Kind, ROOTS, World};
     use crate::machine::ConnectionId;
-    use crate::runtime::Interactions;
+    use crate::session::request::Interactions;
 
     let (mut world, client) = (World::new(Kind::Replicas, 0), Client { name: "cy", connection: Some(9), ..ANN });
     let terms = world.replicas[0].0.terms;
-    let replica = std::sync::Arc::new(crate::runtime::rows::Replica { rows: database.clone(), terms, journal: None });
+    let replica = std::sync::Arc::new(crate::session::rows::Replica { rows: database.clone(), terms, journal: None });
     world.guides[0].interactions = replica.clone();
     let held = || database.count(&record(0, "acme", "cy").owner).unwrap();
     let bind = || {

@@ -9,19 +9,22 @@ use super::weather::{Fault, Weather};
 use crate::machine::access::Principal;
 use crate::machine::{Answer, Binding, ConnectionId, Era, Input, InteractionId, Millis, SessionKey};
 use crate::os::lock;
-use crate::runtime::journal::Journal;
-use crate::runtime::rows::Rows;
-use crate::runtime::shell::Core;
-use crate::runtime::{Interactions, Ledger, Local, Machinery, NoSeat, ProbeFile, Session, Visitor};
+use crate::session::bound::Session;
+use crate::session::journal::Journal;
+use crate::session::local::{Local, Machinery};
+use crate::session::probe_file::ProbeFile;
+use crate::session::request::{Interactions, Ledger, NoSeat, Visitor};
+use crate::session::rows::Rows;
+use crate::session::shell::Core;
 use crate::store::config::Config;
 use crate::store::postgres::interactions::{By, Inserted, Record};
 use crate::store::{Change, ConfigStore, StoreError};
 
-pub const LEASE: Millis = 60_000;
+pub(super) const LEASE: Millis = 60_000;
 
 /// By handle. `contract.rs` holds it to what PostgreSQL does.
 #[derive(Default)]
-pub struct Table {
+pub(super) struct Table {
     pub records: Mutex<BTreeMap<u64, Record>>,
     pub handshakes_forgotten_before: AtomicU64,
     counter: AtomicU64,
@@ -82,7 +85,7 @@ impl Rows for Table {
 }
 
 /// One replica's way to the table, and its clock.
-pub struct Link {
+pub(super) struct Link {
     pub table: Arc<Table>,
     pub weather: Arc<Weather>,
     pub skew: Millis,
@@ -154,7 +157,7 @@ impl Rows for Link {
     }
 }
 
-pub struct Store {
+pub(super) struct Store {
     pub config: Mutex<Arc<Config>>,
     pub weather: Arc<Weather>,
 }
@@ -191,7 +194,7 @@ impl ConfigStore for Store {
 }
 
 /// The shipped `Local`, with a seam before each call that takes one of its locks.
-pub struct WithSeams(pub Arc<Local>);
+pub(super) struct WithSeams(pub Arc<Local>);
 
 impl WithSeams {
     fn after_seam(&self) -> &Local {

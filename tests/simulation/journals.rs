@@ -8,11 +8,14 @@ use super::reference::Client;
 use super::world::{ANN, Kind, ROOTS, World};
 use crate::machine::{Event, Input, Rules, Transport};
 use crate::root::{sha256_hex, sha256_u64};
-use crate::runtime::journal::{self, Journal, Setup};
-use crate::runtime::replay::{Fault, Replayer, Summary};
-use crate::runtime::shell::Core;
-use crate::runtime::signing::{PublicKey, Signer, new_key_files};
-use crate::runtime::{Interactions, Local, SystemMachinery};
+use crate::session::journal::{self, Journal, Setup};
+use crate::session::local::{Local, SystemMachinery};
+use crate::session::replay::Replayer;
+use crate::session::replay::lines::Fault;
+use crate::session::replay::replayer::Summary;
+use crate::session::request::Interactions;
+use crate::session::shell::Core;
+use crate::session::signing::{PublicKey, Signer, new_key_files};
 
 fn entries(journal: &str) -> Vec<Value> {
     journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["entry"].take()).collect()
@@ -115,7 +118,7 @@ fn a_forged_or_cut_run_is_found_though_its_chain_is_whole() {
 
 fn run_once(path: &Path, key: Option<&Path>) -> std::io::Result<()> {
     let (rules, signer) = (Rules::new(Transport::Http), key.map(|key| Signer::read(key).unwrap()));
-    let journal = Journal::open_with(path, rules, Setup { signer, replica: None }, |_| ())?;
+    let journal = Journal::open(path, rules, Setup { signer, replica: None }, |_| ())?;
     let local = Local::new(rules, std::sync::Arc::new(SystemMachinery::default()), Some(journal));
     local.submit(Input::Sweep);
     local.shutdown();
@@ -154,7 +157,7 @@ fn a_signature_covers_every_line_before_it() {
 fn a_run_that_ends_without_a_shutdown_is_cut() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log");
-    drop(Journal::open(&path, Rules::new(Transport::Http), |_| ()).unwrap());
+    drop(Journal::open(&path, Rules::new(Transport::Http), Setup::default(), |_| ()).unwrap());
     assert_eq!(replay(&std::fs::read_to_string(path).unwrap()).unwrap().cuts, [1]);
 }
 

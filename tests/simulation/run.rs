@@ -10,12 +10,12 @@ use super::reference::{Act, Client, Exchange, Number, Request, Said, Selection, 
 use super::scheduler::together;
 use super::weather::Fault;
 use super::world::{ANN, IDLE, Kind, ROOTS, STARTUP, TENANTS, World};
-use crate::guide::Envelope;
 use crate::machine::ConnectionId;
 use crate::machine::tasks::Task;
 use crate::os::lock;
 use crate::root::{Identity, Root};
-use crate::runtime::replay::Replayer;
+use crate::session::replay::Replayer;
+use crate::tools::envelope::Envelope;
 
 const ROUNDS: usize = 40;
 const MOST_AT_ONCE: usize = 4;
@@ -24,7 +24,7 @@ const NAMES: [&str; 3] = ["shop", "blog", "other"];
 /// Two in one tenant, and one name in two tenants.
 const CALLERS: [Client; 3] = [ANN, Client { name: "bob", ..ANN }, Client { tenant: "zen", ..ANN }];
 
-pub struct Run {
+pub(super) struct Run {
     world: World,
     /// By a project's key.
     selections: BTreeMap<String, Selection>,
@@ -41,7 +41,7 @@ pub struct Run {
 
 impl Run {
     /// Gives its story, or panics with it.
-    pub fn play(kind: Kind, seed: u64) -> Vec<String> {
+    pub(super) fn play(kind: Kind, seed: u64) -> Vec<String> {
         let world = World::new(kind, seed);
         let keyed = |selection: Selection| {
             let identity = Identity::of(&Root::parse(&world.path(selection.root)).unwrap());

@@ -8,24 +8,24 @@ use crate::os::lock;
 use crate::root::sha256_u64;
 
 /// Seeded choices. Only the running thread draws, so their order is decided too.
-pub struct Dice(Mutex<u64>);
+pub(super) struct Dice(Mutex<u64>);
 
 impl Dice {
-    pub fn new(seed: u64) -> Arc<Self> {
+    pub(super) fn new(seed: u64) -> Arc<Self> {
         Self(seed.into()).into()
     }
 
-    pub fn below(&self, bound: usize) -> usize {
+    pub(super) fn below(&self, bound: usize) -> usize {
         let mut state = lock(&self.0);
         *state = sha256_u64(&state.to_le_bytes());
         (*state % bound as u64) as usize
     }
 
-    pub fn one_in(&self, cases: usize) -> bool {
+    pub(super) fn one_in(&self, cases: usize) -> bool {
         self.below(cases) == 0
     }
 
-    pub fn pick<T: Copy>(&self, choices: &[T]) -> T {
+    pub(super) fn pick<T: Copy>(&self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
     }
 }
@@ -60,7 +60,7 @@ impl Baton {
 }
 
 /// A place where another request may get ahead. It must hold no lock. Outside `together` it does nothing.
-pub fn seam() {
+pub(super) fn seam() {
     if let Some((baton, own)) = HELD.with_borrow(Clone::clone)
         && baton.dice.one_in(baton.stickiness)
     {
@@ -70,12 +70,12 @@ pub fn seam() {
 }
 
 /// The number of the running job, inside `together`.
-pub fn running() -> Option<usize> {
+pub(super) fn running() -> Option<usize> {
     HELD.with_borrow(|held| held.as_ref().map(|(_, own)| *own))
 }
 
 /// Runs so many jobs at once. One that panics gives `None`.
-pub fn together<T: Send>(dice: &Arc<Dice>, jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<Option<T>> {
+pub(super) fn together<T: Send>(dice: &Arc<Dice>, jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<Option<T>> {
     let (stickiness, threads) = (dice.pick(&[1, 2, 5]), Vec::from_iter(0..jobs).into());
     let baton = Arc::new(Baton { dice: dice.clone(), stickiness, threads, passed: Condvar::new() });
     baton.pass(None);

@@ -9,13 +9,13 @@ use super::scheduler::together;
 use super::seeds;
 use super::world::{ANN, IDLE, Kind, ROOTS, STARTUP, World};
 use crate::machine::tasks::Task;
-use crate::runtime::rows::Rows;
-use crate::runtime::{Interactions, Ledger};
+use crate::session::request::{Interactions, Ledger};
+use crate::session::rows::Rows;
 
 const NOTHING: [&str; 0] = [];
 
 impl World {
-    pub fn bind(&self, root: &str) -> String {
+    pub(super) fn bind(&self, root: &str) -> String {
         self.call(0, ANN, "set_project", json!({"path": self.path(root)})).0.session_id.unwrap()
     }
 
@@ -132,7 +132,7 @@ fn a_replica_that_stops_leaves_its_interactions_to_the_others() {
     world.settle(2 * IDLE);
     let (replica, link) = &world.replicas[0];
     assert_eq!(world.table.handshakes_forgotten_before.load(SeqCst), link.now() - IDLE - 60_000);
-    assert_eq!(crate::runtime::replicated::touch_period(10_000), 1_000);
+    assert_eq!(crate::session::replicated::touch_period(10_000), 1_000);
     replica.visit(&world.caller(ANN).visitor, &mut |ledger| assert!(!ledger.may_read_root()));
     assert!(!replica.is_in_memory() && !replica.may_bind_unasked());
 

@@ -11,32 +11,38 @@ use serde_json::Value;
 use super::fakes::{LEASE, Link, Store, Table, WithSeams};
 use super::reference::{Client, SEATS};
 use super::weather::{Fault, Weather};
-use crate::guide::{Call, Caller, Courier, Docroots, Envelope, Guide, Notice, Outcome, Settings, Tenant};
 use crate::machine::access::{Principal, Role, Toolset};
 use crate::machine::replica::Terms;
 use crate::machine::tasks::Topic;
 use crate::machine::{ConnectionId, Era, Millis, Rules, Transport};
 use crate::os::lock;
-use crate::runtime::journal::{Journal, Setup};
-use crate::runtime::rows::Replica;
-use crate::runtime::{Interactions, Local};
+use crate::project::tenant::{Docroots, Tenant};
+use crate::session::journal::{Journal, Setup};
+use crate::session::local::Local;
+use crate::session::request::Interactions;
+use crate::session::rows::Replica;
 use crate::store::config::Config;
 use crate::store::sqlite::Sqlite;
+use crate::tools::context::caller::Caller;
+use crate::tools::context::server::{Guide, Settings};
+use crate::tools::dispatch::Call;
+use crate::tools::envelope::{Envelope, Outcome};
+use crate::tools::tasks::instructions::{Courier, Notice};
 
 /// Far above all the pauses of a run together.
-pub const IDLE: Millis = 10_000 * LEASE;
-pub const ROOTS: [&str; 3] = ["a/shop", "b/shop", "a/blog"];
-pub const TENANTS: [&str; 2] = ["acme", "zen"];
-pub const STARTUP: &str = "start up";
+pub(super) const IDLE: Millis = 10_000 * LEASE;
+pub(super) const ROOTS: [&str; 3] = ["a/shop", "b/shop", "a/blog"];
+pub(super) const TENANTS: [&str; 2] = ["acme", "zen"];
+pub(super) const STARTUP: &str = "start up";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub(super) enum Kind {
     Stdio,
     Http,
     Replicas,
 }
 
-pub struct World {
+pub(super) struct World {
     pub weather: Arc<Weather>,
     /// One, or one for each replica.
     pub guides: Vec<Guide>,
@@ -49,7 +55,7 @@ pub struct World {
 }
 
 /// The first caller of a test that needs only one.
-pub const ANN: Client = Client { tenant: "acme", name: "ann", connection: None };
+pub(super) const ANN: Client = Client { tenant: "acme", name: "ann", connection: None };
 
 fn write(path: &Path, text: &str) {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -57,7 +63,7 @@ fn write(path: &Path, text: &str) {
 }
 
 impl World {
-    pub fn new(kind: Kind, seed: u64) -> Self {
+    pub(super) fn new(kind: Kind, seed: u64) -> Self {
         let (weather, folder) = (Weather::new(seed), Arc::new(tempfile::tempdir().unwrap()));
         let top = dunce::canonicalize(folder.path()).unwrap();
         ROOTS.iter().for_each(|root| std::fs::create_dir_all(top.join(root)).unwrap());
@@ -79,7 +85,7 @@ impl World {
         let journals =
             Vec::from_iter((0..if kind == Kind::Replicas { 3 } else { 1 }).map(|at| top.join(format!("{at}.log"))));
         let journal = |path: &Path, replica| {
-            Some(Journal::open_with(path, rules, Setup { signer: None, replica }, |reason| panic!("{reason}")).unwrap())
+            Some(Journal::open(path, rules, Setup { signer: None, replica }, |reason| panic!("{reason}")).unwrap())
         };
         let table = Arc::<Table>::default();
         let replica = |path: &PathBuf| {
@@ -108,11 +114,11 @@ impl World {
         Self { weather, guides, local, replicas, table, tenants, journals, folder }
     }
 
-    pub fn path(&self, root: &str) -> String {
+    pub(super) fn path(&self, root: &str) -> String {
         self.journals[0].with_file_name(root).to_str().unwrap().into()
     }
 
-    pub fn caller(&self, client: Client) -> Caller {
+    pub(super) fn caller(&self, client: Client) -> Caller {
         let principal = Principal { tenant: client.tenant.into(), name: client.name.into() };
         let era = if client.connection.is_some() { Era::Handshake } else { Era::Modern };
         let mut caller = Caller::nameless(principal.into(), era, Role::Editor, self.tenants[client.tenant].0.clone());
@@ -123,7 +129,13 @@ impl World {
     }
 
     /// Gives the result, and the instruction that came by any channel.
-    pub fn call(&self, guide: usize, client: Client, tool: &str, arguments: Value) -> (Envelope, Option<String>) {
+    pub(super) fn call(
+        &self,
+        guide: usize,
+        client: Client,
+        tool: &str,
+        arguments: Value,
+    ) -> (Envelope, Option<String>) {
         let guide = &self.guides[guide % self.guides.len()];
         let call = Call::Tool(guide.tool(tool, Role::Editor).unwrap(), serde_json::from_value(arguments).unwrap());
         let post = Post { weather: &self.weather, is_cancelled: false.into(), notices: vec![].into() };
@@ -137,7 +149,7 @@ impl World {
     }
 
     /// Time passes until every lease has run out, and the server does what it does unasked.
-    pub fn settle(&self, time: Millis) {
+    pub(super) fn settle(&self, time: Millis) {
         self.weather.pass(time);
         match self.replicas.first() {
             Some((replica, _)) => replica.sweep().unwrap(),
@@ -145,18 +157,18 @@ impl World {
         }
     }
 
-    pub fn restart_crashed(&self) {
+    pub(super) fn restart_crashed(&self) {
         self.replicas.iter().for_each(|(_, link)| link.has_crashed.store(false, SeqCst));
     }
 
-    pub fn probe_files(&self) -> Vec<PathBuf> {
+    pub(super) fn probe_files(&self) -> Vec<PathBuf> {
         let files = ROOTS.iter().flat_map(|root| std::fs::read_dir(self.path(root)).unwrap());
         files.map(|file| file.unwrap().path()).collect()
     }
 
     /// What is still held: no Session, row, count, timer or file may be.
-    pub fn leftovers(&self) -> Vec<String> {
-        let journals = (self.local.iter().filter_map(|local| crate::runtime::Ledger::journal(&**local)))
+    pub(super) fn leftovers(&self) -> Vec<String> {
+        let journals = (self.local.iter().filter_map(|local| crate::session::request::Ledger::journal(&**local)))
             .chain(self.replicas.iter().flat_map(|(replica, _)| &replica.journal));
         (self.local.iter().flat_map(|local| local.leftovers()).map(String::from))
             .chain(lock(&self.table.records).values().map(|record| record.state.clone()))
@@ -167,7 +179,7 @@ impl World {
     }
 
     /// Stops every server, and gives the text of their journals.
-    pub fn stop(self) -> Vec<String> {
+    pub(super) fn stop(self) -> Vec<String> {
         self.guides.iter().for_each(|guide| guide.interactions.shutdown());
         let (journals, _folder) = (self.journals.clone(), self.folder.clone());
         drop(self);

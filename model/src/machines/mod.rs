@@ -5,6 +5,7 @@ mod briefing;
 mod delivery;
 mod lifecycle;
 mod listing;
+mod offer;
 mod probe;
 mod pwd;
 mod schedule;
@@ -18,7 +19,7 @@ use crate::table::Table;
 pub type Check = fn(Table) -> Result<usize, String>;
 
 /// Each table's name, its check, and the number of states or cases.
-pub const ALL: [(&str, Check, usize); 12] = [
+pub const ALL: [(&str, Check, usize); 13] = [
     ("lifecycle", lifecycle::check, 19),
     ("switch", switch::check, 3),
     ("probe", probe::check, 16),
@@ -27,6 +28,7 @@ pub const ALL: [(&str, Check, usize); 12] = [
     ("tasks", schedule::check_tasks, 21),
     ("access", access::check, 56),
     ("briefing", briefing::check, 14_976),
+    ("offer", offer::check, 96),
     ("seats", seats::check, 4),
     ("pwd", pwd::check, 3_003),
     ("listing", listing::check, 144),

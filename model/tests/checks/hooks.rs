@@ -1,5 +1,7 @@
-use mcp_guide::machine::briefing::{Event, context_name, transition};
+use mcp_guide::machine::briefing::{Event, Limits, context_name, transition};
+use mcp_guide::machine::offer::{Need, Owner};
 use mcp_guide_model::hooks::{Core, SCENARIOS, check};
+use mcp_guide_model::offers;
 use proptest::prelude::*;
 
 #[test]
@@ -60,4 +62,52 @@ fn different_contexts_have_different_names() {
     proptest!(crate::seeded(4096), |(a in context(), b in context())| {
         assert_eq!(context_name(&a.0, a.1.as_deref()) == context_name(&b.0, b.1.as_deref()), a == b);
     });
+}
+
+#[test]
+fn no_rule_is_dropped_in_silence_whatever_its_size_or_owner() {
+    assert_eq!(offers::check(transition), Ok(0));
+}
+
+/// The shipped machine, after `change` has had each need.
+fn with_needs(mut event: Event, change: fn(&mut Need)) -> Event {
+    if let Event::Start(offer) | Event::Read(offer) | Event::Write { offer, .. } | Event::Stop { offer, .. } =
+        &mut event
+    {
+        offer.needs.iter_mut().for_each(change);
+    }
+    event
+}
+
+#[test]
+fn each_property_of_an_offer_catches_its_planted_bugs() {
+    let bugs: [(&str, offers::Transition); 8] = [
+        // Every text is taken to be within the longest.
+        ("B1", |limits, state, event| transition(limits, state, with_needs(event, |need| need.holders.push(3)))),
+        // An edit counts as authorship.
+        ("B1", |limits, mut state, event| {
+            state.blind_edits.clear();
+            transition(limits, state, event)
+        }),
+        ("B2", |limits, state, event| transition(limits, state, with_needs(event, |need| need.holders.clear()))),
+        ("B2", |limits, state, event| transition(limits, state, with_needs(event, |need| need.is_hosts = false))),
+        // A return keeps no room for its note.
+        ("B5", |limits, state, event| transition(Limits { note_bytes: 0, ..limits }, state, event)),
+        // Only the last command's changes are looked for.
+        ("B5", |limits, mut state, event| {
+            state.shell_since = state.shell_since.filter(|_| !matches!(event, Event::Shell { .. }));
+            transition(limits, state, event)
+        }),
+        ("B6", |limits, state, event| transition(limits, state, with_needs(event, |need| need.heading = 0))),
+        // A pack comes first.
+        ("B6", |limits, state, event| {
+            let swap =
+                |need: &mut Need| need.owner = if need.owner == Owner::Pack { Owner::Repository } else { Owner::Pack };
+            transition(limits, state, with_needs(event, swap))
+        }),
+    ];
+    for (number, (property, bug)) in bugs.into_iter().enumerate() {
+        let found = offers::check(bug);
+        assert!(found.as_ref().is_err_and(|it| it.starts_with(property)), "bug {number}: {found:?}");
+    }
 }

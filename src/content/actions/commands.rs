@@ -12,20 +12,17 @@ use crate::content::source::instruction::Disposition;
 use crate::content::source::library::Entry;
 use crate::content::source::matching::all_files;
 use crate::content::uri;
-use crate::content::view::forms::Response;
-use crate::content::view::forms::{self, Dialogue, Filled, Question};
-use crate::content::view::render::includes;
-use crate::content::view::render::{Page, Role, Variables, render, variables};
+use crate::content::view::forms::{self, Dialogue, Filled, Question, Response};
+use crate::content::view::render::{Page, Role, Variables, includes, render, variables};
 use crate::content::view::scene::Scene;
 use crate::content::view::select::{Content, is_served};
 use crate::text::scalar::is_truthy;
-use crate::text::wording::count;
-use crate::text::wording::suggest;
+use crate::text::wording::{count, suggest};
 
-pub const FOLDER: &str = "_commands";
+pub(crate) const FOLDER: &str = "_commands";
 
 #[derive(Clone)]
-pub struct Command {
+pub(crate) struct Command {
     pub name: String,
     pub entry: Entry,
     pub document: Arc<Document>,
@@ -33,7 +30,7 @@ pub struct Command {
 
 impl Command {
     /// Each alias, and the query of the options that it implies.
-    pub fn aliases(&self) -> Vec<(String, String)> {
+    pub(crate) fn aliases(&self) -> Vec<(String, String)> {
         let split = |alias: &String| {
             alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()))
         };
@@ -80,7 +77,7 @@ impl Command {
         self.document.get("category").as_str().unwrap_or("general")
     }
 
-    pub fn template_view(&self) -> Value {
+    pub(crate) fn template_view(&self) -> Value {
         let aliases = self.document.list("aliases");
         json!({
             "name": self.name,
@@ -115,11 +112,11 @@ fn all(scene: &Scene<'_>) -> Vec<Command> {
     found.files.into_iter().filter_map(command).collect()
 }
 
-pub fn listed(scene: &Scene<'_>) -> Vec<Command> {
+pub(crate) fn listed(scene: &Scene<'_>) -> Vec<Command> {
     all(scene).into_iter().filter(|command| is_served(&command.name)).collect()
 }
 
-pub fn by_category(scene: &Scene<'_>) -> Value {
+pub(crate) fn by_category(scene: &Scene<'_>) -> Value {
     let (commands, mut groups) = (listed(scene), BTreeMap::<&str, Vec<Value>>::new());
     commands.iter().for_each(|command| groups.entry(command.category()).or_default().push(command.template_view()));
     let capital =
@@ -147,31 +144,31 @@ fn find<'a>(commands: &'a [Command], name: &str) -> Option<(&'a Command, Variabl
 
 /// The longest run of leading segments that is a command, and how many segments that takes.
 fn find_longest<'a>(commands: &'a [Command], segments: &[String]) -> Option<(usize, &'a Command, Variables)> {
-    let lengths = (1..=segments.len().min(crate::content::source::matching::MAX_FOLDER_DEPTH)).rev();
+    let lengths = (1..=segments.len().min(crate::text::paths::MAX_FOLDER_DEPTH)).rev();
     lengths.into_iter().find_map(|length| {
         find(commands, &segments[..length].join("/")).map(|(command, implied)| (length, command, implied))
     })
 }
 
-pub fn exists(scene: &Scene<'_>, name: &str) -> bool {
+pub(crate) fn exists(scene: &Scene<'_>, name: &str) -> bool {
     find(&listed(scene), name).is_some()
 }
 
 /// How a command was called.
-pub enum Invocation<'a> {
+pub(crate) enum Invocation<'a> {
     Uri { segments: &'a [String], options: &'a Variables },
     Prompt { name: &'a str, words: &'a [String] },
 }
 
 /// A command with its arguments, ready to run.
-pub struct Prepared {
+pub(crate) struct Prepared {
     pub command: Command,
     pub options: Variables,
     call: Variables,
     has_arguments: bool,
 }
 
-pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepared, ContentError> {
+pub(crate) fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepared, ContentError> {
     // Names with a `_` part are unlisted, and run only from the prompt.
     let commands = if matches!(invocation, Invocation::Uri { .. }) { listed(scene) } else { all(scene) };
     let unknown = |name: &str| {
@@ -248,13 +245,13 @@ pub fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<Prepare
 }
 
 /// A command or skill either gives its text, or has questions for the user first.
-pub enum Acted {
+pub(crate) enum Acted {
     Done(Content),
     Ask(Vec<Question>),
 }
 
 impl Prepared {
-    pub fn run(self, scene: &Scene<'_>, dialogue: &Dialogue) -> Result<Acted, ContentError> {
+    pub(crate) fn run(self, scene: &Scene<'_>, dialogue: &Dialogue) -> Result<Acted, ContentError> {
         let Command { entry, document, .. } = &self.command;
         let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
         let (mut acted, errors) = act(scene, &page, self.call, &self.options, self.has_arguments, dialogue)?;

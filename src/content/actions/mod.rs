@@ -1,9 +1,8 @@
 //! Commands and skills, and the variables that templates see.
 
-pub mod agent;
-pub mod commands;
-pub mod openspec;
-pub mod options;
-pub mod skills;
-mod variables;
-pub mod workflow;
+pub(crate) mod commands;
+pub(crate) mod openspec;
+pub(crate) mod options;
+pub(crate) mod skills;
+pub(crate) mod variables;
+pub(crate) mod workflow;

@@ -6,7 +6,7 @@ use crate::content::template::time_ago;
 use crate::store::flags::Flags;
 
 /// `data` is what the agent has reported: `changes`, `refresh_id`, `show` and `status`.
-pub fn template_view(flags: &Flags, data: &Value) -> Value {
+pub(crate) fn template_view(flags: &Flags, data: &Value) -> Value {
     let state = flags.get("openspec-state");
     let changes = data["changes"].as_array().map(|changes| {
         let with_status = |status: &str| changes.iter().filter(|change| change["status"] == status).map(describe).collect::<Vec<_>>();

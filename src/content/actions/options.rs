@@ -5,13 +5,13 @@ use serde_json::{Map, Value};
 use crate::content::uri::{SWITCHES, option_value};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Words {
+pub(crate) struct Words {
     pub options: Map<String, Value>,
     pub positional: Vec<String>,
 }
 
 /// `takes_value` names the options that take the next word as their value.
-pub fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> {
+pub(crate) fn parse(words: &[String], takes_value: &[String]) -> Result<Words, String> {
     let key = |name: &str| name.replace('-', "_");
     let letter = |letter: char| {
         let long = || {

@@ -20,11 +20,11 @@ use crate::text::paths::{self, join};
 use crate::text::problem::{Problem, ProblemKind};
 use crate::text::wording::suggest;
 
-pub const FOLDER: &str = "_skills";
-pub const ENTRY_POINT: &str = "SKILL.md";
+pub(crate) const FOLDER: &str = "_skills";
+pub(crate) const ENTRY_POINT: &str = "SKILL.md";
 const MAX_NAME_CHARS: usize = 30;
 
-pub struct Skill {
+pub(crate) struct Skill {
     pub name: String,
     pub description: String,
     pub usage: String,
@@ -33,7 +33,7 @@ pub struct Skill {
 }
 
 impl Skill {
-    pub fn uri(&self) -> String {
+    pub(crate) fn uri(&self) -> String {
         format!("{SCHEME}${}", self.name)
     }
 
@@ -55,7 +55,7 @@ impl Skill {
     }
 
     /// Renders the entry point, or another file of the skill's folder.
-    pub fn run(
+    pub(crate) fn run(
         &self,
         scene: &Scene<'_>,
         member: Option<&str>,
@@ -96,7 +96,7 @@ impl Skill {
 }
 
 /// The valid skills, by name, whatever the flags; and what is wrong with the others.
-pub fn discover(scene: &Scene<'_>) -> (Vec<Skill>, Vec<Problem>) {
+pub(crate) fn discover(scene: &Scene<'_>) -> (Vec<Skill>, Vec<Problem>) {
     let mut found = search(scene.library, FOLDER, &[format!("*/**/{ENTRY_POINT}")], Underscores::Include);
     let entry_points = found.files.into_iter().filter(|file| file.name().ends_with(ENTRY_POINT));
     let mut skills: Vec<Skill> = entry_points
@@ -122,13 +122,13 @@ pub fn discover(scene: &Scene<'_>) -> (Vec<Skill>, Vec<Problem>) {
 }
 
 /// The skills that the project's flags allow, by name.
-pub fn all(scene: &Scene<'_>) -> Vec<Skill> {
+pub(crate) fn all(scene: &Scene<'_>) -> Vec<Skill> {
     let (skills, problems) = discover(scene);
     problems.iter().for_each(|problem| scene.notes.left_out(problem));
     skills.into_iter().filter(|skill| skill.document.is_allowed_by(scene.flags())).collect()
 }
 
-pub fn find(scene: &Scene<'_>, name: &str) -> Result<Skill, ContentError> {
+pub(crate) fn find(scene: &Scene<'_>, name: &str) -> Result<Skill, ContentError> {
     let mut skills = all(scene);
     match skills.iter().position(|skill| skill.name == name) {
         Some(at) => Ok(skills.swap_remove(at)),
@@ -140,11 +140,6 @@ pub fn find(scene: &Scene<'_>, name: &str) -> Result<Skill, ContentError> {
             )))
         }
     }
-}
-
-/// The catalogue as Markdown. With `verbose` or `table` it is meant for the user.
-pub fn catalogue(scene: &Scene<'_>, verbose: bool, table: bool) -> Content {
-    catalogue_of(&Vec::from_iter(all(scene).iter().map(Skill::listed)), verbose, table)
 }
 
 pub(crate) struct Listed {
@@ -162,6 +157,7 @@ impl Listed {
     }
 }
 
+/// The catalogue as Markdown. With `verbose` or `table` it is meant for the user.
 pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> Content {
     let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
     let row = |skill: &Listed| match table {

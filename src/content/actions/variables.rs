@@ -9,17 +9,17 @@ use crate::content::uri::SCHEME;
 use crate::content::view::scene::{NAMES, Scene};
 use crate::machine::tasks::Task;
 use crate::store::flags::Flags;
-use crate::store::project::Project;
+use crate::store::project::ProjectEntry;
 
 fn compute(scene: &Scene<'_>, name: &str) -> Value {
     let (flags, reader) = (scene.flags(), scene.reader);
     let style = flags.text("content-style");
-    let agent = || crate::content::actions::agent::Agent::named(reader.client().0);
+
     match name {
         "prompt" => reader.prompt_name().into(),
         "tool_prefix" => reader.tool_prefix().into(),
-        "@" if reader.client().0.is_empty() => "@".into(),
-        "@" => agent().prefix().unwrap_or_default().into(),
+        "@" if reader.agent()["name"] == "" => "@".into(),
+        "@" => reader.agent()["prefix"].take(),
         "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if matches!(style, "headings" | "full") => {
             format!("{} ", "#".repeat(name[1..].parse().unwrap_or(1))).into()
         }
@@ -30,7 +30,7 @@ fn compute(scene: &Scene<'_>, name: &str) -> Value {
             let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
             json!({"os": os, "platform": format!("{os}-{arch}"), "version": env!("CARGO_PKG_VERSION"), "python_version": ""})
         }
-        "agent" => agent().template_view(reader.client()),
+        "agent" => reader.agent(),
         "client" => {
             let mut client = reader.task_data(Task::ClientInfo)["client"].as_object().cloned().unwrap_or_default();
             client.insert("protocol".into(), reader.protocol().into());
@@ -39,12 +39,15 @@ fn compute(scene: &Scene<'_>, name: &str) -> Value {
         "user" | "repo" => reader.task_data(Task::ClientInfo)[name].clone(),
         "projects" => {
             let current = scene.project.map(|project| &project.key);
-            let row = |project: &std::sync::Arc<Project>| json!({"key": project.key, "current": Some(&project.key) == current, "value": project.summary(true)});
+            let row = |project: &std::sync::Arc<ProjectEntry>| json!({"key": project.key, "current": Some(&project.key) == current, "value": project.summary(true)});
             json!({"projects": scene.config.projects().map(row).collect::<Vec<_>>()})
         }
         "projects_count" => scene.config.projects().count().into(),
         "client_working_dir" => reader.root().into(),
-        "path" => json!({"documents": flags.text("path-documents"), "export": agent().export_folder(flags)}),
+        "path" => {
+            let export = flags.get("path-export").as_str().unwrap_or(reader.export_folder());
+            json!({"documents": flags.text("path-documents"), "export": export})
+        }
         "flags" => flags.0.clone().into(),
         "feature_flags" => scene.config.global_flags.0.clone().into(),
         "flag_values" => flag_values(flags),
@@ -65,7 +68,7 @@ fn compute(scene: &Scene<'_>, name: &str) -> Value {
     }
 }
 
-fn project_view(project: &Project) -> Value {
+fn project_view(project: &ProjectEntry) -> Value {
     let quoted = |items: &[String]| items.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ");
     let with = |mut value: Value, key: &str, text: String| {
         value[key] = text.into();

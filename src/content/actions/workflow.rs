@@ -4,13 +4,13 @@
 use serde_json::{Map, Value, json};
 
 use crate::store::flags::Flags;
-use crate::store::project::Project;
+use crate::store::project::ProjectEntry;
 use crate::text::scalar::texts;
 use crate::text::yaml::{self, YamlError};
 
-pub const TEXT_FIELDS: [&str; 4] = ["issue", "plan", "tracking", "description"];
+pub(crate) const TEXT_FIELDS: [&str; 4] = ["issue", "plan", "tracking", "description"];
 
-pub fn state_file(flags: &Flags, project: Option<&Project>) -> String {
+pub(crate) fn state_file(flags: &Flags, project: Option<&ProjectEntry>) -> String {
     let name = flags.text("workflow-file");
     project.map_or(name.into(), |project| {
         name.replace("{project-name}", &project.identity.name)
@@ -20,7 +20,7 @@ pub fn state_file(flags: &Flags, project: Option<&Project>) -> String {
 }
 
 /// The state in a file that the agent sent, or the line that is wrong. [TASK-4]
-pub fn parse_state(text: &str, flags: &Flags) -> Result<Value, YamlError> {
+pub(crate) fn parse_state(text: &str, flags: &Flags) -> Result<Value, YamlError> {
     let parsed = yaml::parse(text.trim_start_matches('\u{feff}'))?;
     let field = |name: &str| {
         parsed
@@ -51,7 +51,7 @@ pub fn parse_state(text: &str, flags: &Flags) -> Result<Value, YamlError> {
 }
 
 /// The variable `workflow`; null when the workflow is off.
-pub fn template_view(flags: &Flags, project: Option<&Project>, state: &Value) -> Value {
+pub(crate) fn template_view(flags: &Flags, project: Option<&ProjectEntry>, state: &Value) -> Value {
     let enabled = flags.phases();
     if enabled.is_empty() {
         return Value::Null;

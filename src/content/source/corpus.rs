@@ -16,14 +16,14 @@ pub(crate) struct Corpus {
 }
 
 /// It stays in the corpus while some project holds it.
-pub(super) struct Row {
+pub(crate) struct Row {
     pub id: i64,
     pub title: String,
     pub text: String,
 }
 
 impl Corpus {
-    pub fn new() -> rusqlite::Result<Self> {
+    pub(crate) fn new() -> rusqlite::Result<Self> {
         let connection = Connection::open_in_memory()?;
         connection.execute_batch(
             "CREATE VIRTUAL TABLE docs USING fts5(title, body, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
@@ -33,7 +33,7 @@ impl Corpus {
     }
 
     /// The row of each title and text. Only those that are new are indexed.
-    pub(super) fn add<'a>(
+    pub(crate) fn add<'a>(
         &mut self,
         texts: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> rusqlite::Result<Vec<Arc<Row>>> {
@@ -54,7 +54,7 @@ impl Corpus {
     }
 
     /// Drops the rows that no project holds any more.
-    pub(super) fn sweep(&mut self) -> rusqlite::Result<()> {
+    pub(crate) fn sweep(&mut self) -> rusqlite::Result<()> {
         let transaction = self.connection.transaction()?;
         for (_, row) in self.rows.extract_if(|_, row| Arc::strong_count(row) == 1) {
             transaction.prepare_cached("DELETE FROM docs WHERE rowid = ?1")?.execute([row.id])?;
@@ -64,7 +64,7 @@ impl Corpus {
 
     /// Each row that has the term, with its BM25 score. A term is only letters and digits, so it is
     /// never query syntax. [DOC-5]
-    pub(super) fn scores(&self, term: &str, is_prefix: bool) -> rusqlite::Result<Vec<(i64, f64)>> {
+    pub(crate) fn scores(&self, term: &str, is_prefix: bool) -> rusqlite::Result<Vec<(i64, f64)>> {
         let mut ranked =
             self.connection.prepare_cached("SELECT rowid, -bm25(docs, 4.0, 1.0) FROM docs WHERE docs MATCH ?1")?;
         let query = format!("\"{term}\"{}", if is_prefix { "*" } else { "" });
@@ -72,7 +72,7 @@ impl Corpus {
     }
 
     /// The indexed terms that start with this character.
-    pub(super) fn terms_from(&self, first: char) -> rusqlite::Result<Vec<String>> {
+    pub(crate) fn terms_from(&self, first: char) -> rusqlite::Result<Vec<String>> {
         let mut terms = self.connection.prepare_cached("SELECT term FROM terms WHERE term >= ?1 AND term < ?2")?;
         terms.query_map([first.to_string(), format!("{first}{}", char::MAX)], |row| row.get(0))?.collect()
     }

@@ -10,25 +10,23 @@ use super::instruction::{Declared, Disposition};
 use crate::content::template::{Template, TemplateError};
 use crate::store::documents::Stored;
 use crate::store::flags::Flags;
-use crate::text::front::{loosely, lower_keys};
+use crate::text::front::{MAX_FRONT_MATTER_BYTES, Split, loosely, lower_keys, parse_front_matter, split};
 use crate::text::scalar::{boolean, texts};
 use crate::text::yaml::{Layout, YamlError};
 
-pub use crate::text::front::{MAX_FRONT_MATTER_BYTES, Split, parse_front_matter, split};
-
-pub const TEMPLATE_SUFFIXES: [&str; 4] = [".mustache", ".hbs", ".handlebars", ".chevron"];
+pub(crate) const TEMPLATE_SUFFIXES: [&str; 4] = [".mustache", ".hbs", ".handlebars", ".chevron"];
 
 /// A file's name as clients see it.
-pub fn without_template_suffix(name: &str) -> &str {
+pub(crate) fn without_template_suffix(name: &str) -> &str {
     TEMPLATE_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
 }
 
-pub fn is_template(name: &str) -> bool {
+pub(crate) fn is_template(name: &str) -> bool {
     without_template_suffix(name) != name
 }
 
 /// `NOTES.MD` is known as `NOTES.md`. [DOC-4]
-pub fn with_plain_extensions(name: &str) -> String {
+pub(crate) fn with_plain_extensions(name: &str) -> String {
     const KNOWN: [&str; 13] = [
         "md",
         "markdown",

@@ -3,15 +3,13 @@
 use std::collections::HashSet;
 
 use crate::content::error::ContentError;
-use crate::store::project::{Category, Project};
-use crate::text::paths;
+use crate::store::project::{Category, ProjectEntry};
+use crate::text::paths::{self, MAX_PATTERN_BYTES};
 use crate::text::wording::suggest;
 
-pub use crate::text::paths::MAX_PATTERN_BYTES;
-
-pub const MAX_EXPRESSION_BYTES: usize = 8192;
+pub(crate) const MAX_EXPRESSION_BYTES: usize = 8192;
 /// Patterns in all, once collections are expanded.
-pub const MAX_PATTERNS: usize = 2048;
+pub(crate) const MAX_PATTERNS: usize = 2048;
 const MAX_COLLECTION_DEPTH: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +31,7 @@ pub fn parse(expression: &str) -> Vec<Term<'_>> {
 }
 
 /// The expression with `/pattern` appended to every term.
-pub fn with_pattern(expression: &str, pattern: Option<&str>) -> String {
+pub(crate) fn with_pattern(expression: &str, pattern: Option<&str>) -> String {
     match pattern {
         Some(pattern) => parts(expression, ',')
             .take(MAX_PATTERNS)
@@ -45,7 +43,7 @@ pub fn with_pattern(expression: &str, pattern: Option<&str>) -> String {
 }
 
 /// What a pattern, or a category's folder, must meet. [DOC-3]
-pub fn check_pattern(pattern: &str) -> Result<(), String> {
+pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
     let reason = if pattern.len() > MAX_PATTERN_BYTES || pattern.contains(char::is_control) {
         format!("a pattern or folder has at most {MAX_PATTERN_BYTES} bytes, and no control character")
     } else if paths::is_absolute(pattern) || paths::climbs(pattern) {
@@ -67,13 +65,13 @@ pub struct Search<'a> {
     pub patterns: Vec<&'a str>,
 }
 
-pub fn resolve<'a>(project: &'a Project, expression: &'a str) -> Result<Vec<Search<'a>>, ContentError> {
+pub fn resolve<'a>(project: &'a ProjectEntry, expression: &'a str) -> Result<Vec<Search<'a>>, ContentError> {
     Ok(resolve_marking(project, expression, &|_| false)?.into_iter().map(|(search, _)| search).collect())
 }
 
 /// Also tells of each search whether it comes by way of a collection that `is_marked`.
 pub(crate) fn resolve_marking<'a>(
-    project: &'a Project,
+    project: &'a ProjectEntry,
     expression: &'a str,
     is_marked: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<(Search<'a>, bool)>, ContentError> {
@@ -92,12 +90,12 @@ pub(crate) fn resolve_marking<'a>(
     Ok(resolver.searches.into_iter().map(|(search, inside)| (search, inside.into_iter().any(is_marked))).collect())
 }
 
-pub fn names(project: &Project) -> impl Iterator<Item = &str> {
+pub(crate) fn names(project: &ProjectEntry) -> impl Iterator<Item = &str> {
     project.collections.keys().chain(project.categories.keys()).map(String::as_str)
 }
 
 struct Resolver<'a> {
-    project: &'a Project,
+    project: &'a ProjectEntry,
     /// Each with the collections that led to it.
     searches: Vec<(Search<'a>, Vec<&'a str>)>,
     expanded: HashSet<Term<'a>>,

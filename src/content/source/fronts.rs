@@ -46,11 +46,11 @@ pub(crate) fn front_of(document: &Document) -> Option<Front> {
 }
 
 impl Fronts {
-    pub fn kept_in(folder: &Path) -> Self {
+    pub(crate) fn kept_in(folder: &Path) -> Self {
         Self { file: Some(folder.join("fronts.json")), ..Self::default() }
     }
 
-    pub fn get(&mut self, library: &Library, entry: &Entry) -> Result<Option<Front>, Problem> {
+    pub(crate) fn get(&mut self, library: &Library, entry: &Entry) -> Result<Option<Front>, Problem> {
         let Some((path, stamp)) = entry.disk_path().zip(library.stamp(entry)) else {
             return Ok(front_of(&*library.read(entry)?));
         };
@@ -70,7 +70,7 @@ impl Fronts {
     }
 
     /// It never creates the config folder, and a failure only costs the next process time.
-    pub fn save(&mut self) {
+    pub(crate) fn save(&mut self) {
         if let (Some(file), Some(saved)) = (&self.file, &mut self.saved)
             && std::mem::take(&mut self.has_changed)
             && saved.documents.len() >= MIN_DOCUMENTS

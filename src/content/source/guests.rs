@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::machine::tasks::Task;
-use crate::rules::tree::Tree;
+use crate::repo::tree::Tree;
 use crate::text::paths::below;
 
 pub(crate) struct Guests {

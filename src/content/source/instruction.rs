@@ -42,7 +42,7 @@ impl Declared {
 }
 
 /// One sentence a line, without near repeats. Instructions marked `^` displace all others.
-pub fn merge(instructions: &[String]) -> Option<String> {
+pub(crate) fn merge(instructions: &[String]) -> Option<String> {
     let important: Vec<&str> = instructions.iter().filter_map(|text| text.trim_start().strip_prefix('^')).collect();
     let chosen = if important.is_empty() { instructions.join("\n") } else { important.join("\n") };
     let mut seen = std::collections::HashSet::new();

@@ -14,16 +14,14 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::document::{Document, Origin, with_plain_extensions, without_template_suffix};
 use super::guests::{Guests, is_reserved};
 use crate::os::{self, Evidence, Stamp};
-use crate::rules::tree::Barred;
-use crate::text::paths::{below, climbs, is_absolute};
+use crate::repo::tree::Barred;
+use crate::text::paths::{below, climbs, is_absolute, join, normalise};
 use crate::text::problem::{Problem, ProblemKind};
-
-pub use crate::text::paths::{join, normalise};
 
 pub static BUILTIN: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/src/library");
 
-pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
-pub const MAX_FOLDER_ENTRIES: usize = 100_000;
+pub(crate) const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_FOLDER_ENTRIES: usize = 100_000;
 /// Past this, the cache is emptied and fills again.
 const MAX_CACHED_BYTES: usize = 128 << 20;
 const CACHE_ENTRY_OVERHEAD: usize = 512;
@@ -361,7 +359,7 @@ impl Library {
             // One bad link must not cost the layers below. `check` names it.
             Ok(_) | Err(_) => Vec::new(),
         };
-        self.evidence.iter().for_each(|evidence| os::lock(evidence).absorb(std::mem::take(&mut visit.evidence)));
+        self.evidence.iter().for_each(|evidence| os::lock(evidence).absorb(&visit.evidence));
         Ok(listed)
     }
 }

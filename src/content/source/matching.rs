@@ -4,12 +4,10 @@ use glob::Pattern;
 
 use super::document::{with_plain_extensions, without_template_suffix};
 use super::library::{Entry, Library};
-use crate::text::paths::normalise;
+use crate::text::paths::{MAX_FOLDER_DEPTH, normalise};
 use crate::text::problem::{Problem, ProblemKind};
 
-pub use crate::text::paths::MAX_FOLDER_DEPTH;
-
-pub const MAX_VISITED_ENTRIES: usize = 500_000;
+pub(crate) const MAX_VISITED_ENTRIES: usize = 500_000;
 
 #[derive(Debug)]
 enum Segment {
@@ -58,10 +56,10 @@ impl Segment {
 
 /// One pattern, cut at its slashes.
 #[derive(Debug)]
-pub struct Matcher(Vec<Segment>);
+pub(crate) struct Matcher(Vec<Segment>);
 
 impl Matcher {
-    pub fn new(pattern: &str) -> Self {
+    pub(crate) fn new(pattern: &str) -> Self {
         let parts: Vec<&str> = pattern.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let Some((file, folders)) = parts.split_last() else { return Self(Vec::new()) };
         let mut segments: Vec<Segment> =
@@ -96,7 +94,7 @@ impl Matcher {
     }
 
     /// For a name that is not on disk: a stored document's.
-    pub fn matches(&self, path: &str) -> bool {
+    pub(crate) fn matches(&self, path: &str) -> bool {
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
         let open = folders
             .split('/')
@@ -108,24 +106,24 @@ impl Matcher {
 
 /// A file below the folder that was searched.
 #[derive(Clone, Debug)]
-pub struct Match {
+pub(crate) struct Match {
     pub entry: Entry,
     below: usize,
 }
 
 impl Match {
     /// From the searched folder, with any template suffix.
-    pub fn file(&self) -> &str {
+    pub(crate) fn file(&self) -> &str {
         self.entry.path.get(self.below..).unwrap_or_default()
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         without_template_suffix(self.file())
     }
 }
 
 #[derive(Default)]
-pub struct Found {
+pub(crate) struct Found {
     /// In path order, and one for each name: `a.md` hides `a.md.mustache`.
     pub files: Vec<Match>,
     pub problems: Vec<Problem>,
@@ -133,12 +131,12 @@ pub struct Found {
 
 /// Whether files and folders that start with `_` are found.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Underscores {
+pub(crate) enum Underscores {
     Skip,
     Include,
 }
 
-pub fn search(library: &Library, folder: &str, patterns: &[impl AsRef<str>], underscores: Underscores) -> Found {
+pub(crate) fn search(library: &Library, folder: &str, patterns: &[impl AsRef<str>], underscores: Underscores) -> Found {
     let folder = normalise(folder);
     let below = if folder.is_empty() { 0 } else { folder.trim_end_matches('/').len() + 1 };
     let mut walk = Walk { library, underscores, below, visited: 0, found: Found::default() };
@@ -157,7 +155,7 @@ pub fn search(library: &Library, folder: &str, patterns: &[impl AsRef<str>], und
 }
 
 /// Every file below a folder.
-pub fn all_files(library: &Library, folder: &str) -> Found {
+pub(crate) fn all_files(library: &Library, folder: &str) -> Found {
     search(library, folder, &["**"], Underscores::Include)
 }
 

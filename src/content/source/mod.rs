@@ -1,14 +1,14 @@
 //! Where documents come from: the layers of the docroot, patterns, profiles and the search index.
 
-pub mod cache;
-pub mod corpus;
-pub mod document;
-pub mod expression;
-pub mod fronts;
+pub(crate) mod cache;
+pub(crate) mod corpus;
+pub(crate) mod document;
+pub(crate) mod expression;
+pub(crate) mod fronts;
 pub(crate) mod guests;
-pub mod instruction;
-pub mod library;
-pub mod matching;
-pub mod profiles;
-pub mod search;
-mod terms;
+pub(crate) mod instruction;
+pub(crate) mod library;
+pub(crate) mod matching;
+pub(crate) mod profiles;
+pub(crate) mod search;
+pub(crate) mod terms;

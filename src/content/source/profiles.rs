@@ -7,17 +7,17 @@ use super::library::{Entry, Library};
 use crate::content::error::ContentError;
 use crate::root::{Identity, is_name};
 use crate::store::flags::Flags;
-use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, Project};
+use crate::store::project::{Category, Collection, MAX_ITEM_NAME_CHARS, ProjectEntry};
 use crate::text::paths::with_slash;
 use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar::{text, texts};
 use crate::text::wording::suggest;
 use crate::text::yaml;
 
-pub const FOLDER: &str = "_profiles";
+pub(crate) const FOLDER: &str = "_profiles";
 pub(crate) const DEFAULT: &str = "_default";
 
-pub struct Profile {
+pub(crate) struct Profile {
     /// As the file has it, with its name.
     pub shown: Value,
     pub categories: Vec<Category>,
@@ -25,13 +25,13 @@ pub struct Profile {
 }
 
 /// Every profile's file, the unlisted ones too.
-pub fn files(library: &Library) -> Result<Vec<Entry>, Problem> {
+pub(crate) fn files(library: &Library) -> Result<Vec<Entry>, Problem> {
     let is_profile =
         |entry: &Entry| !entry.is_folder && matches!(entry.name().strip_prefix(entry.stem()), Some(".yaml" | ".yml"));
     Ok(library.entries(FOLDER, "")?.into_iter().filter(is_profile).collect())
 }
 
-pub fn find(library: &Library, name: &str) -> Result<Profile, ContentError> {
+pub(crate) fn find(library: &Library, name: &str) -> Result<Profile, ContentError> {
     let files = files(library)?;
     let entry = files.iter().find(|entry| entry.stem() == name).ok_or_else(|| {
         ContentError::NotFound(format!(
@@ -43,20 +43,20 @@ pub fn find(library: &Library, name: &str) -> Result<Profile, ContentError> {
 }
 
 /// A new project's entry.
-pub fn new_project(library: &Library, identity: &Identity) -> Result<Value, ContentError> {
-    let mut entry = Project::empty_entry(identity);
+pub(crate) fn new_project(library: &Library, identity: &Identity) -> Result<Value, ContentError> {
+    let mut entry = ProjectEntry::empty_entry(identity);
     find(library, DEFAULT)?.apply(&mut entry);
     Ok(entry)
 }
 
 /// What any new project is like, for a caller that has bound none.
-pub fn default_project(library: &Library, global_flags: &Flags) -> Result<Project, ContentError> {
+pub(crate) fn default_project(library: &Library, global_flags: &Flags) -> Result<ProjectEntry, ContentError> {
     let identity = Identity { name: String::new(), hash: String::new() };
-    Project::read(identity.clone(), &new_project(library, &identity)?, global_flags).map_err(ContentError::Invalid)
+    ProjectEntry::read(identity.clone(), &new_project(library, &identity)?, global_flags).map_err(ContentError::Invalid)
 }
 
 impl Profile {
-    pub fn read(library: &Library, entry: &Entry) -> Result<Self, Problem> {
+    pub(crate) fn read(library: &Library, entry: &Entry) -> Result<Self, Problem> {
         let wrong = |line, reason: &str| Problem {
             line: Some(line),
             ..Problem::new(ProblemKind::Unreadable, &entry.path, reason)
@@ -97,7 +97,7 @@ impl Profile {
     }
 
     /// Adds what a project's entry lacks, and takes out only the patterns that a category `replaces`.
-    pub fn apply(&self, entry: &mut Value) {
+    pub(crate) fn apply(&self, entry: &mut Value) {
         for category in &self.categories {
             let stored = &mut entry["categories"][&category.name];
             let mut patterns = texts(&stored["patterns"]).unwrap_or_default();

@@ -10,7 +10,7 @@ use super::corpus::{Corpus, Row};
 use super::terms::{is_cjk, normalised, pairs, parts, runs, snippet};
 use crate::os;
 
-pub const MAX_QUERY_WORDS: usize = 64;
+pub(crate) const MAX_QUERY_WORDS: usize = 64;
 /// The rest of a longer word is not looked for.
 const MAX_WORD_BYTES: usize = 256;
 /// Once words are cut into their parts and pairs.
@@ -23,20 +23,20 @@ const MAX_NEAR_MISSES: usize = 8;
 /// What a part, a prefix or a near miss counts, beside the word itself.
 const INEXACT: f64 = 0.6;
 
-pub struct Source<'a> {
+pub(crate) struct Source<'a> {
     pub uri: String,
     pub title: String,
     pub text: Cow<'a, str>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Hit {
+pub(crate) struct Hit {
     pub uri: String,
     pub title: String,
     pub snippet: String,
 }
 
-pub struct Index {
+pub(crate) struct Index {
     corpus: Arc<Mutex<Corpus>>,
     /// By row: its URI, and its place among equally good hits.
     rows: HashMap<i64, (String, usize, Arc<Row>)>,
@@ -47,7 +47,7 @@ pub struct Index {
 type Scores = HashMap<i64, f64>;
 
 /// A query's words. Everything else in it is dropped, so no text is ever query syntax. [DOC-5]
-pub fn words(query: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(query: &str) -> impl Iterator<Item = &str> {
     query
         .split(|c: char| c.is_whitespace() || c.is_control() || c == '"')
         .filter(|word| word.contains(char::is_alphanumeric))
@@ -82,16 +82,12 @@ fn slips(word: &str, term: &str) -> Option<usize> {
 }
 
 impl Index {
-    pub fn new() -> rusqlite::Result<Self> {
-        Ok(Self::over(Arc::new(Mutex::new(Corpus::new()?))))
-    }
-
     pub(crate) fn over(corpus: Arc<Mutex<Corpus>>) -> Self {
         Self { corpus, rows: HashMap::new(), answers: HashMap::new() }
     }
 
     /// Makes the index hold exactly these. Only what the corpus lacks is indexed.
-    pub fn update<'a>(&mut self, sources: impl Iterator<Item = Source<'a>>) -> rusqlite::Result<()> {
+    pub(crate) fn update<'a>(&mut self, sources: impl Iterator<Item = Source<'a>>) -> rusqlite::Result<()> {
         let mut uris = HashSet::new();
         let sources = Vec::from_iter(sources.filter(|source| uris.insert(source.uri.clone())));
         let mut corpus = os::lock(&self.corpus);
@@ -103,7 +99,7 @@ impl Index {
     }
 
     /// The best hits for any of the words, best first, and whether there are more.
-    pub fn search(&mut self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
+    pub(crate) fn search(&mut self, query: &str, limit: usize) -> rusqlite::Result<(Vec<Hit>, bool)> {
         let key = (Vec::from_iter(words(query).take(MAX_QUERY_WORDS)).join(" "), limit);
         if let Some(answer) = self.answers.get(&key) {
             return Ok(answer.clone());

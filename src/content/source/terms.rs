@@ -9,12 +9,12 @@ const SNIPPET_WORDS: usize = 32;
 const SNIPPET_BYTES: usize = 400;
 
 /// Of the scripts whose words are not set apart by spaces, or carry their particles.
-pub(super) fn is_cjk(c: char) -> bool {
+pub(crate) fn is_cjk(c: char) -> bool {
     matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }
 
 /// Full-width letters, half-width kana and decomposed accents, in their usual form.
-pub(super) fn normalised(text: &str) -> Cow<'_, str> {
+pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { String::from_iter(text.nfkc()).into() }
 }
 
@@ -31,12 +31,12 @@ fn cut(text: &str, is_start: impl Fn(char, char, &str) -> bool) -> impl Iterator
 }
 
 /// Runs of letters and digits, each wholly CJK or not at all.
-pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).flat_map(|run| cut(run, |before, c, _| is_cjk(before) != is_cjk(c)))
 }
 
 /// `idempotency` and `Key`; `HTTP` and `Client`. Nothing for a plain word.
-pub(super) fn parts(run: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn parts(run: &str) -> impl Iterator<Item = &str> {
     let is_start = |before: char, c: char, rest: &str| {
         c.is_uppercase() && (!before.is_uppercase() || rest.chars().take(2).filter(|c| c.is_lowercase()).count() == 2)
     };
@@ -45,12 +45,12 @@ pub(super) fn parts(run: &str) -> impl Iterator<Item = &str> {
 
 /// Each character with the next, and the last by itself. Any word of the run is found by its pairs,
 /// with no dictionary.
-pub(super) fn pairs(run: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn pairs(run: &str) -> impl Iterator<Item = &str> {
     run.char_indices().map(|(at, _)| &run[at..at + run[at..].chars().take(2).map(char::len_utf8).sum::<usize>()])
 }
 
 /// The text as the index is given it.
-pub(super) fn spelt_out(text: &str) -> String {
+pub(crate) fn spelt_out(text: &str) -> String {
     let (text, mut terms) = (normalised(text), String::with_capacity(text.len()));
     let mut push = |term: &str| terms.extend([term, " "]);
     for run in runs(&text) {
@@ -64,7 +64,7 @@ pub(super) fn spelt_out(text: &str) -> String {
 }
 
 /// The passage with the most of these terms, at a cost that is linear in the text.
-pub(super) fn snippet(text: &str, terms: &[String]) -> String {
+pub(crate) fn snippet(text: &str, terms: &[String]) -> String {
     // The index has stems, so a term's ending may differ in the text.
     let stem = |term: &String| {
         String::from_iter(term.to_lowercase().chars().take(term.chars().count().saturating_sub(3).max(4)))

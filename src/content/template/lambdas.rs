@@ -38,7 +38,7 @@ fn inline_error(kind: &str, reason: &str) -> String {
 
 impl<'a> Renderer<'a> {
     /// Runs the lambda of that name. False if there is none.
-    pub(super) fn lambda(&mut self, name: &str, body: &'a [Node], line: usize) -> Result<bool, TemplateError> {
+    pub(crate) fn lambda(&mut self, name: &str, body: &'a [Node], line: usize) -> Result<bool, TemplateError> {
         match name {
             "truncate" | "pad_right" | "format_date" | "highlight_code" | "time_ago" => {
                 let text = self.reshape(name, body)?;
@@ -218,7 +218,7 @@ fn ascii_json(value: &Value) -> String {
 }
 
 /// How long ago a time in Unix seconds was.
-pub fn time_ago(then: f64) -> String {
+pub(crate) fn time_ago(then: f64) -> String {
     let minutes = ((os::unix_seconds(SystemTime::now()) - then) / 60.0) as u64;
     match (minutes / 1440, minutes / 60 % 24, minutes % 60) {
         _ if then == 0.0 => "unknown".into(),

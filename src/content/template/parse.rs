@@ -1,7 +1,7 @@
 //! Template text to a tree.
 
 /// Of sections in one template, and of sections and partials while rendering.
-pub const MAX_NESTING: usize = 64;
+pub(crate) const MAX_NESTING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
@@ -21,7 +21,7 @@ pub struct TemplateError {
 }
 
 impl TemplateError {
-    pub(super) fn at(line: usize, reason: impl Into<String>) -> Self {
+    pub(crate) fn at(line: usize, reason: impl Into<String>) -> Self {
         Self { line: Some(line), reason: reason.into() }
     }
 }

@@ -48,7 +48,7 @@ pub fn render<'a>(template: &'a Template, inputs: &'a Inputs<'a>) -> Result<Outp
     Ok(renderer.output)
 }
 
-pub(super) struct Renderer<'a> {
+pub(crate) struct Renderer<'a> {
     pub inputs: &'a Inputs<'a>,
     pub output: Output,
     pub footnotes: Vec<String>,
@@ -64,7 +64,7 @@ fn over_limit(reason: String) -> Result<(), TemplateError> {
 }
 
 impl<'a> Renderer<'a> {
-    pub fn nodes(&mut self, nodes: &'a [Node]) -> Result<(), TemplateError> {
+    pub(crate) fn nodes(&mut self, nodes: &'a [Node]) -> Result<(), TemplateError> {
         self.depth += 1;
         if self.depth > MAX_NESTING + 1 {
             return over_limit(format!(
@@ -114,7 +114,7 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
-    pub fn spend(&mut self, bytes: usize) -> Result<(), TemplateError> {
+    pub(crate) fn spend(&mut self, bytes: usize) -> Result<(), TemplateError> {
         self.steps += 1 + bytes / BYTES_A_STEP;
         if self.steps > MAX_STEPS {
             over_limit(format!("rendering takes more than {MAX_STEPS} steps; simplify its loops"))
@@ -123,7 +123,7 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    pub fn write(&mut self, text: &str) -> Result<(), TemplateError> {
+    pub(crate) fn write(&mut self, text: &str) -> Result<(), TemplateError> {
         if self.output.text.len() + text.len() > MAX_OUTPUT_BYTES {
             return over_limit(format!("it renders to more than {MAX_OUTPUT_BYTES} bytes; split it"));
         }
@@ -132,7 +132,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Renders into a text of its own, and trims it.
-    pub fn capture(&mut self, nodes: &'a [Node]) -> Result<String, TemplateError> {
+    pub(crate) fn capture(&mut self, nodes: &'a [Node]) -> Result<String, TemplateError> {
         let start = self.output.text.len();
         self.nodes(nodes)?;
         Ok(self.output.text.split_off(start.min(self.output.text.len())).trim().to_owned())
@@ -146,7 +146,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Tries the whole dotted path in each scope, from the innermost outwards.
-    pub fn lookup(&self, name: &str) -> Option<Datum<'a>> {
+    pub(crate) fn lookup(&self, name: &str) -> Option<Datum<'a>> {
         self.lookup_in_sections(name).or_else(|| {
             let mut path = name.split('.');
             let top = path.next()?;

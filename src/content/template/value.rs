@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::text::scalar::is_truthy;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Datum<'a> {
+pub(crate) enum Datum<'a> {
     Value(&'a Value),
     Item { value: &'a Value, first: bool, last: bool },
     Count(usize),
@@ -18,11 +18,11 @@ fn boolean(value: bool) -> Datum<'static> {
 }
 
 impl<'a> Datum<'a> {
-    pub fn item(items: &'a [Value], at: usize) -> Option<Self> {
+    pub(crate) fn item(items: &'a [Value], at: usize) -> Option<Self> {
         Some(Self::Item { value: items.get(at)?, first: at == 0, last: at + 1 == items.len() })
     }
 
-    pub fn get(self, key: &str) -> Option<Self> {
+    pub(crate) fn get(self, key: &str) -> Option<Self> {
         match (self, key) {
             (Self::Item { first, .. }, "first") => Some(boolean(first)),
             (Self::Item { last, .. }, "last") => Some(boolean(last)),
@@ -39,7 +39,7 @@ impl<'a> Datum<'a> {
         }
     }
 
-    pub fn is_truthy(self) -> bool {
+    pub(crate) fn is_truthy(self) -> bool {
         match self {
             Self::Value(value) => is_truthy(value),
             Self::Item { .. } => true,
@@ -47,7 +47,7 @@ impl<'a> Datum<'a> {
         }
     }
 
-    pub fn text(self) -> Cow<'a, str> {
+    pub(crate) fn text(self) -> Cow<'a, str> {
         match self {
             Self::Value(value) | Self::Item { value, .. } => print(value),
             Self::Count(count) => count.to_string().into(),
@@ -55,7 +55,7 @@ impl<'a> Datum<'a> {
     }
 }
 
-pub fn print(value: &Value) -> Cow<'_, str> {
+pub(crate) fn print(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
         Value::Bool(true) => "True".into(),

@@ -3,13 +3,12 @@
 use crate::content::source::cache::CachePolicy;
 use crate::content::uri::{SCHEME, encode_path};
 use crate::root::sha256_hex;
+use crate::text::markdown::is_markdown;
 use crate::text::yaml;
-
-pub use crate::text::markdown::is_markdown;
 
 /// One rendered document.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub(crate) struct Part {
     pub category: String,
     pub name: String,
     pub text: String,
@@ -17,7 +16,7 @@ pub struct Part {
 }
 
 /// The text, and where each document after the first starts in it.
-pub fn join(format: &str, mut parts: Vec<Part>) -> (String, Vec<usize>) {
+pub(crate) fn join(format: &str, mut parts: Vec<Part>) -> (String, Vec<usize>) {
     let (pieces, separator) = match (format, &mut parts[..]) {
         (_, []) => return Default::default(),
         ("mime", [only]) => return (mime_part(only), Vec::new()),
@@ -32,7 +31,7 @@ pub fn join(format: &str, mut parts: Vec<Part>) -> (String, Vec<usize>) {
     join_pieces(&pieces, separator)
 }
 
-pub fn join_pieces(pieces: &[String], separator: &str) -> (String, Vec<usize>) {
+pub(crate) fn join_pieces(pieces: &[String], separator: &str) -> (String, Vec<usize>) {
     let ends = pieces.iter().scan(0, |end, piece| {
         *end += piece.len() + separator.len();
         Some(*end)

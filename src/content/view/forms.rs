@@ -5,25 +5,24 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::render::in_scene_of;
-use super::render::{Page, Variables, includes, render_text};
+use super::render::{Page, Variables, in_scene_of, includes, render_text};
 use super::scene::Scene;
 use crate::content::error::ContentError;
 use crate::content::template::{Host, print};
-use crate::store::flags;
 use crate::text::problem::{Problem, ProblemKind};
+use crate::text::scalar;
 use crate::text::scalar::texts;
 
 /// Ends the error for a form that the user turned down, which is no mistake of the agent's.
 pub(crate) const STOP: &str = "Stop here; don't repeat the call, or ask again.";
-pub const MAX_FORMS: usize = 32;
+pub(crate) const MAX_FORMS: usize = 32;
 const MAX_PATTERN_SIZE: usize = 8 << 20;
 const MAX_BACKTRACKS: usize = 100_000;
 
 /// What a user did with a form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
-pub enum Response {
+pub(crate) enum Response {
     Accept {
         #[serde(default)]
         content: Option<Map<String, Value>>,
@@ -34,20 +33,20 @@ pub enum Response {
 
 /// Whether the client can ask its user, and what it has heard so far, by form id.
 #[derive(Clone, Debug, Default)]
-pub struct Dialogue {
+pub(crate) struct Dialogue {
     pub can_ask: bool,
     pub responses: BTreeMap<String, Response>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Question {
+pub(crate) struct Question {
     pub id: String,
     pub message: String,
     pub schema: Value,
 }
 
 #[derive(Clone, Debug)]
-pub struct Form {
+pub(crate) struct Form {
     id: String,
     message: String,
     properties: Map<String, Value>,
@@ -57,7 +56,7 @@ pub struct Form {
 }
 
 /// The forms of a page and of its partials. `has_arguments`: the call had positional arguments.
-pub fn of_page(
+pub(crate) fn of_page(
     scene: &Scene<'_>,
     page: &Page<'_>,
     call: &Variables,
@@ -251,7 +250,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
     let value: Value = match property["type"].as_str() {
         Some("integer") => (number().ok_or("a number")?.floor() as i64).into(),
         Some("number") => number().ok_or("a number")?.into(),
-        Some("boolean") => value.as_bool().or_else(|| flags::boolean(&print(value))).ok_or("true or false")?.into(),
+        Some("boolean") => value.as_bool().or_else(|| scalar::boolean(&print(value))).ok_or("true or false")?.into(),
         _ => crate::text::scalar::text(value).ok_or("text")?.into(),
     };
     let is = |choice: &Value| is_same(choice, &value);
@@ -275,7 +274,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
     }
 }
 
-pub enum Filled {
+pub(crate) enum Filled {
     /// The options with all answers, and the forms that fell back.
     Ready {
         options: Variables,
@@ -284,7 +283,7 @@ pub enum Filled {
     Ask(Vec<Question>),
 }
 
-pub fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Filled, ContentError> {
+pub(crate) fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Filled, ContentError> {
     let mut options = Variables::new();
     forms.iter().try_for_each(|form| form.take(given, &mut options))?;
     for (name, value) in given {

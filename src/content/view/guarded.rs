@@ -35,12 +35,16 @@ impl Scene<'_> {
 struct Discreet<'a>(&'a dyn Reader);
 
 impl Reader for Discreet<'_> {
-    fn client(&self) -> (&str, &str) {
-        self.0.client()
+    fn agent(&self) -> Value {
+        self.0.agent()
     }
 
     fn task_data(&self, task: Task) -> Value {
         if task == Task::ClientInfo { Value::Null } else { self.0.task_data(task) }
+    }
+
+    fn export_folder(&self) -> &'static str {
+        self.0.export_folder()
     }
 
     fn protocol(&self) -> &'static str {

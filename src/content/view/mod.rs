@@ -1,8 +1,8 @@
 //! Documents as one request sees them: selected, rendered and joined.
 
-pub mod format;
-pub mod forms;
-mod guarded;
-pub mod render;
-pub mod scene;
-pub mod select;
+pub(crate) mod format;
+pub(crate) mod forms;
+pub(crate) mod guarded;
+pub(crate) mod render;
+pub(crate) mod scene;
+pub(crate) mod select;

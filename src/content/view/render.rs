@@ -11,14 +11,12 @@ use crate::content::source::document::{Document, TEMPLATE_SUFFIXES, is_template}
 use crate::content::source::instruction::Declared;
 use crate::content::source::library::{Entry, Library};
 use crate::content::source::matching::{Underscores, search};
-use crate::content::template::Node;
-use crate::content::template::{self, Inputs, Template, TemplateError};
-use crate::text::paths::{depth, parent};
-use crate::text::paths::{join, normalise};
+use crate::content::template::{self, Inputs, Node, Template, TemplateError};
+use crate::text::paths::{depth, join, normalise, parent};
 use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar::is_truthy;
 
-pub const MAX_INCLUDES: usize = 128;
+pub(crate) const MAX_INCLUDES: usize = 128;
 /// Tried in this order after a partial's name.
 const PARTIAL_ENDINGS: [&str; 10] = [
     "",
@@ -33,15 +31,15 @@ const PARTIAL_ENDINGS: [&str; 10] = [
     ".md.chevron",
 ];
 
-pub type Variables = Map<String, Value>;
+pub(crate) type Variables = Map<String, Value>;
 
 /// The keys of a `json!` object.
-pub fn variables(object: Value) -> Variables {
+pub(crate) fn variables(object: Value) -> Variables {
     if let Value::Object(map) = object { map } else { Map::new() }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     Content,
     /// A command, or a skill's entry point: it also takes on what its partials declare.
     Action,
@@ -49,7 +47,7 @@ pub enum Role {
     Policy,
 }
 
-pub struct Page<'a> {
+pub(crate) struct Page<'a> {
     /// From the docroot, with any template suffix.
     pub path: &'a str,
     pub document: &'a Document,
@@ -59,7 +57,7 @@ pub struct Page<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Rendered {
+pub(crate) struct Rendered {
     pub text: String,
     pub declared: Declared,
     pub cache: Option<CachePolicy>,
@@ -69,14 +67,14 @@ pub struct Rendered {
 }
 
 /// A file that `includes` names.
-pub struct Include {
+pub(crate) struct Include {
     pub name: String,
     pub path: Arc<str>,
     pub document: Arc<Document>,
 }
 
 /// The partial's name and its file, for one entry of `includes`.
-pub fn find_include(library: &Library, base: &str, entry: &str) -> Result<(String, Entry), Problem> {
+pub(crate) fn find_include(library: &Library, base: &str, entry: &str) -> Result<(String, Entry), Problem> {
     let (folder, file) = entry.rsplit_once('/').unwrap_or(("", entry));
     let name = file.split('.').next().unwrap_or_default();
     let name = name.strip_prefix('_').unwrap_or(name);
@@ -87,7 +85,7 @@ pub fn find_include(library: &Library, base: &str, entry: &str) -> Result<(Strin
 }
 
 /// The page's partials that can be read. The others are noted.
-pub fn includes(scene: &Scene<'_>, page: &Page<'_>) -> Result<Vec<Include>, Problem> {
+pub(crate) fn includes(scene: &Scene<'_>, page: &Page<'_>) -> Result<Vec<Include>, Problem> {
     let entries = page.document.list("includes");
     if entries.len() + page.document.list("policies").len() > MAX_INCLUDES {
         return Err(Problem::new(
@@ -109,7 +107,7 @@ fn broken(path: &str, error: &TemplateError) -> Problem {
 }
 
 /// Renders a front matter value. It sees the call's variables, but not the file's own keys.
-pub fn render_text(scene: &Scene<'_>, path: &str, text: &str, call: &Variables) -> Result<String, Problem> {
+pub(crate) fn render_text(scene: &Scene<'_>, path: &str, text: &str, call: &Variables) -> Result<String, Problem> {
     if !text.contains("{{") {
         return Ok(text.into());
     }
@@ -154,7 +152,7 @@ pub(crate) fn in_scene_of<T>(scene: &Scene<'_>, page: &Page<'_>, work: impl FnOn
 }
 
 /// `None` if the project's flags hide the page.
-pub fn render(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Option<Rendered>, Problem> {
+pub(crate) fn render(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<Option<Rendered>, Problem> {
     in_scene_of(scene, page, |scene| render_page(scene, page, call))
 }
 
@@ -319,7 +317,7 @@ pub(crate) fn note_rivals<'a>(scene: &Scene<'_>, policies: impl Iterator<Item = 
 }
 
 /// Renders a file that stands on its own, outside any category.
-pub fn render_entry(
+pub(crate) fn render_entry(
     scene: &Scene<'_>,
     entry: &Entry,
     role: Role,
@@ -331,7 +329,12 @@ pub fn render_entry(
 
 /// Renders one of the server's own templates, named without a suffix. `None` if it is missing or
 /// hidden.
-pub fn render_named(scene: &Scene<'_>, name: &str, role: Role, call: &Variables) -> Result<Option<Rendered>, Problem> {
+pub(crate) fn render_named(
+    scene: &Scene<'_>,
+    name: &str,
+    role: Role,
+    call: &Variables,
+) -> Result<Option<Rendered>, Problem> {
     match scene.library.find(name, PARTIAL_ENDINGS)? {
         Some(entry) => render_entry(scene, &entry, role, call),
         None => Ok(None),
@@ -339,6 +342,6 @@ pub fn render_named(scene: &Scene<'_>, name: &str, role: Role, call: &Variables)
 }
 
 /// The file at `path` as it is, or with a template suffix.
-pub fn find_served(library: &Library, path: &str) -> Result<Option<Entry>, Problem> {
+pub(crate) fn find_served(library: &Library, path: &str) -> Result<Option<Entry>, Problem> {
     library.find(path, [""].into_iter().chain(TEMPLATE_SUFFIXES))
 }

@@ -10,12 +10,14 @@ use crate::store::StoreError;
 use crate::store::config::Config;
 use crate::store::documents::{DocumentStore, Listing};
 use crate::store::flags::Flags;
-use crate::store::project::Project;
+use crate::store::project::ProjectEntry;
 
 /// Who is reading, and what they have told the server.
-pub trait Reader {
-    /// The client's name and version.
-    fn client(&self) -> (&str, &str);
+pub(crate) trait Reader {
+    /// The client, as the variable `agent` describes it.
+    fn agent(&self) -> Value;
+    /// Where that client keeps exports, unless a flag says otherwise.
+    fn export_folder(&self) -> &'static str;
     fn protocol(&self) -> &'static str;
     fn root(&self) -> Option<&str>;
     fn prompt_name(&self) -> &str;
@@ -28,24 +30,24 @@ pub trait Reader {
 
 /// What a result must say besides its value: all that was cut, skipped or left out. [HOST-5]
 #[derive(Default)]
-pub struct Notes(RefCell<Vec<String>>);
+pub(crate) struct Notes(RefCell<Vec<String>>);
 
 impl Notes {
     const SHOWN: usize = 50;
 
-    pub fn add(&self, note: impl Into<String>) {
+    pub(crate) fn add(&self, note: impl Into<String>) {
         let (note, mut notes) = (note.into(), self.0.borrow_mut());
         if !notes.iter().take(Self::SHOWN).any(|earlier| *earlier == note) {
             notes.push(note);
         }
     }
 
-    pub fn left_out(&self, what: impl std::fmt::Display) {
+    pub(crate) fn left_out(&self, what: impl std::fmt::Display) {
         let note = format!("Left out {what}");
         self.add(if note.ends_with('?') { note } else { note + "." });
     }
 
-    pub fn take(&self) -> Vec<String> {
+    pub(crate) fn take(&self) -> Vec<String> {
         let mut notes = self.0.take();
         let more = notes.len().saturating_sub(Self::SHOWN);
         notes.truncate(Self::SHOWN);
@@ -54,10 +56,10 @@ impl Notes {
     }
 }
 
-pub struct Scene<'a> {
+pub(crate) struct Scene<'a> {
     pub library: &'a Library,
     pub config: &'a Config,
-    pub project: Option<&'a Project>,
+    pub project: Option<&'a ProjectEntry>,
     pub documents: &'a dyn DocumentStore,
     /// Whose stored documents are seen. The first to have a name hides the others'.
     pub owners: &'a [String],
@@ -69,7 +71,7 @@ pub struct Scene<'a> {
     pub computed: Computed,
 }
 
-pub struct Computed(pub(crate) [OnceCell<Value>; NAMES.len()]);
+pub(crate) struct Computed(pub(crate) [OnceCell<Value>; NAMES.len()]);
 
 impl Default for Computed {
     fn default() -> Self {
@@ -78,11 +80,11 @@ impl Default for Computed {
 }
 
 impl Scene<'_> {
-    pub fn stored(&self, category: &str) -> Result<Listing, StoreError> {
+    pub(crate) fn stored(&self, category: &str) -> Result<Listing, StoreError> {
         self.documents.list(self.owners, category)
     }
 
-    pub fn flags(&self) -> &Flags {
+    pub(crate) fn flags(&self) -> &Flags {
         self.project.map_or(&self.config.global_flags, |project| &project.flags)
     }
 }

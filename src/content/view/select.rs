@@ -6,27 +6,24 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::format::{self, Part};
-use super::render::note_rivals;
-use super::render::{Page, Rendered, Role, Variables, render};
+use super::render::{Page, Rendered, Role, Variables, note_rivals, render};
 use super::scene::Scene;
 use crate::content::error::ContentError;
 use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
-use crate::content::source::expression::Search;
-use crate::content::source::expression::check_pattern;
-use crate::content::source::expression::resolve_marking;
+use crate::content::source::expression::{Search, check_pattern, resolve_marking};
 use crate::content::source::instruction::{self, Declared, Disposition};
 use crate::content::source::matching::{Matcher, Underscores, search};
-use crate::store::project::{Category, Project};
+use crate::store::project::{Category, ProjectEntry};
 use crate::text::paths::{join, normalise};
 use crate::text::problem::{Problem, ProblemKind};
 
 const DEFAULT_DOCUMENT_LIMIT: usize = 100;
 /// Whatever `max-content-limit` allows: a reply is held in memory several times over.
-pub const MAX_RESULT_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_RESULT_BYTES: u64 = 64 << 20;
 
 /// A file or stored document that a search found.
-pub struct Selected<'a> {
+pub(crate) struct Selected<'a> {
     pub category: &'a Category,
     /// From the category's folder, with any template suffix.
     pub file: String,
@@ -36,13 +33,13 @@ pub struct Selected<'a> {
 }
 
 impl Selected<'_> {
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         without_template_suffix(&self.file)
     }
 }
 
 #[derive(Default)]
-pub struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     pub documents: Vec<Selected<'a>>,
     pub problems: Vec<Problem>,
     /// The names of matches past the limit, which were not read.
@@ -50,7 +47,7 @@ pub struct Selection<'a> {
 }
 
 /// Reads what the searches find: each once, grouped by category, and at most `limit`.
-pub fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> Selection<'a> {
+pub(crate) fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usize) -> Selection<'a> {
     select_each(scene, &Vec::from_iter(searches.iter().map(|search| (search, false))), limit).0
 }
 
@@ -137,13 +134,13 @@ impl<'a> Picker<'a> {
     }
 }
 
-pub fn is_served(name: &str) -> bool {
+pub(crate) fn is_served(name: &str) -> bool {
     !name.split('/').any(|part| part.starts_with('_'))
 }
 
 /// What content, a command or a skill comes to.
 #[derive(Clone, Debug, Default)]
-pub struct Content {
+pub(crate) struct Content {
     pub text: String,
     pub disposition: Option<Disposition>,
     pub instruction: Option<String>,
@@ -155,7 +152,7 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn of(rendered: Rendered, default: Disposition) -> Self {
+    pub(crate) fn of(rendered: Rendered, default: Disposition) -> Self {
         let instruction = instruction::merge(&rendered.instructions);
         Self {
             text: rendered.text,
@@ -167,7 +164,7 @@ impl Content {
     }
 }
 
-pub fn render_selected(
+pub(crate) fn render_selected(
     scene: &Scene<'_>,
     selected: &Selected<'_>,
     call: &mut Variables,
@@ -194,7 +191,7 @@ pub fn render_selected(
 
 /// A document's name may hold the signs of an expression. If one has exactly this name, it is meant: this
 /// gives its category, and a pattern for it alone.
-fn exact_name<'a>(scene: &Scene<'_>, project: &'a Project, expression: &str) -> Option<(&'a Category, String)> {
+fn exact_name<'a>(scene: &Scene<'_>, project: &'a ProjectEntry, expression: &str) -> Option<(&'a Category, String)> {
     let has_signs = |name: &str| name.contains([',', '+', '[']) || name.trim() != name;
     let (category, name) =
         expression.split_once('/').filter(|(_, name)| has_signs(name) && check_pattern(name).is_ok())?;
@@ -204,9 +201,9 @@ fn exact_name<'a>(scene: &Scene<'_>, project: &'a Project, expression: &str) -> 
 }
 
 /// `None` if nothing matches. One bad document never fails the others. [HOST-5]
-pub fn content(
+pub(crate) fn content(
     scene: &Scene<'_>,
-    project: &Project,
+    project: &ProjectEntry,
     expression: &str,
     with_fingerprint: bool,
 ) -> Result<Option<Content>, ContentError> {

@@ -11,22 +11,20 @@ use serde_json::{Value, json};
 
 use super::limits::{Allowances, MAX_STREAMS};
 use super::oauth::Issuer;
-use super::verdict::Refused;
-use crate::guide::Tenant;
+use super::verdict::{Refused, role};
 use crate::machine::access::{Principal, Role};
 use crate::mcp::Pass;
 use crate::os::{self, Stamp};
+use crate::project::tenant::Tenant;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::text::yaml;
-
-use super::verdict::role;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// An editor may leave the file empty or missing for a moment while it saves.
 const SAVING: Duration = Duration::from_secs(2);
 
 /// Opens a tenant's stores, given its name and its own docroot.
-pub type OpenTenant = Box<dyn Fn(&str, Option<PathBuf>) -> Tenant + Send + Sync>;
+pub(crate) type OpenTenant = Box<dyn Fn(&str, Option<PathBuf>) -> Tenant + Send + Sync>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

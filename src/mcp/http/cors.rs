@@ -12,7 +12,7 @@ fn parts(origin: &str) -> (String, Option<&str>) {
 }
 
 /// The request's origin, if it is allowed. As for rmcp, an entry without a port allows any.
-pub fn allowed(allowed: &[String], headers: &HeaderMap) -> Option<HeaderValue> {
+pub(crate) fn allowed(allowed: &[String], headers: &HeaderMap) -> Option<HeaderValue> {
     let origin = headers.get(header::ORIGIN)?;
     let (start, port) = parts(origin.to_str().ok()?);
     let port = port.unwrap_or(if start.starts_with("https:") { "443" } else { "80" });
@@ -23,7 +23,7 @@ pub fn allowed(allowed: &[String], headers: &HeaderMap) -> Option<HeaderValue> {
 }
 
 /// A preflight has no credentials, so it is answered before they are asked for.
-pub fn preflight(method: &Method, headers: &HeaderMap) -> Option<Response> {
+pub(crate) fn preflight(method: &Method, headers: &HeaderMap) -> Option<Response> {
     headers.get(header::ACCESS_CONTROL_REQUEST_METHOD).filter(|_| method == Method::OPTIONS)?;
     let fixed = [(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE"), (header::ACCESS_CONTROL_MAX_AGE, "600")];
     let mut response = (StatusCode::NO_CONTENT, fixed).into_response();
@@ -32,7 +32,7 @@ pub fn preflight(method: &Method, headers: &HeaderMap) -> Option<Response> {
     Some(response)
 }
 
-pub fn grant(origin: HeaderValue, headers: &mut HeaderMap) {
+pub(crate) fn grant(origin: HeaderValue, headers: &mut HeaderMap) {
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     headers.insert(
         header::ACCESS_CONTROL_EXPOSE_HEADERS,

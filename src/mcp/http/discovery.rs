@@ -8,11 +8,11 @@ use super::options::{METADATA_PATH, Options};
 use super::refusal::TurnedAway;
 use super::verdict::Refused;
 
-pub struct Discovery(Value);
+pub(crate) struct Discovery(Value);
 
 impl Discovery {
     /// `None` with static tokens alone: there is no authorization server to name, and MCP requires one.
-    pub fn of(options: &Options, scheme: &str, headers: &HeaderMap) -> Option<Self> {
+    pub(crate) fn of(options: &Options, scheme: &str, headers: &HeaderMap) -> Option<Self> {
         let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         // A client that lies here misleads only itself.
         let says = |name: &str, word: &str| {
@@ -34,7 +34,7 @@ impl Discovery {
     }
 
     /// The metadata, if that is what the path asks for.
-    pub fn at(&self, path: &str, endpoint: &str) -> Option<String> {
+    pub(crate) fn at(&self, path: &str, endpoint: &str) -> Option<String> {
         ["", endpoint, self.resource().1]
             .contains(&path.strip_prefix(METADATA_PATH)?.trim_end_matches('/'))
             .then(|| self.0.to_string())
@@ -42,7 +42,7 @@ impl Discovery {
 }
 
 /// `None` for a request that has no token.
-pub fn challenge(discovery: Option<Discovery>, endpoint: &str, refused: Option<Refused>) -> TurnedAway {
+pub(crate) fn challenge(discovery: Option<Discovery>, endpoint: &str, refused: Option<Refused>) -> TurnedAway {
     const SEND: &str = "Send a valid token in the header `Authorization: Bearer TOKEN`.";
     let (refusal, error) = match refused {
         Some(Refused::NoKeys) => {

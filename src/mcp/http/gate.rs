@@ -20,17 +20,16 @@ use super::handshakes::{self, SESSION_HEADER};
 use super::limits::Limits;
 use super::options::{Options, SLOW_CLIENT};
 use super::refusal::TurnedAway;
-
 use super::verdict::Refused;
 use crate::mcp::audit::{AuditEntry, Metrics, Ticket};
 use crate::mcp::connection::Handler;
 use crate::mcp::subscriptions::{Admitted, Versions};
 use crate::mcp::{METHODS, Pass, Service, skills};
 
-pub const MAX_BODY_BYTES: usize = 4 << 20;
+pub(crate) const MAX_BODY_BYTES: usize = 4 << 20;
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
-pub struct Gate {
+pub(crate) struct Gate {
     pub service: Arc<Service>,
     pub options: Options,
     pub scheme: &'static str,
@@ -59,7 +58,7 @@ struct PeekedParams {
 }
 
 impl Gate {
-    pub fn new(service: Arc<Service>, options: Options, address: SocketAddr, scheme: &'static str) -> Self {
+    pub(crate) fn new(service: Arc<Service>, options: Options, address: SocketAddr, scheme: &'static str) -> Self {
         let own_origins = LOOPBACK_HOSTS.map(|host| format!("{scheme}://{host}:{}", address.port()));
         let mut config = StreamableHttpServerConfig::default()
             .with_json_response(true)
@@ -103,7 +102,7 @@ impl Gate {
         }
     }
 
-    pub async fn serve(&self, request: Request) -> Response {
+    pub(crate) async fn serve(&self, request: Request) -> Response {
         let entry = Arc::new(AuditEntry::new(self.metrics.clone(), self.options.auth.is_some()));
         match self.admit(request, &entry).await {
             Ok(response) => {
@@ -223,7 +222,8 @@ impl Gate {
         let settings = &self.service.guide.settings;
         let is_known = |name: &&str| {
             *name == settings.prompt_name
-                || crate::guide::tools::all().any(|tool| name.strip_prefix(&settings.tool_prefix) == Some(tool.name))
+                || crate::tools::catalogue::all()
+                    .any(|tool| name.strip_prefix(&settings.tool_prefix) == Some(tool.name))
         };
         let first_word = params.uri.as_str().and_then(|uri| uri.strip_prefix("guide://")?.split(['/', '?']).next());
         let first_word = first_word.filter(|word| {

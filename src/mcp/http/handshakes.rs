@@ -17,21 +17,21 @@ use crate::machine::ConnectionId;
 use crate::machine::access::Principal;
 use crate::os;
 use crate::root::{sha256_hex, sha256_u64};
-use crate::runtime::replicated::now;
-use crate::runtime::replicated::touch_period;
+use crate::session::replicated::touch_period;
+use crate::session::rows::now;
 use crate::store::StoreError;
 use crate::store::postgres::{CLOSED, Database};
 
-pub const SESSION_HEADER: &str = "mcp-session-id";
+pub(crate) const SESSION_HEADER: &str = "mcp-session-id";
 
 /// The same on every replica, and never `ConnectionId::PWD`.
-pub fn connection(session: &[u8]) -> ConnectionId {
+pub(crate) fn connection(session: &[u8]) -> ConnectionId {
     ConnectionId(sha256_u64(session).max(1))
 }
 
 /// rmcp takes a session id from anyone who knows it. So the id that a client gets ends in a tag
 /// that only fits that caller, and without the tag it names no session. [TEAM-2]
-pub struct Signer<'a> {
+pub(crate) struct Signer<'a> {
     pub key: &'a str,
     pub principal: Arc<Principal>,
 }
@@ -43,12 +43,12 @@ impl Signer<'_> {
             .encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.key.as_bytes()), message.as_bytes()))
     }
 
-    pub fn sign(&self, headers: &mut HeaderMap) {
+    pub(crate) fn sign(&self, headers: &mut HeaderMap) {
         replace(headers, |id| format!("{id}.{}", self.tag(id)));
     }
 
     /// A foreign id becomes an unknown one, so that rmcp answers both alike. [TEAM-3]
-    pub fn check(&self, headers: &mut HeaderMap) {
+    pub(crate) fn check(&self, headers: &mut HeaderMap) {
         let fits =
             |(id, given): &(&str, &str)| verify_slices_are_equal(self.tag(id).as_bytes(), given.as_bytes()).is_ok();
         replace(headers, |given| given.split_once('.').filter(fits).map_or("unknown", |(id, _)| id).into());
@@ -56,17 +56,17 @@ impl Signer<'_> {
 }
 
 /// Writes down that a connection is in use, now and then, so that it is not forgotten.
-pub struct Uses {
+pub(crate) struct Uses {
     period: Duration,
     written: Mutex<HashMap<ConnectionId, Instant>>,
 }
 
 impl Uses {
-    pub fn new(idle_timeout: Duration) -> Self {
+    pub(crate) fn new(idle_timeout: Duration) -> Self {
         Self { period: Duration::from_millis(touch_period(idle_timeout.as_millis() as u64)), written: Mutex::default() }
     }
 
-    pub fn note(&self, database: &Arc<Database>, id: &[u8]) {
+    pub(crate) fn note(&self, database: &Arc<Database>, id: &[u8]) {
         let mut written = os::lock(&self.written);
         if written.get(&connection(id)).is_none_or(|at| at.elapsed() >= self.period) {
             written.insert(connection(id), Instant::now());
@@ -75,7 +75,7 @@ impl Uses {
         }
     }
 
-    pub fn tidy(&self) {
+    pub(crate) fn tidy(&self) {
         os::lock(&self.written).retain(|_, at| at.elapsed() < self.period);
     }
 }
@@ -91,7 +91,7 @@ fn replace(headers: &mut HeaderMap, change: impl FnOnce(&str) -> String) {
 }
 
 /// Ends this replica's copy of each session that a client has ended on another. [ERA-3]
-pub async fn close_when_told(mut changes: broadcast::Receiver<String>, sessions: Arc<LocalSessionManager>) {
+pub(crate) async fn close_when_told(mut changes: broadcast::Receiver<String>, sessions: Arc<LocalSessionManager>) {
     loop {
         match changes.recv().await {
             Ok(change) => {
@@ -109,7 +109,7 @@ pub async fn close_when_told(mut changes: broadcast::Receiver<String>, sessions:
     }
 }
 
-pub struct Store(pub Arc<Database>);
+pub(crate) struct Store(pub Arc<Database>);
 
 impl Store {
     async fn run<T: Send + 'static>(

@@ -17,7 +17,7 @@ use crate::mcp::METHODS;
 use crate::os;
 use crate::store::config::Config;
 
-pub const MAX_STREAMS: usize = 256;
+pub(crate) const MAX_STREAMS: usize = 256;
 const MAX_HANDSHAKE_CONNECTIONS: usize = 2_000;
 /// A rate is an average over this many seconds, so a burst can use all of them at once.
 const WINDOW_SECONDS: u32 = 15;
@@ -45,10 +45,10 @@ impl Rates {
 
 /// A number of permits for each caller.
 #[derive(Default)]
-pub struct Allowances(Mutex<HashMap<Arc<Principal>, Arc<Semaphore>>>);
+pub(crate) struct Allowances(Mutex<HashMap<Arc<Principal>, Arc<Semaphore>>>);
 
 impl Allowances {
-    pub fn of(&self, caller: &Arc<Principal>, permits: usize) -> Arc<Semaphore> {
+    pub(crate) fn of(&self, caller: &Arc<Principal>, permits: usize) -> Arc<Semaphore> {
         let mut all = os::lock(&self.0);
         if all.len() >= PRUNE_AT {
             all.retain(|_, allowance| Arc::strong_count(allowance) > 1);
@@ -57,7 +57,7 @@ impl Allowances {
     }
 }
 
-pub fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, TurnedAway> {
+pub(crate) fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, TurnedAway> {
     let refusal = |_| {
         TurnedAway::new(
             "too_many_open",
@@ -71,7 +71,7 @@ pub fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePerm
 
 type Key = (Arc<Principal>, Option<IpAddr>, &'static str);
 
-pub struct Limits {
+pub(crate) struct Limits {
     calls: DefaultKeyedRateLimiter<Key>,
     others: DefaultKeyedRateLimiter<Key>,
     service: DefaultDirectRateLimiter,
@@ -85,7 +85,7 @@ fn quota(rate: u64) -> Quota {
 }
 
 impl Limits {
-    pub fn new(rates: Rates) -> Self {
+    pub(crate) fn new(rates: Rates) -> Self {
         let (calls, others) = (
             RateLimiter::keyed(quota(rates.per_caller)),
             RateLimiter::keyed(quota(rates.per_caller.saturating_mul(LISTS_PER_CALL))),
@@ -99,7 +99,7 @@ impl Limits {
         }
     }
 
-    pub fn check_stranger(&self, address: Option<IpAddr>) -> Result<(), TurnedAway> {
+    pub(crate) fn check_stranger(&self, address: Option<IpAddr>) -> Result<(), TurnedAway> {
         let text = "Too many requests without a valid token have come from this address; try again.";
         let refusal =
             |_| TurnedAway::new("rate_limited", StatusCode::TOO_MANY_REQUESTS, text).with(header::RETRY_AFTER, "1");
@@ -107,7 +107,7 @@ impl Limits {
     }
 
     /// The caller's own limit comes first, so that one caller can't use up the service's.
-    pub fn check_rate(
+    pub(crate) fn check_rate(
         &self,
         caller: &Arc<Principal>,
         address: Option<IpAddr>,
@@ -135,13 +135,13 @@ impl Limits {
     }
 
     /// Forgets the rates of callers who are at rest.
-    pub fn tidy(&self) {
+    pub(crate) fn tidy(&self) {
         self.calls.retain_recent();
         self.others.retain_recent();
         self.strangers.retain_recent();
     }
 
-    pub fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, TurnedAway> {
+    pub(crate) fn take_seat(&self, caller: &Arc<Principal>) -> Result<OwnedSemaphorePermit, TurnedAway> {
         take(&self.seats.of(caller, MAX_HANDSHAKE_CONNECTIONS), "open connections")
     }
 }

@@ -30,7 +30,7 @@ const CLOCK_SKEW_SECONDS: u64 = 5;
 
 #[derive(Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct IssuerSettings {
+pub(crate) struct IssuerSettings {
     pub issuer: String,
     pub audience: String,
     /// Without it, the issuer's own metadata names it.
@@ -44,13 +44,13 @@ pub struct IssuerSettings {
 }
 
 impl IssuerSettings {
-    pub fn public_url(&self) -> Option<&str> {
+    pub(crate) fn public_url(&self) -> Option<&str> {
         let is_url = |text: &&str| text.starts_with("https://") || text.starts_with("http://");
         self.resource.as_deref().or(Some(self.audience.as_str()).filter(is_url))
     }
 
     /// Roles are scopes only if they come in that claim. An issuer refuses a scope that it does not know.
-    pub fn scopes(&self) -> Vec<String> {
+    pub(crate) fn scopes(&self) -> Vec<String> {
         let are_roles = matches!(self.role_claim.as_deref(), Some("scope" | "scp"));
         self.scopes
             .clone()
@@ -83,7 +83,7 @@ fn reason(error: &jsonwebtoken::errors::Error) -> &'static str {
     }
 }
 
-pub struct Issuer {
+pub(crate) struct Issuer {
     pub settings: IssuerSettings,
     keys: Mutex<Option<Arc<Vec<Jwk>>>>,
     /// Held during a fetch, so that there is one at a time.
@@ -120,7 +120,7 @@ fn fetch(url: &str) -> Result<Value, String> {
 }
 
 impl Issuer {
-    pub fn new(settings: IssuerSettings) -> Result<Self, String> {
+    pub(crate) fn new(settings: IssuerSettings) -> Result<Self, String> {
         check_url(settings.jwks_uri.as_ref().unwrap_or(&settings.issuer))?;
         settings.resource.iter().try_for_each(|url| check_url(url))?;
         if settings
@@ -198,7 +198,7 @@ impl Issuer {
     }
 
     /// Checks signature, issuer, audience and expiry.
-    pub fn verify(&self, token: &str) -> Result<(Principal, Role), Refused> {
+    pub(crate) fn verify(&self, token: &str) -> Result<(Principal, Role), Refused> {
         let header = jsonwebtoken::decode_header(token)
             .map_err(|_| Refused::Invalid("the token is not listed, and is not a JWT"))?;
         // A published key is no secret, so it can't stand behind an HMAC.

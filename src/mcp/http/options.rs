@@ -8,9 +8,9 @@ use super::auth::Auth;
 use super::limits::Rates;
 
 /// For the TLS handshake, the first request's headers, and any request's body.
-pub const SLOW_CLIENT: Duration = Duration::from_secs(10);
+pub(crate) const SLOW_CLIENT: Duration = Duration::from_secs(10);
 
-pub const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 pub struct Options {
     /// Ends in `/mcp`. [MCP-4]

@@ -11,7 +11,7 @@ pub(crate) enum Refused {
     NoKeys,
 }
 
-pub fn role(word: &str) -> Option<Role> {
+pub(crate) fn role(word: &str) -> Option<Role> {
     match word {
         "reader" => Some(Role::Reader),
         "editor" => Some(Role::Editor),

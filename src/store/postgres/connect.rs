@@ -17,7 +17,7 @@ use crate::os;
 const POOL_SIZE: usize = 16;
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
-pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
+pub(crate) fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
     let Parameters { driver: mut settings, root_certificates, certificate, key } =
         Parameters::read(url, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))?;
     settings.connect_timeout(PATIENCE).application_name("mcp-guide");
@@ -49,13 +49,13 @@ pub fn settings(url: &str) -> Result<(Config, MakeRustlsConnect), String> {
     Ok((settings, MakeRustlsConnect::new(tls)))
 }
 
-pub fn pool(settings: Config, tls: MakeRustlsConnect) -> Result<Pool, String> {
+pub(crate) fn pool(settings: Config, tls: MakeRustlsConnect) -> Result<Pool, String> {
     let builder = Pool::builder(Manager::new(settings, tls)).max_size(POOL_SIZE).runtime(Runtime::Tokio1);
     builder.wait_timeout(Some(PATIENCE)).create_timeout(Some(PATIENCE)).build().map_err(|error| error.to_string())
 }
 
 /// Passes on each NOTIFY, and connects again whenever the connection is lost.
-pub async fn listen(settings: Config, tls: MakeRustlsConnect, changes: broadcast::Sender<String>) {
+pub(crate) async fn listen(settings: Config, tls: MakeRustlsConnect, changes: broadcast::Sender<String>) {
     loop {
         if let Ok((client, mut connection)) = settings.connect(tls.clone()).await {
             let mut messages = futures_util::stream::poll_fn(move |context| connection.poll_message(context));
@@ -74,4 +74,4 @@ pub async fn listen(settings: Config, tls: MakeRustlsConnect, changes: broadcast
 }
 
 /// For a connection, and for each statement. [TEAM-8]
-pub const PATIENCE: Duration = Duration::from_secs(3);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(3);

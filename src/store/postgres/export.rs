@@ -17,7 +17,7 @@ struct Rows {
 }
 
 /// It is the backup that is made before an upgrade, so it must not be that upgrade. [TEAM-14]
-pub async fn export(url: &str, tenant: &str) -> Result<(Config, Vec<Stored>), String> {
+pub(crate) async fn export(url: &str, tenant: &str) -> Result<(Config, Vec<Stored>), String> {
     let (settings, tls) = connect::settings(url)?;
     let client = connect::pool(settings, tls)?.get().await.map_err(|error| unusable(&error))?;
     let rows = read(&client, tenant).await.map_err(|error| unusable(&error))?.ok_or(schema::TOO_NEW)?;

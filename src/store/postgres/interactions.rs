@@ -7,7 +7,7 @@ use crate::machine::access::Principal;
 use crate::store::StoreError;
 
 #[derive(Clone, Debug, Default)]
-pub struct Record {
+pub(crate) struct Record {
     pub handle: u64,
     /// 0 for a row that is not stored yet.
     pub version: i64,
@@ -19,7 +19,7 @@ pub struct Record {
 }
 
 #[derive(Clone, Copy)]
-pub enum By<'a> {
+pub(crate) enum By<'a> {
     IdHash(&'a str),
     Connection(u64),
     Handle(u64),
@@ -58,7 +58,7 @@ fn record(row: &Row) -> Option<Record> {
 
 impl Database {
     /// The row, and in the same round trip the revision of that tenant's data.
-    pub fn find_interaction(&self, by: By<'_>, tenant: &str) -> Result<(Option<Record>, u64), StoreError> {
+    pub(crate) fn find_interaction(&self, by: By<'_>, tenant: &str) -> Result<(Option<Record>, u64), StoreError> {
         // One statement for each column, since a choice among them costs the planner more than the lookup.
         macro_rules! by {
             ($column:literal) => {
@@ -77,14 +77,6 @@ impl Database {
         };
         let rows = self.query(sql, &[key, text(tenant)])?;
         Ok(rows.first().map_or((None, 0), |row| (record(row), row.get::<_, i64>("revision").cast_unsigned())))
-    }
-
-    /// Stores the row if nobody has changed it since `version`, and tells whether it did.
-    pub fn swap_interaction(&self, new: &Record) -> Result<bool, StoreError> {
-        match new.version {
-            0 => Ok(self.insert_interaction(new, &|_| true)? == Inserted::Done),
-            _ => self.update_interaction(new, true),
-        }
     }
 
     /// One caller's inserts take turns, so that each counts those before it.
@@ -122,12 +114,12 @@ impl Database {
             .is_empty())
     }
 
-    pub fn delete_interaction(&self, old: &Record) -> Result<bool, StoreError> {
+    pub(crate) fn delete_interaction(&self, old: &Record) -> Result<bool, StoreError> {
         let sql = "DELETE FROM guide_interactions WHERE handle = $1 AND version = $2 RETURNING 1";
         Ok(!self.query(sql, &[signed(Some(old.handle)), number(old.version)])?.is_empty())
     }
 
-    pub fn due_interactions(&self, now: u64, limit: i64) -> Result<Vec<Record>, StoreError> {
+    pub(crate) fn due_interactions(&self, now: u64, limit: i64) -> Result<Vec<Record>, StoreError> {
         let rows = self.query(
             "SELECT * FROM guide_interactions WHERE due <= $1 ORDER BY due LIMIT $2",
             &[signed(Some(now)), number(limit)],
@@ -135,11 +127,17 @@ impl Database {
         Ok(rows.iter().filter_map(record).collect())
     }
 
-    pub fn count_interactions(&self, owner: &Principal) -> Result<usize, StoreError> {
+    pub(crate) fn count_interactions(&self, owner: &Principal) -> Result<usize, StoreError> {
         Ok(counted(&self.query(COUNT, &[text(&owner.tenant), text(&owner.name)])?))
     }
 
-    pub fn save_handshake(&self, id_hash: &str, connection: u64, greeting: &str, now: u64) -> Result<(), StoreError> {
+    pub(crate) fn save_handshake(
+        &self,
+        id_hash: &str,
+        connection: u64,
+        greeting: &str,
+        now: u64,
+    ) -> Result<(), StoreError> {
         let sql = "INSERT INTO guide_handshakes VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         self.query(sql, &[text(id_hash), signed(Some(connection)), text(greeting), signed(Some(now))]).map(drop)
     }
@@ -152,21 +150,21 @@ impl Database {
         .map(drop)
     }
 
-    pub fn find_handshake(&self, id_hash: &str) -> Result<Option<String>, StoreError> {
+    pub(crate) fn find_handshake(&self, id_hash: &str) -> Result<Option<String>, StoreError> {
         Ok(self
             .query("SELECT greeting FROM guide_handshakes WHERE id_hash = $1", &[text(id_hash)])?
             .first()
             .map(|row| row.get(0)))
     }
 
-    pub fn delete_handshake(&self, id_hash: &str) -> Result<(), StoreError> {
+    pub(crate) fn delete_handshake(&self, id_hash: &str) -> Result<(), StoreError> {
         let sql =
             "DELETE FROM guide_handshakes WHERE id_hash = $1 RETURNING pg_notify('guide_changes', $2 || $1)::text";
         self.query(sql, &[text(id_hash), text(super::CLOSED)]).map(drop)
     }
 
     /// Forgets connections that were last used before `before` and have no interaction.
-    pub fn forget_handshakes(&self, before: u64) -> Result<(), StoreError> {
+    pub(crate) fn forget_handshakes(&self, before: u64) -> Result<(), StoreError> {
         let sql = "DELETE FROM guide_handshakes h WHERE seen < $1 AND NOT EXISTS (SELECT FROM guide_interactions i WHERE i.connection = h.connection)";
         self.query(sql, &[signed(Some(before))]).map(drop)
     }

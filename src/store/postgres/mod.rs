@@ -1,12 +1,12 @@
 //! PostgreSQL, as the store that replicas share. All SQL of the product's own tables is in here.
 
-mod connect;
-mod export;
-pub mod interactions;
-mod parameters;
-mod projects;
-mod schema;
-mod tenant;
+pub(crate) mod connect;
+pub(crate) mod export;
+pub(crate) mod interactions;
+pub(crate) mod parameters;
+pub(crate) mod projects;
+pub(crate) mod schema;
+pub(crate) mod tenant;
 
 use std::error::Error;
 use std::sync::Arc;
@@ -20,22 +20,22 @@ use tokio_postgres::Row;
 use tokio_postgres::error::{DbError, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 
-use super::StoreError;
+use crate::store::StoreError;
 use connect::PATIENCE;
 
-pub use export::export;
-pub use tenant::TenantStore;
+pub(crate) use export::export;
+pub(crate) use tenant::TenantStore;
 
 /// When opening a database may change its tables.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Migration {
+pub(crate) enum Migration {
     Always,
     /// An earlier release may be using tables that exist, and could not start on newer ones.
     OnlyIfEmpty,
 }
 
 /// In `changes`, the start of a closed connection's hash. No tenant's name has it.
-pub const CLOSED: &str = "#";
+pub(crate) const CLOSED: &str = "#";
 
 /// The database must give up too, or a frozen replica would keep a tenant's row locked. It is said in each
 /// transaction, since a pooler shares connections and refuses start-up options; so is the isolation
@@ -45,7 +45,7 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_t
 const MAX_CONFLICTS: usize = 50;
 
 /// A statement's argument. Stating its type saves the round trip that would prepare the statement.
-pub enum Argument<'a> {
+pub(crate) enum Argument<'a> {
     Text(Option<&'a str>),
     Number(Option<i64>),
     Real(Option<f64>),
@@ -60,7 +60,7 @@ fn number(number: i64) -> Argument<'static> {
 }
 
 /// Its methods wait, so they are called from threads that may block.
-pub struct Database {
+pub(crate) struct Database {
     pool: Pool,
     runtime: Handle,
     round_trips: AtomicU64,
@@ -104,7 +104,7 @@ fn unusable(error: &(dyn Error + 'static)) -> String {
 }
 
 impl Database {
-    pub async fn open(url: &str, migration: Migration) -> Result<Arc<Self>, String> {
+    pub(crate) async fn open(url: &str, migration: Migration) -> Result<Arc<Self>, String> {
         let (settings, tls) = connect::settings(url)?;
         let pool = connect::pool(settings.clone(), tls.clone())?;
         let client = pool.get().await.map_err(|error| unusable(&error))?;
@@ -123,12 +123,12 @@ impl Database {
         Ok(Arc::new(Self { pool, runtime, round_trips, changes, sealing_key }))
     }
 
-    pub fn round_trips(&self) -> u64 {
+    pub(crate) fn round_trips(&self) -> u64 {
         self.round_trips.load(Ordering::Relaxed)
     }
 
     /// It needs no blocking thread, so a busy replica does not look like a dead one.
-    pub async fn is_ready(&self) -> bool {
+    pub(crate) async fn is_ready(&self) -> bool {
         let ask = async { self.pool.get().await.ok()?.simple_query("SELECT 1").await.ok() };
         tokio::time::timeout(PATIENCE, ask).await.is_ok_and(|answer| answer.is_some())
     }

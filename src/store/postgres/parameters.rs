@@ -20,7 +20,7 @@ const PROTECTION: [(&str, &str); 8] = [
 ];
 const USAGE: &str = "--store takes a URL like postgres://user:password@host/database?sslmode=require";
 
-pub struct Parameters {
+pub(crate) struct Parameters {
     pub driver: Config,
     /// `None` for the authorities that the system trusts.
     pub root_certificates: Option<String>,
@@ -98,7 +98,7 @@ fn stays_on_this_machine(driver: &Config) -> bool {
 }
 
 impl Parameters {
-    pub fn read(text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
+    pub(crate) fn read(text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
         let (url, pairs) = split(text.trim()).ok_or(USAGE)?;
         let (own, mut others): (Vec<_>, Vec<_>) =
             pairs.into_iter().partition(|(key, _)| PROTECTION.iter().any(|(name, _)| name == key));

@@ -17,7 +17,7 @@ const MAX_ENTRY_BYTES: usize = MAX_CONFIG_BYTES as usize / 8;
 
 /// The configuration at one revision. The other fields are the columns of `0002.sql`.
 #[derive(Clone, Default)]
-pub(super) struct Version {
+pub(crate) struct Version {
     pub revision: i64,
     pub config: Arc<Config>,
     /// The text alone.
@@ -39,7 +39,7 @@ impl Version {
     }
 
     /// The present version; `None` if it is this one. One statement, so that all of it is of one moment.
-    pub fn newer(&self, connection: &mut Connection<'_>, tenant: &str) -> Result<Option<Self>, StoreError> {
+    pub(super) fn newer(&self, connection: &mut Connection<'_>, tenant: &str) -> Result<Option<Self>, StoreError> {
         let sql = "SELECT revision, text_mark, saves, marks, CASE WHEN NOT is_same THEN config END,
                 (SELECT json_agg(json_build_array(key, entry, mark) ORDER BY position)::text FROM guide_projects
                  WHERE tenant = $1 AND save > CASE WHEN is_same THEN $4 ELSE -1 END)
@@ -83,7 +83,7 @@ impl Version {
     }
 
     /// The methods below run under the tenant's row lock, on its present version.
-    pub fn with_entries(
+    pub(super) fn with_entries(
         mut self,
         connection: &mut Connection<'_>,
         tenant: &str,
@@ -105,7 +105,7 @@ impl Version {
     }
 
     /// The text takes in every entry, so their rows go.
-    pub fn with_text(
+    pub(super) fn with_text(
         self,
         connection: &mut Connection<'_>,
         tenant: &str,
@@ -123,7 +123,7 @@ impl Version {
     }
 
     /// Gives it a new revision, and tells the other replicas.
-    pub fn announce(&mut self, connection: &mut Connection<'_>, tenant: &str) -> Result<(), StoreError> {
+    pub(super) fn announce(&mut self, connection: &mut Connection<'_>, tenant: &str) -> Result<(), StoreError> {
         let sql = "UPDATE guide_tenants SET revision = $2, text_mark = $3, saves = $4, marks = $5 WHERE name = $1
             RETURNING pg_notify('guide_changes', $1)::text";
         self.revision = os::random_number().cast_signed();

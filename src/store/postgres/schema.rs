@@ -5,11 +5,11 @@ use tokio_postgres::{Client, Error};
 
 /// Applied in order, each once. A released one is never changed.
 const MIGRATIONS: [&str; 3] = [include_str!("0001.sql"), include_str!("0002.sql"), include_str!("0003.sql")];
-pub(super) const VERSION: usize = MIGRATIONS.len();
-pub(super) const TOO_NEW: &str = "the database was migrated by a later mcp-guide; run that version";
+pub(crate) const VERSION: usize = MIGRATIONS.len();
+pub(crate) const TOO_NEW: &str = "the database was migrated by a later mcp-guide; run that version";
 
 /// No statement is prepared under a name, which a pooler in between might not follow.
-pub(super) async fn applied(client: &Client) -> Result<usize, Error> {
+pub(crate) async fn applied(client: &Client) -> Result<usize, Error> {
     if client.query_typed("SELECT WHERE to_regclass('guide_migrations') IS NOT NULL", &[]).await?.is_empty() {
         return Ok(0);
     }
@@ -17,7 +17,7 @@ pub(super) async fn applied(client: &Client) -> Result<usize, Error> {
 }
 
 /// Gives the sealing key, or `None` if the schema is newer than this build.
-pub(super) async fn migrate(client: &Client) -> Result<Option<String>, Error> {
+pub(crate) async fn migrate(client: &Client) -> Result<Option<String>, Error> {
     if applied(client).await? < MIGRATIONS.len() {
         // Replicas may start together.
         let start = "BEGIN ISOLATION LEVEL READ COMMITTED;

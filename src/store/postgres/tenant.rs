@@ -11,8 +11,7 @@ use super::projects::Version;
 use super::{Argument, Connection, Database, number, text};
 use crate::os::lock;
 use crate::store::config::Config;
-use crate::store::documents::ROW_BYTES;
-use crate::store::documents::{DocumentStore, Listing, Stored, Transaction, Work};
+use crate::store::documents::{DocumentStore, Listing, ROW_BYTES, Stored, Transaction, Work};
 use crate::store::{Change, ConfigStore, StoreError};
 
 const FIND: &str = "SELECT * FROM guide_documents
@@ -21,7 +20,7 @@ const FIND: &str = "SELECT * FROM guide_documents
     ORDER BY project, category, name";
 const ANY: Argument<'static> = Argument::Text(None);
 
-pub struct TenantStore {
+pub(crate) struct TenantStore {
     database: Arc<Database>,
     name: String,
     cache: Mutex<Cache>,
@@ -40,7 +39,7 @@ struct Cache {
     categories: HashMap<(String, String), Arc<[Stored]>>,
 }
 
-pub(super) fn stored(row: &Row) -> Stored {
+pub(crate) fn stored(row: &Row) -> Stored {
     Stored {
         project: row.get("project"),
         category: row.get("category"),
@@ -75,7 +74,7 @@ fn in_turn<T>(queue: &Mutex<Option<Instant>>, work: impl FnOnce() -> Result<T, S
 }
 
 impl TenantStore {
-    pub fn new(database: Arc<Database>, name: &str) -> Self {
+    pub(crate) fn new(database: Arc<Database>, name: &str) -> Self {
         let (cache, fetching, writing) = Default::default();
         Self { database, name: name.into(), cache, fetching, writing }
     }
@@ -131,7 +130,7 @@ impl TenantStore {
     }
 
     /// Fills a tenant that holds nothing yet, in one transaction.
-    pub fn import(&self, config: Arc<Config>, documents: &[Stored]) -> Result<(), StoreError> {
+    pub(crate) fn import(&self, config: Arc<Config>, documents: &[Stored]) -> Result<(), StoreError> {
         let imported = self.write(|writer, before| {
             if !before.config.text().is_empty()
                 || !writer.connection.query(FIND, &[text(&self.name), ANY, ANY, ANY])?.is_empty()

@@ -8,11 +8,11 @@ pub fn to_block(value: &Value) -> String {
 }
 
 /// `key: value` in block style, for a key at column `indent`.
-pub(super) fn entry(key: &str, value: &Value, indent: usize) -> String {
+pub(crate) fn entry(key: &str, value: &Value, indent: usize) -> String {
     format!("{}:{}", string(key), after_colon(value, indent))
 }
 
-pub(super) fn after_colon(value: &Value, indent: usize) -> String {
+pub(crate) fn after_colon(value: &Value, indent: usize) -> String {
     let margin = " ".repeat(indent);
     match value {
         Value::Object(map) if !map.is_empty() => {
@@ -26,12 +26,12 @@ pub(super) fn after_colon(value: &Value, indent: usize) -> String {
 }
 
 /// On one line, outside brackets.
-pub(super) fn inline(value: &Value) -> String {
+pub(crate) fn inline(value: &Value) -> String {
     value.as_str().map_or_else(|| flow(value), string)
 }
 
 /// On one line, in the form that JSON has too.
-pub(super) fn flow(value: &Value) -> String {
+pub(crate) fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => quoted(text),
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
@@ -48,7 +48,7 @@ pub(super) fn flow(value: &Value) -> String {
     }
 }
 
-pub(super) fn string(text: &str) -> String {
+pub(crate) fn string(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/' || c == '_')
         && !text.ends_with(' ')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./+,()".contains(c))
@@ -57,7 +57,7 @@ pub(super) fn string(text: &str) -> String {
 }
 
 /// ASCII only, so that the file reads the same in any locale.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for c in text.chars() {
         match c {

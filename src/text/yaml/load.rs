@@ -7,7 +7,7 @@ use std::ops::Range;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 use serde_json::{Map, Value};
 
-pub const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 /// How much aliases may add to a document: a byte of text counts 1, and a value 32.
 const MAX_ALIAS_WEIGHT: usize = 8 << 20;
 
@@ -272,7 +272,7 @@ fn merge(map: &mut Map<String, Value>, defaults: Value) {
 }
 
 /// The YAML 1.1 meaning of an unquoted scalar. Dates stay text.
-pub(super) fn resolve(text: &str) -> Value {
+pub(crate) fn resolve(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Value::Bool(true),

@@ -54,12 +54,6 @@ impl Server {
         Client::new(stream.try_clone().unwrap(), stream, true)
     }
 
-    /// Lets it end in order, where dropping it would kill it.
-    pub fn stop(mut self) {
-        assert!(Command::new("kill").arg(self.process.id().to_string()).status().unwrap().success());
-        self.process.wait().unwrap();
-    }
-
     fn proc(&self, file: &str) -> String {
         std::fs::read_to_string(format!("/proc/{}/{file}", self.process.id())).expect("Linux's /proc")
     }

@@ -66,7 +66,7 @@ fn every_tool_prompt_and_template_takes_what_it_took() {
 
 #[test]
 fn every_option_and_variable_is_still_there() {
-    let (released, now) = (recorded("surface.json")["options"].take(), mcp_guide::cli::Cli::command());
+    let (released, now) = (recorded("surface.json")["options"].take(), mcp_guide::for_checks::Cli::command());
     let now = options::options(&now, "");
     for (name, was) in released.as_object().unwrap() {
         let is = now.get(name).expect(name);

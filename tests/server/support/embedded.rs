@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
 use clap::Parser;
-use mcp_guide::cli::{Cli, service};
+use mcp_guide::for_checks::Machinery;
+use mcp_guide::for_checks::{Cli, service};
 use mcp_guide::machine::Transport;
-use mcp_guide::runtime::Machinery;
 use tokio::io::AsyncWrite;
 
 use super::*;
@@ -62,13 +62,13 @@ impl Embedded {
         std::thread::spawn(move || {
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
                 let (input, output) = tokio::net::UnixStream::from_std(theirs).unwrap().into_split();
-                mcp_guide::mcp::stdio::serve(service, Box::new(input), Box::new(Faulty(output, faults))).await
+                mcp_guide::for_checks::serve_stdio(service, Box::new(input), Box::new(Faulty(output, faults))).await
             })
         });
         (controls, Client::over(ours.try_clone().unwrap(), ours))
     }
 
-    pub fn into_service(self, sandbox: &Sandbox) -> Arc<mcp_guide::mcp::Service> {
+    pub fn into_service(self, sandbox: &Sandbox) -> Arc<mcp_guide::for_checks::Service> {
         let cli = Cli::parse_from(["mcp-guide", "-c", &sandbox.path("config")]);
         service(&cli, Transport::Stdio, Arc::new(self)).unwrap().0
     }

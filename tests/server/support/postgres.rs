@@ -105,7 +105,8 @@ impl Postgres {
     pub fn use_tls(&self, certificate: &str, key: &str) {
         for (name, pem) in [("server.crt", certificate), ("server.key", key)] {
             let path = self.folder.path().join("data").join(name);
-            std::io::Write::write_all(&mut mcp_guide::os::create_private(&path).unwrap(), pem.as_bytes()).unwrap();
+            std::io::Write::write_all(&mut mcp_guide::for_checks::create_private(&path).unwrap(), pem.as_bytes())
+                .unwrap();
             self.hand_over(&path);
         }
         self.sql("ALTER SYSTEM SET ssl = on");

@@ -119,7 +119,7 @@ impl Sandbox {
     }
 
     pub fn config(&self) -> Value {
-        mcp_guide::store::yaml::parse(&self.read("config/config.yaml")).unwrap().value
+        mcp_guide::for_checks::yaml::parse(&self.read("config/config.yaml")).unwrap().value
     }
 
     pub fn identity(root: &str) -> Identity {

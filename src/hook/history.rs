@@ -1,0 +1,66 @@
+//! Reads receipts back: those of a path, and a tally for each rule.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::receipts::{How, Occasion, Receipt, Receipts};
+use crate::repo::checkout::relative_to;
+use crate::text::paths::below;
+
+/// The receipts of the checkout that holds `place`, or with `is_narrow` only those at or below it; and the
+/// number of lines that could not be read.
+pub(crate) fn receipts_at(
+    config_folder: &Path,
+    place: &Path,
+    is_narrow: bool,
+    since: Option<Timestamp>,
+) -> (Vec<Receipt>, usize) {
+    let (mut found, mut unreadable, mut ways) = (Vec::new(), 0, BTreeMap::new());
+    for line in Receipts::in_config_folder(config_folder).read() {
+        let Some(receipt) = line else {
+            unreadable += 1;
+            continue;
+        };
+        let inside = ways.entry(receipt.root.clone()).or_insert_with(|| relative_to(Path::new(&receipt.root), place));
+        let is_here =
+            |inside: &String| !is_narrow || below(receipt.path.as_deref().unwrap_or_default(), inside).is_some();
+        let is_recent = since.is_none_or(|since| receipt.time.parse().is_ok_and(|time: Timestamp| time >= since));
+        if inside.as_ref().is_some_and(is_here) && is_recent {
+            found.push(receipt);
+        }
+    }
+    (found, unreadable)
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Tally {
+    pub rule: String,
+    /// A rule that came in parts counts once for each.
+    pub sent: usize,
+    pub bytes: usize,
+    pub assumed: usize,
+    pub writes: usize,
+    pub unbriefed: usize,
+}
+
+/// The heaviest first. The `known` rules are listed even if they never fired.
+pub(crate) fn tallies(known: Vec<String>, receipts: &[Receipt]) -> Vec<Tally> {
+    let mut tallies = BTreeMap::from_iter(known.into_iter().map(|rule| (rule, Tally::default())));
+    for (rule, receipt) in receipts.iter().filter_map(|receipt| Some((receipt.rule.clone()?, receipt))) {
+        let tally = tallies.entry(rule).or_default();
+        match (receipt.event, receipt.how) {
+            (Occasion::Delivery, Some(How::Host)) => tally.assumed += 1,
+            (Occasion::Delivery, _) => (tally.sent, tally.bytes) = (tally.sent + 1, tally.bytes + receipt.bytes),
+            (Occasion::Write, how) => {
+                tally.writes += 1;
+                tally.unbriefed += usize::from(how == Some(How::Unbriefed));
+            }
+        }
+    }
+    let mut tallies = Vec::from_iter(tallies.into_iter().map(|(rule, tally)| Tally { rule, ..tally }));
+    tallies.sort_by_key(|tally| std::cmp::Reverse((tally.bytes, tally.writes + tally.assumed)));
+    tallies
+}

@@ -1,0 +1,77 @@
+//! What was found, and where.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::finding::Finding;
+use crate::text::problem::{Problem, ProblemKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    /// Something is not served as it was written.
+    Error,
+    /// It is served, but probably not as it was meant.
+    Warning,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Diagnostic {
+    /// From the working folder, if it is below that.
+    pub file: String,
+    pub line: usize,
+    pub severity: Severity,
+    pub message: String,
+    pub fix: String,
+    #[serde(rename = "id")]
+    pub finding: Finding,
+    #[serde(skip)]
+    pub path: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Report(pub BTreeSet<Diagnostic>);
+
+impl Report {
+    pub(crate) fn add(
+        &mut self,
+        finding: Finding,
+        severity: Severity,
+        path: &Path,
+        line: usize,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        let here = std::env::current_dir().unwrap_or_default();
+        // On Windows a path that was joined from parts would show both kinds of slash.
+        let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let (message, fix) = (message.into(), fix.into());
+        self.0.insert(Diagnostic { file, line: line.max(1), severity, message, fix, finding, path: path.into() });
+    }
+
+    /// A reason ends in its fix, after a semicolon.
+    pub(crate) fn reason(&mut self, finding: Finding, severity: Severity, file: &Path, line: usize, reason: &str) {
+        self.problem(
+            finding,
+            severity,
+            file,
+            &Problem { line: Some(line), ..Problem::new(ProblemKind::Unreadable, "", reason) },
+        );
+    }
+
+    pub(crate) fn problem(&mut self, finding: Finding, severity: Severity, file: &Path, problem: &Problem) {
+        let usual = match problem.kind {
+            ProblemKind::Template => "correct the template or its front matter at that line",
+            ProblemKind::Outside => "copy that file inside, or remove the reference",
+            ProblemKind::Unreadable | ProblemKind::TooLarge => "correct the file, or remove it",
+        };
+        let (message, fix) = problem.reason.split_once("; ").unwrap_or((&problem.reason, usual));
+        self.add(finding, severity, file, problem.line.unwrap_or(1), message, fix);
+    }
+
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.0.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+}

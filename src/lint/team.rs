@@ -1,0 +1,138 @@
+//! `.mcp-guide/`: the project file, its packs and its documents; and what the file asks of this command.
+
+use std::collections::BTreeSet;
+
+use super::finding::Finding;
+use super::report::Report;
+use super::report::Severity::{Error, Warning};
+use crate::content::source::guests::is_reserved;
+use crate::project::open::Project;
+use crate::project::repository::Repository;
+use crate::project::team::file::ProjectFile;
+use crate::project::team::folder::{CONFIG, LOCK, PACKS, Team};
+use crate::project::weight::Weight;
+use crate::repo::checkout::relative_to;
+use crate::repo::walk::walk;
+use crate::rules::globs;
+use crate::rules::matcher::Matcher;
+use crate::text::paths::below;
+use crate::text::wording::{count, suggest};
+
+const MAX_HEAVIEST_NAMED: usize = 3;
+
+pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
+    let (root, file) = (repository.root().to_owned(), team.tree.top.join(team.path(CONFIG)));
+    team.problems.iter().for_each(|it| report.problem(Finding::BadProjectFile, Error, &root.join(&it.path), it));
+    team.drift().iter().for_each(|it| report.problem(Finding::PackDrift, Error, &root.join(&it.path), it));
+    for (id, _) in team.file.ignore.iter().filter(|(id, _)| Finding::ALL.iter().all(|known| known.id() != id)) {
+        let fix = format!("correct or remove it.{}", suggest(id, Finding::ALL.iter().map(|known| known.id())));
+        report.add(
+            Finding::BadProjectFile,
+            Error,
+            &file,
+            team.file.line_of(&["check", "ignore", id]),
+            format!("no finding has the id `{id}`"),
+            fix,
+        );
+    }
+    let scopes = repository.all();
+    let documents = team
+        .file
+        .disable
+        .iter()
+        .filter(|entry| team.disabled_document(entry).is_some_and(|path| team.tree.visit().has_entry(&path)));
+    let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
+    // From a subfolder, not every rule is in sight.
+    for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
+        let each = scopes.iter().flat_map(|scope| scope.rules.iter());
+        let names =
+            Vec::from_iter(each.map(|rule| {
+                rule.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
+            }));
+        let fix = format!("give PACK/NAME, or a rule file's path.{}", suggest(entry, names.iter().map(String::as_str)));
+        report.add(
+            Finding::DeadDisable,
+            Warning,
+            &file,
+            team.file.line_of(&["disable"]),
+            format!("`{entry}` in `disable` names no rule"),
+            fix,
+        );
+    }
+    let mut visit = team.tree.visit();
+    for path in [LOCK, PACKS].map(|path| team.path(path)).iter().filter(|_| !team.packs.is_empty()) {
+        if visit.is_ignored(path, path.ends_with(PACKS)) && !visit.is_ignored(&team.path(CONFIG), false) {
+            let fix = format!("add the line `!{path}` to .gitignore");
+            report.add(
+                Finding::UncommittedFile,
+                Warning,
+                &team.tree.top.join(path),
+                1,
+                "git ignores it, so a clone will lack it",
+                fix,
+            );
+        }
+    }
+    for layer in team.layers() {
+        match visit.admit_own(&layer) {
+            Ok(place) => drop(walk(&mut visit, &place.real, |walked| {
+                if !walked.is_folder && below(&walked.path(), &place.real).is_some_and(is_reserved) {
+                    let message = "a repository can't replace this file of the server's, so it is not used";
+                    report.add(
+                        Finding::ReservedFile,
+                        Warning,
+                        &team.tree.top.join(walked.path()),
+                        1,
+                        message,
+                        "remove it",
+                    );
+                }
+            })),
+            Err(barred) if visit.has_entry(&layer) => {
+                report.problem(Finding::BadDocument, Error, &team.tree.top.join(&layer), &barred.problem(&layer))
+            }
+            Err(_) => {}
+        }
+    }
+}
+
+/// One finding for each rule that is the heaviest of some path that is over the budget.
+pub(crate) fn weigh(project: &Project<'_>, report: &mut Report) {
+    let team = project.with_repository(Repository::team).flatten();
+    let budget = team.map_or_else(|| ProjectFile::default().budget(), |team| team.file.budget());
+    let mut named = BTreeSet::new();
+    for Weight { path, files, bytes, texts } in project.weights(usize::try_from(budget).unwrap_or(usize::MAX)) {
+        let Some((heaviest, _)) = texts.first().filter(|(origin, _)| named.insert(origin.clone())) else { continue };
+        let file = std::path::Path::new(project.site.root.as_str()).join(if heaviest.starts_with("guide://") {
+            &path
+        } else {
+            heaviest
+        });
+        let heaviest =
+            Vec::from_iter(texts.iter().take(MAX_HEAVIEST_NAMED).map(|(origin, bytes)| format!("{origin} ({bytes})")));
+        let others = if files > 1 { format!(" and {}", count(files - 1, "other file")) } else { String::new() };
+        let message = format!(
+            "the rules of {path}{others} come to {bytes} bytes, and the budget is {budget}. The heaviest: {}",
+            heaviest.join(", ")
+        );
+        report.add(
+            Finding::OverBudget,
+            Warning,
+            &file,
+            1,
+            message,
+            "shorten them, narrow their globs, or raise `check.budget` in the project file",
+        );
+    }
+}
+
+/// A repository silences findings only in its own files.
+pub(crate) fn silence(team: &Team, report: &mut Report) {
+    let home = team.tree.top.join(&team.home);
+    for (id, files) in &team.file.ignore {
+        let matcher =
+            Matcher::of_sound([(0, &globs::sound(&files.clone().into(), "", &mut Vec::new()).unwrap_or_default())]);
+        let is_named = |path: String| files.contains(&path) || !matcher.matches(&path).is_empty();
+        report.0.retain(|it| it.finding.id() != id || !relative_to(&home, &it.path).is_some_and(is_named));
+    }
+}

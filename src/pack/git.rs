@@ -1,0 +1,132 @@
+//! The user's `git`, so that their credentials and proxies work. Objects are fetched into an empty
+//! repository and read from there: nothing is checked out, so no hook, filter or submodule runs. [SHARE-5]
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use percent_encoding::percent_decode_str;
+
+use crate::os;
+
+/// These point at the repository that a hook of the user's runs in.
+const OF_ANOTHER_REPOSITORY: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+/// An empty repository, which goes when this does.
+pub(crate) struct Scratch(PathBuf);
+
+pub(crate) struct Blob {
+    pub path: String,
+    pub id: String,
+    pub bytes: u64,
+    pub is_link: bool,
+}
+
+pub(crate) fn check_source(source: &str) -> Result<(), String> {
+    let (scheme, rest) = source.split_once("://").unwrap_or(("file", source));
+    let user = rest.split('/').next().and_then(|host| host.rsplit_once('@')).map(|(user, _)| user);
+    // Forges take a token as the user's name, or in the query. Only ssh needs a name.
+    let has_password = source.contains("://")
+        && (user.is_some_and(|user| user.contains(':') || scheme != "ssh") || (scheme != "file" && rest.contains('?')));
+    let is_helper = source.split('/').next().is_some_and(|first| first.contains("::") && !first.contains('['));
+    if has_password {
+        Err("the source may hold a password or token, which would be committed; leave out `NAME@` and any query, and let a git credential helper give it".into())
+    } else if source.is_empty()
+        || source.starts_with('-')
+        || rest.starts_with('-')
+        || source.contains(char::is_control)
+        || is_helper
+        || !["https", "http", "ssh", "git", "file"].contains(&scheme)
+    {
+        Err(format!("`{source}` is not a source; give an https, ssh, git or file URL, or a folder"))
+    } else {
+        Ok(())
+    }
+}
+
+pub(crate) fn check_ref(reference: &str) -> Result<(), String> {
+    let is_plain = |c: char| !c.is_control() && !" ~^:?*[\\".contains(c);
+    let is_ref = !reference.is_empty() && !reference.starts_with(['-', '+']) && reference.chars().all(is_plain);
+    if is_ref { Ok(()) } else { Err(format!("`{reference}` is not a ref; give a tag, a branch or a whole commit id")) }
+}
+
+impl Scratch {
+    pub(crate) fn new() -> Result<Self, String> {
+        let scratch = Self(std::env::temp_dir().join(format!("mcp-guide-pack-{:.16}", os::secret())));
+        os::create_private_folder(&scratch.0).map_err(|error| format!("{}: {error}", scratch.0.display()))?;
+        scratch.git(&["init", "--quiet", "--bare", "--template="]).map(|_| scratch)
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        let mut git = Command::new("git");
+        OF_ANOTHER_REPOSITORY.iter().for_each(|name| _ = git.env_remove(name));
+        git.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").env("GIT_DIR", &self.0).current_dir(&self.0);
+        git.args(["-c", "core.hooksPath=none", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]).args(arguments);
+        let output =
+            git.stdin(Stdio::null()).output().map_err(|error| format!("git can't be run ({error}); install it"))?;
+        match output.status.success() {
+            true => Ok(output.stdout),
+            false => {
+                Err(format!("git {} failed: {:.2000}", arguments[0], String::from_utf8_lossy(&output.stderr).trim()))
+            }
+        }
+    }
+
+    fn text(&self, arguments: &[&str]) -> Result<String, String> {
+        Ok(String::from_utf8_lossy(&self.git(arguments)?).trim().into())
+    }
+
+    /// Gives the commit.
+    pub(crate) fn fetch(&self, source: &str, reference: &str) -> Result<String, String> {
+        self.git(&["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source, reference])
+            .map_err(|reason| {
+            format!("{reason}\nCheck the source, and that `{reference}` is a tag, a branch or a whole commit id there")
+        })?;
+        self.text(&["rev-parse", "--verify", "FETCH_HEAD^{commit}"])
+    }
+
+    /// Without submodules.
+    pub(crate) fn blobs(&self, commit: &str) -> Result<Vec<Blob>, String> {
+        let blob = |line: &str| {
+            let (facts, path) = line.split_once('\t')?;
+            let [mode, "blob", id, bytes] = Vec::from_iter(facts.split_whitespace())[..] else { return None };
+            Some(Blob { path: path.into(), id: id.into(), bytes: bytes.parse().ok()?, is_link: mode == "120000" })
+        };
+        Ok(self.text(&["ls-tree", "-r", "-z", "--long", commit])?.split('\0').filter_map(blob).collect())
+    }
+
+    pub(crate) fn read(&self, id: &str) -> Result<Vec<u8>, String> {
+        self.git(&["cat-file", "blob", id])
+    }
+
+    /// Each ref's name and commit. An annotated tag's commit follows the tag, under the same name.
+    pub(crate) fn refs(&self, source: &str) -> Result<Vec<(String, String)>, String> {
+        let pair =
+            |line: &str| line.split_once('\t').map(|(id, name)| (name.trim_end_matches("^{}").into(), id.into()));
+        Ok(self.text(&["ls-remote", "--", source])?.lines().filter_map(pair).collect())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.0);
+    }
+}
+
+/// The folder or bundle that git would read, if it is on this disk. It starts at the folder that holds `.mcp-guide`.
+pub(crate) fn on_this_disk(home: &Path, source: &str) -> Option<PathBuf> {
+    if let Some(rest) = source.strip_prefix("file://") {
+        let path = percent_decode_str(rest.find('/').map_or("", |at| &rest[at..])).decode_utf8_lossy();
+        let is_drive = cfg!(windows) && path.get(2..3) == Some(":");
+        return Some(home.join(&path[usize::from(is_drive)..]));
+    }
+    // As for git, `host:path` is remote unless a slash comes first.
+    let is_remote =
+        source.split('/').next().is_some_and(|start| start.contains(':')) && !Path::new(source).is_absolute();
+    (!is_remote).then(|| home.join(source))
+}
+
+/// A source as git is to be given it.
+pub(crate) fn locate(home: &Path, source: &str) -> String {
+    on_this_disk(home, source).map_or(source.into(), |path| path.to_string_lossy().into())
+}

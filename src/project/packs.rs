@@ -1,0 +1,96 @@
+//! A pack's rules. They apply as if they lay beside `.mcp-guide`, and reach nothing outside the pack. [SHARE-4]
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::team::folder::{PACKS, Team};
+use crate::repo::tree::Tree;
+use crate::repo::walk::walk;
+use crate::rules::finder::FOLDER;
+use crate::rules::formats::{self, Dialect, Format, Trigger};
+use crate::rules::reader::read_rule;
+use crate::rules::rule::InPack;
+use crate::rules::scope::Scope;
+use crate::text::paths::{below, down_to, file_name, join, parent};
+use crate::text::problem::{Problem, ProblemKind};
+
+pub(crate) const MAX_FILES: usize = 5_000;
+
+/// The format of a pack's file and the package that it is for, if it is a rule file.
+pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
+    let in_place = |package| {
+        let takes = |format: &&Format| match below(below(path, package).unwrap_or(path), format.place) {
+            Some(rest) if format.endings.is_empty() => rest.is_empty(),
+            Some(rest) => format.takes(rest),
+            None => false,
+        };
+        Some((formats::FORMATS.iter().find(takes)?, package))
+    };
+    // Public collections keep these in folders of their own.
+    let anywhere = || {
+        let is_loose = |format: &&Format| matches!(format.dialect, Dialect::Cursor | Dialect::Copilot);
+        Some((
+            formats::FORMATS.iter().filter(is_loose).find(|format| path.to_lowercase().ends_with(format.endings[0]))?,
+            "",
+        ))
+    };
+    let is_rule = !path.split('/').any(|name| name == FOLDER);
+    down_to(parent(path)).find_map(in_place).or_else(anywhere).filter(|_| is_rule)
+}
+
+/// `order` is its position in the project file.
+pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
+    let (name, folder) = &team.packs[order];
+    let tree = Tree::of_pack(team.tree.top.join(folder));
+    let (mut visit, mut scope, mut paths) = (tree.visit(), Scope::default(), BTreeSet::new());
+    scope.problems = walk(&mut visit, "", |walked| paths.extend((!walked.is_folder).then(|| walked.path())));
+    let rules = paths.iter().filter_map(|path| Some((path, rule_at(path)?)));
+    for (number, (path, (format, package))) in rules.enumerate().take(MAX_FILES + 1) {
+        let place = match number {
+            MAX_FILES => Err(Problem::new(
+                ProblemKind::TooLarge,
+                path,
+                format!("it and all after it are past {MAX_FILES} rules; use `include`"),
+            )),
+            _ => visit.admit(path).map_err(|barred| barred.problem(path)),
+        };
+        match place.and_then(|place| read_rule(&mut visit, format, package, path, &place, &mut scope.problems)) {
+            Ok(rule) => scope.rules.push(rule),
+            Err(problem) => scope.problems.push(problem),
+        }
+    }
+    scope.apply_overrides();
+    let names_it = |entry: &str, rule: &crate::rules::rule::Rule| {
+        below(entry, name).is_some_and(|rest| rest == rule.name || below(&rule.path, rest).is_some())
+            || below(&join(&join(PACKS, name), &rule.path), entry).is_some()
+    };
+    scope.disable(&team.file.disable, names_it);
+
+    let shown = |path: &str| team.tree.shown(&join(folder, path));
+    let in_pack = Arc::new(InPack { order, name: name.clone(), home: team.home.clone() });
+    // Where `.mcp-guide` lies below the root, so do its packs' globs.
+    let start = below(&team.home, &team.tree.base).unwrap_or_default();
+    for rule in scope.rules.iter_mut() {
+        if rule.trigger == Trigger::Folder && !rule.folder.is_empty() {
+            rule.trigger = Trigger::Globs(vec![format!("{}/**", globset::escape(&rule.folder))]);
+        }
+        if let Trigger::Globs(globs) = &mut rule.trigger {
+            *globs = globs.iter().map(|glob| crate::rules::globs::under(start, glob)).collect();
+        }
+        (rule.path, rule.folder, rule.pack) = (shown(&rule.path), start.into(), Some(in_pack.clone()));
+        rule.texts.iter_mut().for_each(|text| text.path = shown(&text.path));
+    }
+    scope.problems.iter_mut().for_each(|problem| problem.path = shown(&problem.path));
+    Scope {
+        lead: below(&team.tree.base, &team.home).unwrap_or_default().into(),
+        evidence: visit.evidence,
+        ..scope.with_matcher()
+    }
+}
+
+/// Whether a pack's file is guidance, given all of its rule files. Imports are found by reading those.
+pub(crate) fn is_guidance(path: &str, skill_folders: &BTreeSet<&str>) -> bool {
+    let is_material = down_to(parent(path)).any(|folder| skill_folders.contains(folder));
+    let is_document = below(path, crate::project::team::folder::DOCS).is_some_and(|rest| !rest.is_empty());
+    rule_at(path).is_some() || ((is_material || is_document) && !file_name(path).starts_with('.'))
+}

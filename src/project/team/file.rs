@@ -1,0 +1,232 @@
+//! The project file, as it is written. What its profiles and flags mean is decided where they are known.
+
+use serde_json::{Map, Value};
+
+use crate::root::is_name;
+use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, normalise};
+use crate::text::scalar::{quantity, texts};
+use crate::text::wording::suggest;
+use crate::text::yaml::{self, Parsed};
+
+pub(crate) const VERSION: u64 = 1;
+pub(crate) const MAX_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_PACKS: usize = 32;
+const MAX_PACK_NAME_CHARS: usize = 30;
+const DEFAULT_BUDGET: u64 = 32_000;
+const KEYS: [&str; 8] = ["version", "profiles", "categories", "collections", "flags", "packs", "disable", "check"];
+/// Settings of `config.yaml` that a repository must not make. [SHARE-3]
+const PERSONAL_KEYS: [&str; 9] = [
+    "docroot",
+    "feature_flags",
+    "projects",
+    "allowed_write_paths",
+    "additional_read_paths",
+    "max-content-limit",
+    "max-document-limit",
+    "http-session-rate-limit",
+    "http-service-rate-limit",
+];
+
+/// Where a pack comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Source {
+    /// Without it, `path` is a plain local folder.
+    pub git: Option<String>,
+    pub reference: Option<String>,
+    pub path: Option<String>,
+    pub include: Vec<String>,
+}
+
+/// A line, and what is wrong there. The fix follows a semicolon.
+pub(crate) type Fault = (usize, String);
+
+#[derive(Debug, Default)]
+pub(crate) struct ProjectFile {
+    /// With plain newlines.
+    pub text: String,
+    pub parsed: Parsed,
+    pub profiles: Vec<String>,
+    pub packs: Vec<(String, Source)>,
+    pub disable: Vec<String>,
+    budget: Option<u64>,
+    /// The id of a finding, and the globs of the files in which it is silenced.
+    pub ignore: Vec<(String, Vec<String>)>,
+    /// Each costs only its own key.
+    pub faults: Vec<Fault>,
+}
+
+pub(crate) fn is_pack_name(name: &str) -> bool {
+    is_name(name, MAX_PACK_NAME_CHARS) && name.is_ascii() && !name.starts_with('-')
+}
+
+/// Reads a map of `key: value` lines, which may be empty.
+pub(crate) fn parse_map(text: &str) -> Result<Parsed, Fault> {
+    let not_yaml = |reason: &str| {
+        format!("it is not valid YAML ({reason}); indent with spaces, and quote what holds `:`, `*` or `{{`")
+    };
+    let parsed = yaml::parse_cheaply(text).map_err(|error| (error.line, not_yaml(&error.reason.replace(';', ","))))?;
+    match &parsed.value {
+        Value::Null | Value::Object(_) => Ok(parsed),
+        _ => Err((parsed.layout.line, "it is not a map; write `key: value` lines".into())),
+    }
+}
+
+/// Takes values out of a file, and keeps what is wrong with them.
+pub(crate) struct Reading<'a> {
+    pub text: &'a str,
+    pub parsed: &'a Parsed,
+    pub faults: Vec<Fault>,
+}
+
+impl<'a> Reading<'a> {
+    pub(crate) fn value(&self, path: &[&str]) -> &'a Value {
+        path.iter().fold(&self.parsed.value, |value, key| &value[key])
+    }
+
+    pub(crate) fn fault(&mut self, path: &[&str], reason: String) {
+        self.faults.push((self.parsed.layout.line_of(path), reason));
+    }
+
+    /// Its keys must be among `known`, if there are any.
+    pub(crate) fn map(&mut self, path: &[&str], known: &[&str]) -> Vec<&'a str> {
+        let value = self.value(path);
+        if !value.is_object() && !value.is_null() {
+            self.fault(path, format!("`{}` is not a map; write `key: value` lines below it", path.join(".")));
+        }
+        let (keys, unknown): (Vec<&str>, _) = (value.as_object().into_iter().flat_map(Map::keys))
+            .map(String::as_str)
+            .partition(|key| known.is_empty() || known.contains(key));
+        for key in unknown {
+            let reason = match path.is_empty() && PERSONAL_KEYS.contains(&key) {
+                true => format!("a repository can't set `{key}`; move it to your own config.yaml"),
+                false => format!(
+                    "the key `{key}` is unknown; correct or remove it.{}",
+                    suggest(&key.to_lowercase(), known.iter().copied())
+                ),
+            };
+            self.fault(&[path, &[key]].concat(), reason.trim_end_matches('.').into());
+        }
+        for child in self.parsed.layout.at(path).map(|layout| layout.repeated()).unwrap_or_default() {
+            self.faults.push((
+                child.line,
+                format!("the key `{}` is given twice, and the last counts; join the two", child.key),
+            ));
+        }
+        keys
+    }
+
+    pub(crate) fn list(&mut self, path: &[&str]) -> Option<Vec<String>> {
+        let items = texts(self.value(path));
+        if items.is_none() {
+            self.fault(path, format!("`{}` is not a list of text; write it as [a, b]", path.join(".")));
+        }
+        items
+    }
+
+    /// As it is written: `ref: 1.10` is not the number 1.1.
+    pub(crate) fn word(&mut self, path: &[&str]) -> Option<String> {
+        match self.value(path) {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            Value::Number(_) | Value::Bool(_) => Some(self.text.get(self.parsed.layout.at(path)?.span.clone())?.into()),
+            Value::Array(_) | Value::Object(_) => {
+                self.fault(path, format!("`{}` is not text; give one value", path.join(".")));
+                None
+            }
+        }
+    }
+
+    /// `more` are the other keys that the entry may have.
+    pub(crate) fn source(&mut self, name: &str, more: &[&str]) -> Option<Source> {
+        if !is_pack_name(name) {
+            let fix = format!("use up to {MAX_PACK_NAME_CHARS} letters, digits, `_` or `-`");
+            self.fault(&["packs", name], format!("`{name}` is not a pack's name; {fix}"));
+            return None;
+        }
+        self.map(&["packs", name], &[&["git", "ref", "path", "include"], more].concat());
+        let [git, reference, path] = ["git", "ref", "path"].map(|key| self.word(&["packs", name, key]));
+        if git.is_none() && path.is_none() {
+            self.fault(
+                &["packs", name],
+                format!("the pack `{name}` has no source; give `git`, or `path` for a local folder"),
+            );
+        }
+        Some(Source { git, reference, path, include: self.list(&["packs", name, "include"]).unwrap_or_default() })
+    }
+}
+
+impl Source {
+    pub(crate) fn entry(&self) -> Value {
+        let words = [("git", &self.git), ("ref", &self.reference), ("path", &self.path)];
+        let words = words.into_iter().filter_map(|(key, word)| Some((key, Value::from(word.clone()?))));
+        Value::from_iter(words.chain((!self.include.is_empty()).then(|| ("include", self.include.clone().into()))))
+    }
+}
+
+impl ProjectFile {
+    pub(crate) fn parse(text: String) -> Result<Self, Fault> {
+        let parsed = parse_map(&text)?;
+        let mut reading = Reading { text: &text, parsed: &parsed, faults: Vec::new() };
+        if reading.word(&["version"]).is_some_and(|version| version != VERSION.to_string()) {
+            return Err((
+                parsed.layout.line_of(&["version"]),
+                format!("this build reads version {VERSION}; upgrade mcp-guide"),
+            ));
+        }
+        reading.map(&[], &KEYS);
+        let profiles = reading.list(&["profiles"]).unwrap_or_default();
+        let (packs, disable) = (packs(&mut reading), disabled(&mut reading));
+        reading.map(&["check"], &["budget", "ignore"]);
+        let written = reading.value(&["check", "budget"]);
+        let budget = quantity(written);
+        if budget.is_none() && !written.is_null() {
+            reading.fault(&["check", "budget"], "the budget is not a size; write it as 32kb".into());
+        }
+        let ignored = |id: &str| {
+            let path = ["check", "ignore", id];
+            let files = if *reading.value(&path) == true { vec!["**".into()] } else { reading.list(&path)? };
+            Some((id.into(), files.iter().map(|file| file.replace('\\', "/")).collect()))
+        };
+        let ids = parsed.value["check"]["ignore"].as_object().into_iter().flat_map(Map::keys);
+        let ignore = ids.map(String::as_str).filter_map(ignored).collect();
+        reading.map(&["check", "ignore"], &[]);
+        let faults = reading.faults;
+        Ok(Self { text, parsed, profiles, packs, disable, budget, ignore, faults })
+    }
+
+    pub(crate) fn budget(&self) -> u64 {
+        self.budget.unwrap_or(DEFAULT_BUDGET)
+    }
+
+    pub(crate) fn line_of(&self, path: &[&str]) -> usize {
+        self.parsed.layout.line_of(path)
+    }
+
+    pub(crate) fn reading(&self) -> Reading<'_> {
+        Reading { text: &self.text, parsed: &self.parsed, faults: Vec::new() }
+    }
+}
+
+fn packs(reading: &mut Reading<'_>) -> Vec<(String, Source)> {
+    let names = reading.map(&["packs"], &[]);
+    if let Some(first) = names.get(MAX_PACKS) {
+        reading.fault(&["packs", first], format!("it and all after it are past {MAX_PACKS} packs; remove some"));
+    }
+    names.into_iter().take(MAX_PACKS).filter_map(|name| Some((name.into(), reading.source(name, &[])?))).collect()
+}
+
+fn disabled(reading: &mut Reading<'_>) -> Vec<String> {
+    let mut entries = reading.list(&["disable"]).unwrap_or_default();
+    entries.retain_mut(|entry| {
+        let is_outside = is_absolute(entry) || climbs(entry) || entry.len() > MAX_PATTERN_BYTES;
+        *entry = normalise(&entry.trim().replace('\\', "/"));
+        if is_outside || entry.is_empty() {
+            reading.fault(
+                &["disable"],
+                format!("`{entry:.80}` can't be disabled; give PACK/NAME, or a path from the root"),
+            );
+        }
+        !is_outside && !entry.is_empty()
+    });
+    entries
+}

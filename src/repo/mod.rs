@@ -1,0 +1,11 @@
+//! A checkout: its files, what git ignores, its worktrees, and what changes in it. The files are a
+//! stranger's, so nothing here follows a path out of the checkout.
+
+pub(crate) mod change;
+pub(crate) mod checkout;
+pub(crate) mod excludes;
+pub(crate) mod git_dir;
+pub(crate) mod ignores;
+pub(crate) mod site;
+pub(crate) mod tree;
+pub(crate) mod walk;

@@ -1,0 +1,96 @@
+//! What format 2 of the journal adds to an entry. These are further keys of format 1's entries, so a
+//! reader of that format can skip them. None holds a secret, a path or a document's text. [AUDIT-3]
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::replica::Row;
+use crate::machine::{Binding, Event, Input, Millis, Step};
+use crate::root::sha256_u64;
+use crate::store::postgres::interactions::Record;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evidence {
+    /// The wall clock, in RFC 3339.
+    pub at: String,
+    /// Of a start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+    /// Of an arrival.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<Call>,
+    /// Of a finish.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Reply>,
+    /// Of a replica's step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<RowStep>,
+    /// The last line of a run that stopped with no request at work.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_last: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    /// The version, and a digest of the sources.
+    pub build: String,
+    /// The public half of the key that signs its lines.
+    pub key: Option<String>,
+    /// Only a replica has one.
+    pub lease_timeout: Option<Millis>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub tenant: String,
+    pub caller: String,
+    /// A tool's name, `prompt` or `resource`.
+    pub tool: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    /// `ok`, `input_required`, or the error's type.
+    pub outcome: String,
+    /// It stored something.
+    pub wrote: bool,
+    /// Of the result's value.
+    pub sha256: Option<String>,
+}
+
+/// Enough to check one step by itself, and to put it in order among the other replicas'.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RowStep {
+    pub handle: Option<u64>,
+    /// The one that the step read; 0 for no row.
+    pub version: i64,
+    /// It made the next version.
+    pub is_write: bool,
+    pub before: Row,
+    /// Events that were written with this one, and came before it.
+    pub deferred: Vec<Event>,
+}
+
+impl RowStep {
+    pub(crate) fn of(read: Option<&Record>, before: &Row, after: &Row, is_write: bool) -> Self {
+        let handle = before.interaction.as_ref().or(after.interaction.as_ref()).map(|it| it.id.0);
+        Self {
+            handle,
+            version: read.map_or(0, |record| record.version),
+            is_write,
+            before: before.clone(),
+            deferred: Vec::new(),
+        }
+    }
+}
+
+/// A row's hashes of roots and names have no salt, so a reader could try guesses on them. Under the
+/// replicas' shared key they are still equal exactly when they were.
+pub(crate) fn mask(key: &str, row: &mut Row, event: &mut Event) {
+    let sessions = row.interaction.iter_mut().flat_map(|it| it.current.iter_mut().chain(it.outgoing.as_deref_mut()));
+    let committed =
+        if let Input::Request { step: Step::Commit { binding }, .. } = &mut event.input { Some(binding) } else { None };
+    for Binding { root, name, .. } in sessions.flat_map(|session| &mut session.binding).chain(committed) {
+        [root, name].into_iter().for_each(|hash| *hash = sha256_u64(format!("journal {hash} {key}").as_bytes()));
+    }
+}

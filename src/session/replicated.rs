@@ -1,0 +1,57 @@
+//! Interactions kept in PostgreSQL, so that any replica can serve any request. [TEAM-5]
+
+use super::request::{Interactions, Ledger, Visitor};
+use super::rows::Replica;
+use super::shell::Core;
+use super::visit::Visit;
+use crate::machine::access::Principal;
+use crate::machine::{ConnectionId, Input, Millis};
+use crate::store::StoreError;
+
+const SWEEP_BATCH: i64 = 256;
+const MAX_SWEEP_BATCHES: usize = 100;
+
+/// How often a handshake connection's use is written down, at most.
+pub(crate) fn touch_period(idle_timeout: Millis) -> Millis {
+    (idle_timeout / 10).min(60_000)
+}
+
+impl Replica {
+    /// Expires what is idle and releases what dead replicas held, where no request comes to do it.
+    pub(crate) fn sweep(&self) -> Result<(), StoreError> {
+        let (nobody, idle_timeout) = (Principal::default(), self.terms.rules.idle_timeout);
+        for _ in 0..MAX_SWEEP_BATCHES {
+            let due = self.rows.due(self.rows.now(), SWEEP_BATCH)?;
+            if due.is_empty() {
+                break;
+            }
+            for record in due {
+                let visit = Visit::new(self, &nobody);
+                visit.adopt(record)?;
+                visit.submit(Input::Sweep);
+                visit.outage().map_or(Ok(()), |reason| Err(StoreError::Unavailable(reason)))?;
+            }
+        }
+        self.rows
+            .forget_handshakes(self.rows.now().saturating_sub(idle_timeout.saturating_add(touch_period(idle_timeout))))
+    }
+}
+
+impl Interactions for Replica {
+    fn visit(&self, visitor: &Visitor, visit: &mut dyn FnMut(&dyn Ledger)) {
+        visit(&Visit::new(self, &visitor.principal));
+    }
+
+    fn is_in_memory(&self) -> bool {
+        false
+    }
+
+    fn close(&self, connection: ConnectionId) {
+        Visit::new(self, &Principal::default()).submit(Input::Closed { connection });
+    }
+
+    /// The interactions live on, for the other replicas.
+    fn shutdown(&self) {
+        self.journal.iter().for_each(|journal| journal.note_shutdown());
+    }
+}

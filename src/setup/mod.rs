@@ -1,0 +1,12 @@
+//! `mcp-guide install`, `uninstall` and `doctor`: this server and its hooks in a host's own files. [HOST-7]
+
+pub(crate) mod change;
+pub(crate) mod command;
+pub(crate) mod doctor;
+pub(crate) mod eject;
+pub(crate) mod hooks;
+pub(crate) mod init;
+pub(crate) mod install;
+pub(crate) mod json;
+pub(crate) mod server;
+pub(crate) mod uninstall;

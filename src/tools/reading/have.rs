@@ -1,0 +1,40 @@
+//! The token `have`: which texts a model already holds. It lives in the model's history and nowhere
+//! else, so a compaction or a subagent loses it together with the texts. [RULE-6]
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+/// Of a digest: few enough to be short, and enough that two rules of one project don't meet.
+type Mark = [u8; 4];
+
+/// Older texts are forgotten, and so sent again.
+const MAX_MARKS: usize = 48;
+const VERSION: &str = "h";
+
+#[derive(Default)]
+pub(crate) struct Have(Vec<Mark>);
+
+fn mark(digest: u64) -> Mark {
+    (digest as u32).to_be_bytes()
+}
+
+impl Have {
+    /// Whatever is not a token covers nothing.
+    pub(crate) fn parse(token: &str) -> Self {
+        let bytes =
+            token.trim().strip_prefix(VERSION).and_then(|rest| URL_SAFE_NO_PAD.decode(rest).ok()).unwrap_or_default();
+        let (marks, rest) = bytes.as_chunks();
+        Self(if rest.is_empty() && marks.len() <= MAX_MARKS { marks.into() } else { Vec::new() })
+    }
+
+    pub(crate) fn covers(&self, digest: u64) -> bool {
+        self.0.contains(&mark(digest))
+    }
+
+    /// The token that covers these too.
+    pub(crate) fn with(&self, digests: impl Iterator<Item = u64>) -> String {
+        let new = Vec::from_iter(digests.map(mark));
+        let all = Vec::from_iter(self.0.iter().filter(|old| !new.contains(old)).chain(&new).copied());
+        format!("{VERSION}{}", URL_SAFE_NO_PAD.encode(all[all.len().saturating_sub(MAX_MARKS)..].as_flattened()))
+    }
+}
