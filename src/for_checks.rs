@@ -21,7 +21,7 @@ pub mod expression {
 }
 
 pub mod journal {
-    pub use crate::session::journal::{Entry, chain, line, split};
+    pub use crate::session::journal::{JournalEntry, chain, line, split};
     pub use crate::session::replay::Replayer;
 }
 

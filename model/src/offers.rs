@@ -184,9 +184,9 @@ impl Model for Offers {
 
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
         actions.extend([Action::Start, Action::Turn, Action::Compact, Action::Shell(1), Action::Shell(2)]);
-        actions.extend([Action::Read(0), Action::Write(1), Action::Write(2)]);
+        actions.extend([Action::Read(0), Action::Write(0), Action::Write(1), Action::Write(2)]);
         actions.extend([false, true].map(|is_edit| Action::Author { text: SHORT, is_edit }));
-        actions.extend([&[1][..], &[1, 2]].map(|changed| Action::Stop { changed }));
+        actions.extend([&[2][..], &[1, 2]].map(|changed| Action::Stop { changed }));
     }
 
     fn next_state(&self, world: &World, action: Action) -> Option<World> {

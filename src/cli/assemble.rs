@@ -17,7 +17,7 @@ use crate::session::local::{Local, Machinery};
 use crate::session::request::Interactions;
 use crate::session::signing::Signer;
 use crate::tools::catalogue::Tools;
-use crate::tools::context::server::{Guide, Settings};
+use crate::tools::context::server::{Guide, ServerSettings};
 
 pub(crate) fn rules(cli: &Cli, transport: Transport) -> Rules {
     let (use_pwd, inline_instructions) = (cli.use_pwd && !cli.no_use_pwd, cli.inline_instructions);
@@ -31,7 +31,7 @@ pub(crate) fn rules(cli: &Cli, transport: Transport) -> Rules {
 }
 
 pub(crate) fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
-    let settings = Settings {
+    let settings = ServerSettings {
         tool_prefix: tool_prefix(cli.tool_prefix.as_deref()),
         prompt_name: cli.prompt_name.clone(),
         toolset: if cli.tools == "reader" { Toolset::Reader } else { Toolset::All },

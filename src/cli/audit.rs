@@ -9,8 +9,8 @@ use super::options::Replay;
 use super::output::{Exit, print};
 use crate::machine::{Input, story};
 use crate::os;
-use crate::session::evidence::{Call, Evidence, Reply};
-use crate::session::journal::Entry;
+use crate::session::evidence::{AuditedCall, AuditedReply, Testimony};
+use crate::session::journal::JournalEntry;
 use crate::session::replay::{Line, Replayer};
 use crate::session::signing::{PublicKey, new_key_files};
 use crate::text::wording::{count, one_line};
@@ -58,7 +58,7 @@ pub(crate) fn replay(command: &Replay) -> Exit {
             Err("the journal is not whole, and --fail-on-cut was given".into())
         }
         // Signatures show that no line was changed, but not that none is missing at the end. [AUDIT-4]
-        None if !command.key.is_empty() && !command.allow_cut && !(is_whole && gaps.is_empty()) => Err(
+        None if !(command.key.is_empty() || command.allow_cut || (is_whole && gaps.is_empty())) => Err(
             "the journal is not whole, so it is not verified; if its server still runs or crashed, pass --allow-cut"
                 .into(),
         ),
@@ -68,9 +68,9 @@ pub(crate) fn replay(command: &Replay) -> Exit {
 
 /// A run's start always, and with `--explain` each step.
 fn told(line: &Line<'_>, command: &Replay) -> Option<String> {
-    let Evidence { at, run, call, reply, .. } = &line.evidence;
+    let Testimony { at, run, call, reply, .. } = &line.evidence;
     match &line.entry {
-        Entry::Start { rules, .. } => {
+        JournalEntry::Start { rules, .. } => {
             let facts = run.as_ref().map(|run| {
                 let signed = match (&run.key, command.key.is_empty()) {
                     (None, _) => "not signed",
@@ -85,18 +85,20 @@ fn told(line: &Line<'_>, command: &Replay) -> Option<String> {
             });
             Some(format!("a run starts{}, with the rules {}", facts.unwrap_or_default(), serde_json::json!(rules)))
         }
-        Entry::Step { event, effects } if command.explain && !(event.input == Input::Sweep && effects.is_empty()) => {
-            let call = call.as_ref().map(|Call { tenant, caller, tool }| match caller.is_empty() {
+        JournalEntry::Step { event, effects }
+            if command.explain && !(event.input == Input::Sweep && effects.is_empty()) =>
+        {
+            let call = call.as_ref().map(|AuditedCall { tenant, caller, tool }| match caller.is_empty() {
                 true => format!(" ({at}: {tool})"),
                 false => format!(" ({at}: {tool}, by {caller} of {tenant})"),
             });
-            let reply = reply.as_ref().map(|Reply { outcome, wrote, sha256 }| {
+            let reply = reply.as_ref().map(|AuditedReply { outcome, wrote, sha256 }| {
                 let served = sha256.as_ref().map(|digest| format!(", served {digest}")).unwrap_or_default();
                 format!(" ({at}: {outcome}, {}{served})", if *wrote { "wrote" } else { "wrote nothing" })
             });
             Some(story::tell(event, effects) + &call.or(reply).unwrap_or_default())
         }
-        Entry::Step { .. } => None,
+        JournalEntry::Step { .. } => None,
     }
 }
 

@@ -21,14 +21,14 @@ const LAST_LINES: Duration = Duration::from_millis(500);
 /// Some hosts never read a server's stderr, and a full pipe must not stop it. So a thread writes
 /// there, and lines that find the queue full are counted and dropped.
 #[derive(Default)]
-struct Queue {
+struct LogQueue {
     /// The thread starts with the first line.
     lines: OnceLock<SyncSender<Vec<u8>>>,
     unwritten: Arc<AtomicUsize>,
     dropped: AtomicUsize,
 }
 
-impl Write for &Queue {
+impl Write for &LogQueue {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let start = || {
             let ((lines, queued), unwritten) = (sync_channel::<Vec<u8>>(MAX_QUEUED_LINES), self.unwritten.clone());
@@ -59,7 +59,7 @@ impl Write for &Queue {
 }
 
 /// Dropping it waits a moment for the last lines.
-pub(crate) struct Log(Arc<Queue>);
+pub(crate) struct Log(Arc<LogQueue>);
 
 impl Drop for Log {
     fn drop(&mut self) {
@@ -71,7 +71,7 @@ impl Drop for Log {
 }
 
 pub(crate) fn start(cli: &Cli) -> Result<Log, String> {
-    let queue = Arc::new(Queue::default());
+    let queue = Arc::new(LogQueue::default());
     let stderr =
         if os::is_stderr_a_file() { BoxMakeWriter::new(io::stderr) } else { BoxMakeWriter::new(queue.clone()) };
     let writer = match cli.log_file.as_deref().filter(|file| !file.is_empty()) {

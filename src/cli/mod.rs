@@ -20,7 +20,7 @@ use clap::CommandFactory;
 
 use crate::pack::{self, Packs};
 use crate::project::installation::Installation;
-use crate::project::team::file::Source;
+use crate::project::team::file::PackSource;
 use crate::project::tenant::Lifespan;
 use crate::repo::checkout::named_folder;
 use crate::repo::git_dir::checkout_of;
@@ -121,7 +121,7 @@ fn run_pack(command: &PackCommand, project: Option<&Path>, out: &mut Printout) -
         PackCommand::Add { name, source, reference, path, include, force } => {
             let (git, reference, path, include) =
                 (Some(source.clone()), reference.clone(), path.clone(), include.clone());
-            packs.add(name, Source { git, reference, path, include }, &here, *force).map(|()| true)
+            packs.add(name, PackSource { git, reference, path, include }, &here, *force).map(|()| true)
         }
         PackCommand::Update { name, reference, force } => packs.update(name.as_deref(), reference.as_deref(), *force),
         PackCommand::Outdated { name } => packs.are_current(name.as_deref()),

@@ -25,7 +25,7 @@ struct Kept<T> {
     notes: T,
 }
 
-pub(crate) struct Context<T> {
+pub(crate) struct ContextFile<T> {
     file: File,
     pub state: Briefing,
     pub notes: T,
@@ -43,7 +43,7 @@ pub(crate) fn notes_in<T: Default + DeserializeOwned>(path: &Path) -> T {
     parse(&os::when_free(|| os::read_bytes(path, MAX_FILE_BYTES)).unwrap_or_default()).notes
 }
 
-impl<T: Default + Serialize + DeserializeOwned> Context<T> {
+impl<T: Default + Serialize + DeserializeOwned> ContextFile<T> {
     /// The lock ends with the process, however that ends.
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
         let file = os::open_private(path, false)?;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::context::{Context, notes_in, prune};
+use super::context::{ContextFile, notes_in, prune};
 use super::message::{FRAME_BYTES, compose, text_of};
 use super::receipts::{self, How, Occasion, Receipt, Receipts};
 use super::sources::{Located, Sources};
@@ -42,7 +42,7 @@ pub(crate) struct Hook<'a> {
 
 /// What is kept with a context, beside the machine's state.
 #[derive(Default, Serialize, Deserialize)]
-struct Notes {
+struct ContextNotes {
     /// The top of the checkout that it began in, and its folder from there.
     home: Option<(PathBuf, String)>,
     bookmark: Bookmark,
@@ -81,16 +81,17 @@ impl Hook<'_> {
         };
         call.agent = call.agent.or_else(|| (hooks.find_agent)(&input));
         let mut receipts = Vec::new();
-        let opened = Context::open(&self.context_file(&call.session, call.agent.as_deref()));
-        let done = opened.and_then(|mut context: Context<Notes>| {
+        let opened = ContextFile::open(&self.context_file(&call.session, call.agent.as_deref()));
+        let done = opened.and_then(|mut context: ContextFile<ContextNotes>| {
             let call_id = sha256_u64(bytes) ^ sha256_u64(self.event.as_bytes());
             if context.step(Event::Heard { call: call_id, hook: self.is_users.into() }).contains(&Effect::Echo) {
                 return context.save();
             }
             let is_new = context.notes.home.is_none();
             // A subagent trusts what its parent began in, wherever that has gone since.
-            let parents =
-                || call.agent.as_ref().and_then(|_| notes_in::<Notes>(&self.context_file(&call.session, None)).home);
+            let parents = || {
+                call.agent.as_ref().and_then(|_| notes_in::<ContextNotes>(&self.context_file(&call.session, None)).home)
+            };
             let Some((home, started_in)) =
                 context.notes.home.clone().or_else(parents).or_else(|| home_of(&call.folder))
             else {
@@ -98,7 +99,7 @@ impl Hook<'_> {
             };
             context.notes.home = Some((home.clone(), started_in.clone()));
             let sources = Sources::new(self.installation, home, started_in);
-            Run { hook: self, hooks, call: &call, context, sources, receipts: &mut receipts, output }
+            HookRun { hook: self, hooks, call: &call, context, sources, receipts: &mut receipts, output }
                 .all(&input, is_new)
         });
         if let (Err(error), Moment::Before(tool)) = (&done, &call.moment) {
@@ -135,11 +136,11 @@ impl Hook<'_> {
     }
 }
 
-struct Run<'a> {
+struct HookRun<'a> {
     hook: &'a Hook<'a>,
     hooks: &'static Hooks,
     call: &'a HookCall,
-    context: Context<Notes>,
+    context: ContextFile<ContextNotes>,
     sources: Sources<'a>,
     receipts: &'a mut Vec<Receipt>,
     output: &'a mut dyn Write,
@@ -165,7 +166,7 @@ fn why(reason: Unbriefed) -> &'static str {
     }
 }
 
-impl Run<'_> {
+impl HookRun<'_> {
     fn all(mut self, input: &Value, is_new: bool) -> io::Result<()> {
         let observed = (self.hooks.observe)(input, self.call, &mut self.context.notes.bookmark);
         if observed.is_compacted {

@@ -162,7 +162,7 @@ pub(crate) enum TurnSign {
 
 /// What a host shows beside its event.
 #[derive(Default)]
-pub(crate) struct Observed {
+pub(crate) struct ObservedHistory {
     pub turn: TurnSign,
     pub is_compacted: bool,
     pub lost: Vec<Digest>,

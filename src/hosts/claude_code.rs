@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::call::{HookCall, Observed, ToolKind, claude_answer, claude_call};
-use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, on, room, variable};
+use super::call::{HookCall, ObservedHistory, ToolKind, claude_answer, claude_call};
+use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room, variable};
 use super::loading::Loading;
 use crate::machine::briefing::Via;
 
@@ -28,7 +28,7 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".claude/settings.json"],
             user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")).join("settings.json"),
         },
-        layout: Layout::Grouped { per_second: 1 },
+        layout: SettingsLayout::Grouped { per_second: 1 },
         brings_bash: true,
         approved: |_| usize::MAX,
         events: &[
@@ -44,7 +44,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| Observed::default(),
+        observe: |_, _, _| ObservedHistory::default(),
         loads_at_read,
         room: |via| match via {
             Via::Refusal => room(36_000),

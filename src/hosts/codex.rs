@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::call::{Bookmark, HookCall, Observed, ToolKind, TurnSign, claude_answer, claude_call};
-use super::facts::{Facts, Files, Hooks, Layout, Room, Shape, on, room, variable};
+use super::call::{Bookmark, HookCall, ObservedHistory, ToolKind, TurnSign, claude_answer, claude_call};
+use super::facts::{Facts, Files, Hooks, Room, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
@@ -29,7 +29,7 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: true,
         file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
-        layout: Layout::Grouped { per_second: 1 },
+        layout: SettingsLayout::Grouped { per_second: 1 },
         brings_bash: false,
         approved,
         events: &[
@@ -74,14 +74,14 @@ fn loads_at_start(rule: &Loading<'_>) -> bool {
 }
 
 /// A `token_count` record is written when all of a turn's calls have ended.
-fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedHistory {
     if call.tool().is_none() {
-        return Observed::default();
+        return ObservedHistory::default();
     }
     let path = Path::new(input["transcript_path"].as_str().unwrap_or_default());
     let is_count = |line: &str| line[..line.floor_char_boundary(256)].contains(r#""payload":{"type":"token_count""#);
     let Some(record) = last_line(path, is_count) else {
-        return Observed { turn: TurnSign::Unknown, ..Observed::default() };
+        return ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() };
     };
     let (key, mut lost) = (sha256_u64(record.unwrap_or_default().as_bytes()), Vec::new());
     if bookmark.awaited.is_empty() {
@@ -93,7 +93,7 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
         lost = bookmark.awaited.drain(..).filter(|(mark, _)| is_lost(mark)).flat_map(|(_, texts)| texts).collect();
     }
     bookmark.turn = Some(key);
-    Observed { turn: TurnSign::Key(key), lost, is_compacted: false }
+    ObservedHistory { turn: TurnSign::Key(key), lost, is_compacted: false }
 }
 
 /// It records each approval under a key that starts with the file's path.

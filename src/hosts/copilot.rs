@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign, opening};
-use super::facts::{Facts, Files, Hooks, Layout, Shape, on, room, variable};
+use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign, opening};
+use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
 use super::transcript::added;
 use crate::machine::briefing::Via;
@@ -29,7 +29,7 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide.json"],
             user: |home| own_folder(home).join("hooks/mcp-guide.json"),
         },
-        layout: Layout::PerShell,
+        layout: SettingsLayout::PerShell,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -89,7 +89,7 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
 }
 
 /// All calls of a turn have one time. It compacts in the background, and drops what came meanwhile too.
-fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedHistory {
     let turn = match call.moment {
         Moment::Before(_) => input["timestamp"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
         _ => TurnSign::Silent,
@@ -98,7 +98,7 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
     let events = home.map(|home| own_folder(&home).join("session-state").join(&call.session).join("events.jsonl"));
     let completes = |text: String| text.contains(r#""type":"session.compaction_complete""#);
     let is_compacted = events.is_some_and(|events| added(&events, &mut bookmark.offset).is_none_or(completes));
-    Observed { turn, is_compacted, lost: Vec::new() }
+    ObservedHistory { turn, is_compacted, lost: Vec::new() }
 }
 
 fn is_own(rule: &Loading<'_>) -> bool {

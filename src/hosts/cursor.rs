@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign};
-use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, on, room};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign};
+use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room};
 use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -23,7 +23,7 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: false,
         file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
-        layout: Layout::Plain,
+        layout: SettingsLayout::Plain,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -35,7 +35,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
         loads_at_read: |_, _, _| false,
         // Its limits are not published, so these are the least that any other host has.
         room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),

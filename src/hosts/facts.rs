@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::call::{Bookmark, HookCall, Observed};
+use super::call::{Bookmark, HookCall, ObservedHistory};
 use super::loading::Loading;
 use crate::machine::briefing::Via;
 
@@ -55,7 +55,7 @@ pub(crate) struct Hooks {
     /// Whether they have been run in the host, and not only written from what is published of it.
     pub is_tried: bool,
     pub file: Files,
-    pub layout: Layout,
+    pub layout: SettingsLayout,
     /// It runs hooks with bash on Windows too.
     pub brings_bash: bool,
     /// How many hooks of this file the person has approved, where the host keeps a record of that.
@@ -65,7 +65,7 @@ pub(crate) struct Hooks {
     pub read: fn(&Value, &str) -> Option<HookCall>,
     /// The subagent that made a call, where only transcripts tell.
     pub find_agent: fn(&Value) -> Option<String>,
-    pub observe: fn(&Value, &HookCall, &mut Bookmark) -> Observed,
+    pub observe: fn(&Value, &HookCall, &mut Bookmark) -> ObservedHistory,
     /// Whether it sends this rule with a read of this path from the root. It is given the read's result.
     pub loads_at_read: fn(&Loading<'_>, &HookCall, &str) -> bool,
     pub room: fn(Via) -> Room,
@@ -76,7 +76,7 @@ pub(crate) struct Hooks {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Layout {
+pub(crate) enum SettingsLayout {
     /// Groups with a matcher. The timeout is in units of so many a second.
     Grouped { per_second: u32 },
     /// A versioned file of flat lists. Each hook has a line for each shell, and is told its event's name.

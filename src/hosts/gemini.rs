@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign, claude_answer, opening};
-use super::facts::{Facts, Files, Hooks, Layout, MCP_SERVERS, Room, on, room, variable};
+use super::call::{
+    Bookmark, HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign, claude_answer, opening,
+};
+use super::facts::{Facts, Files, Hooks, MCP_SERVERS, Room, SettingsLayout, on, room, variable};
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
 use crate::root::{is_name, sha256_u64};
@@ -32,7 +34,7 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: true,
         file: SETTINGS,
-        layout: Layout::Grouped { per_second: 1000 },
+        layout: SettingsLayout::Grouped { per_second: 1000 },
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -121,13 +123,15 @@ fn find_agent(input: &Value) -> Option<String> {
     Some(file.file_stem()?.to_str()?.into())
 }
 
-fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed {
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedHistory {
     let own = call.agent.as_ref().and_then(|agent| Some(agents_folder(input)?.join(format!("{agent}.jsonl"))));
     let path = own.as_deref().unwrap_or(transcript(input));
     let removes = |line: &str| line.starts_with(r#"{"$patch""#) && line.contains(r#""removeIds":["#);
     match call.moment {
         // At a resume it names a new transcript, and then goes on with the old one.
-        Moment::Start(Opening::WithoutStart) => return Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        Moment::Start(Opening::WithoutStart) => {
+            return ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() };
+        }
         Moment::Start(_) => bookmark.offset = None,
         _ => {}
     }
@@ -138,5 +142,5 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> Observed 
     let is_compacted =
         added(path, &mut bookmark.offset).is_none_or(|text| text.lines().filter(|line| compacts(line)).count() > 0);
     let key = last_turn(path).and_then(|turn| Some(sha256_u64(turn["id"].as_str()?.as_bytes())));
-    Observed { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, lost: Vec::new() }
+    ObservedHistory { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, lost: Vec::new() }
 }

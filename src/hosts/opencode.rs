@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, Observed, Opening, ToolKind, ToolUse, TurnSign};
-use super::facts::{Facts, Files, Hooks, Layout, Shape, on, room, variable, xdg_settings};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign};
+use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable, xdg_settings};
 use super::loading::Loading;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -24,15 +24,15 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".opencode/plugins/mcp-guide.js"],
             user: |home| own_folder(home).join("plugins/mcp-guide.js"),
         },
-        layout: Layout::Plugin(include_str!("opencode.js")),
+        layout: SettingsLayout::Plugin(include_str!("opencode.js")),
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[on("start", ""), on("before", ""), on("after", ""), on("compacted", ""), on("stop", "")],
         read,
         find_agent: |_| None,
-        observe: |input, _, _| Observed {
+        observe: |input, _, _| ObservedHistory {
             turn: input["turn"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
-            ..Observed::default()
+            ..ObservedHistory::default()
         },
         loads_at_read: |rule, call, _| {
             (rule.is("AGENTS.md") || rule.is("CLAUDE.md"))

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Observed, ToolKind, TurnSign, claude_answer, claude_call};
-use super::facts::{Facts, Files, Hooks, Layout, Shape, desktop_settings, on, room};
+use super::call::{HookCall, ObservedHistory, ToolKind, TurnSign, claude_answer, claude_call};
+use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, desktop_settings, on, room};
 use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -25,7 +25,7 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide-vscode.json"],
             user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
         },
-        layout: Layout::PerSystem,
+        layout: SettingsLayout::PerSystem,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -38,7 +38,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| Observed { turn: TurnSign::Unknown, ..Observed::default() },
+        observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
         loads_at_read: |_, _, _| false,
         // Its limits are not published, so these are the least that any other host has.
         room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),

@@ -6,12 +6,12 @@ use super::finding::Finding;
 use super::report::Report;
 use super::report::Severity::{Error, Warning};
 use crate::content::source::expression::{self, check_pattern};
-use crate::content::source::matching::{Matcher, Underscores, search};
+use crate::content::source::matching::{PatternMatcher, Underscores, search};
 use crate::content::view::select;
 use crate::project::failure::Failure;
 use crate::project::open::{Project, Settings};
 use crate::project::team::folder::CONFIG;
-use crate::store::flags::{self, Scope};
+use crate::store::flags::{self, FlagScope};
 use crate::text::wording::suggest;
 
 pub(crate) fn check(opened: &Project<'_>, file: &Path, report: &mut Report) -> Result<(), Failure> {
@@ -53,13 +53,13 @@ pub(crate) fn check(opened: &Project<'_>, file: &Path, report: &mut Report) -> R
             None => Some((file, config.line_of(&[&["projects", &project.key, section], path].concat()))),
         };
     let flag_sets = [
-        (Scope::Global, &*config.global_flags, vec!["feature_flags"]),
-        (Scope::Project, &project.own_flags, vec!["projects", &project.key, "project_flags"]),
+        (FlagScope::Global, &*config.global_flags, vec!["feature_flags"]),
+        (FlagScope::Project, &project.own_flags, vec!["projects", &project.key, "project_flags"]),
     ];
     for (scope, set, path) in flag_sets {
         for (name, value) in &set.0 {
             let own = (file, config.line_of(&[&path[..], &[name]].concat()));
-            let (file, line) = place("project_flags", &[name]).filter(|_| scope == Scope::Project).unwrap_or(own);
+            let (file, line) = place("project_flags", &[name]).filter(|_| scope == FlagScope::Project).unwrap_or(own);
             if let Err(reason) = flags::validate(name, value, scope) {
                 report.add(Finding::BadFlag, Error, file, line, format!("the flag `{name}` is not valid"), reason);
             } else if let Some(meant) = flags::near_miss(name) {
@@ -101,7 +101,7 @@ pub(crate) fn check(opened: &Project<'_>, file: &Path, report: &mut Report) -> R
             scene.of_category(name, |it| search(it.library, &category.dir, &[pattern], Underscores::Skip))
         };
         for pattern in &category.patterns {
-            let (found, matcher) = (search(pattern), Matcher::new(pattern));
+            let (found, matcher) = (search(pattern), PatternMatcher::new(pattern));
             if let Some(reason) = check_pattern(pattern).err().or(found.problems.first().map(ToString::to_string)) {
                 report.add(
                     Finding::BadPattern,

@@ -16,7 +16,7 @@ use crate::content::source::matching::all_files;
 use crate::content::source::profiles;
 use crate::content::template::Node;
 use crate::content::view::forms;
-use crate::content::view::render::{Page, Role, Variables, find_include};
+use crate::content::view::render::{Page, PartialRole, Variables, find_include};
 use crate::content::view::select::is_served;
 use crate::os;
 use crate::project::failure::Failure;
@@ -201,7 +201,7 @@ fn template(
             format!("add `includes: [{name}]` to the front matter"),
         );
     }
-    let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
+    let page = Page { path: &entry.path, document, base: entry.folder(), role: PartialRole::Action };
     if let Err(problem) = forms::of_page(scene, &page, &Variables::new(), false) {
         report.problem(Finding::BadTemplate, Error, file, &problem);
     }

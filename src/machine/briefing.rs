@@ -11,7 +11,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::offer::{Digest, Need, Offer, Selection, files_of, fold, select};
+use super::offer::{Choice, Digest, Need, Offer, files_of, fold, select};
 use super::time::Millis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -220,14 +220,14 @@ impl Briefing {
 
     /// What the model has been sent still costs its share, so that each retry of a write finds the
     /// same texts within the budget. What the host loaded is not ours to count.
-    fn choose(&self, offer: &Offer, effects: &mut Vec<Effect>) -> Selection {
+    fn choose(&self, offer: &Offer, effects: &mut Vec<Effect>) -> Choice {
         let was_loaded = |given: &Given| matches!(given.via, Via::HostAtStart | Via::HostAtRead);
         let is_free = |need: &Need| self.given.get(&need.text).is_some_and(was_loaded);
         announce(select(&offer.needs, offer.budget, &|need| self.is_whole(need), &is_free), effects)
     }
 
     /// A return is one message, and a short one after a sweep. [HOOK-5]
-    fn choose_for_return(&self, limits: Limits, offer: &Offer, effects: &mut Vec<Effect>) -> Selection {
+    fn choose_for_return(&self, limits: Limits, offer: &Offer, effects: &mut Vec<Effect>) -> Choice {
         let is_whole = |need: &Need| self.is_whole(need);
         let unsent = fold(&offer.needs, &is_whole).0.into_iter().filter(|need| !is_whole(need));
         let budget = match files_of(unsent) > limits.sweep_files {
@@ -239,7 +239,7 @@ impl Briefing {
 
     /// The next pieces that fit, in the order in which they are shown. The first always fits, so that
     /// every message makes progress. [HOOK-4]
-    fn next_parts(&self, offer: &Offer, selection: &Selection) -> Vec<Part> {
+    fn next_parts(&self, offer: &Offer, selection: &Choice) -> Vec<Part> {
         let (mut parts, mut used) = (Vec::<Part>::new(), 0_usize);
         'full: for need in &selection.sent {
             let from = self.given.get(&need.text).map_or(0, |given| given.pieces);
@@ -257,7 +257,7 @@ impl Briefing {
         parts
     }
 
-    fn tell(&self, offer: &Offer, selection: &Selection, via: Via) -> Option<Effect> {
+    fn tell(&self, offer: &Offer, selection: &Choice, via: Via) -> Option<Effect> {
         Some(self.next_parts(offer, selection))
             .filter(|parts| offer.room > 0 && !parts.is_empty())
             .map(|parts| Effect::Print(via, parts))
@@ -269,7 +269,7 @@ impl Briefing {
         limits: Limits,
         target: Digest,
         parts: Vec<Part>,
-        selection: &Selection,
+        selection: &Choice,
         may_hold: bool,
     ) -> Effect {
         let refused = self.refusals.remove(&target).unwrap_or(0);
@@ -301,7 +301,7 @@ impl Briefing {
     }
 }
 
-fn announce(selection: Selection, effects: &mut Vec<Effect>) -> Selection {
+fn announce(selection: Choice, effects: &mut Vec<Effect>) -> Choice {
     effects.extend(selection.folded.iter().map(|(text, holder)| Effect::Fold(*text, *holder)));
     effects.extend(selection.named.clone().map(|(note, texts)| Effect::Name(note, texts)));
     selection

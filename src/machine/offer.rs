@@ -55,7 +55,7 @@ pub struct Offer {
 }
 
 #[derive(Default)]
-pub struct Selection {
+pub struct Choice {
     /// In the order in which they get room. The note is last, if there is one.
     pub sent: Vec<Need>,
     /// Each text that is not sent because another stands for it, with that other.
@@ -98,7 +98,7 @@ pub fn select(
     mut budget: usize,
     is_had: &dyn Fn(&Need) -> bool,
     is_free: &dyn Fn(&Need) -> bool,
-) -> Selection {
+) -> Choice {
     let (kept, folded) = fold(needs, is_had);
     let mut order = Vec::from_iter(kept.into_iter().enumerate());
     order.sort_by_key(|(at, need)| (need.owner, Reverse(*at)));
@@ -115,7 +115,7 @@ pub fn select(
     let note = (!left_out.is_empty()).then(|| note_for(&left_out));
     let named = note.as_ref().map(|note| (note.text, left_out.iter().map(|need| need.text).collect()));
     sent.extend(note);
-    Selection { sent, folded, named }
+    Choice { sent, folded, named }
 }
 
 /// A note for the same origins is the same text, so it is sent once.

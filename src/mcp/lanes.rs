@@ -26,13 +26,13 @@ struct Lane {
     outages: AtomicUsize,
 }
 
-pub(crate) struct Place {
+pub(crate) struct LanePlace {
     lane: Arc<Lane>,
     _permit: OwnedSemaphorePermit,
 }
 
 impl Lanes {
-    pub(crate) async fn enter(&self, tenant: &str, may_write: bool) -> Result<Place, Failure> {
+    pub(crate) async fn enter(&self, tenant: &str, may_write: bool) -> Result<LanePlace, Failure> {
         let new = || Lane {
             places: Semaphore::new(if may_write { WRITES_AT_ONCE } else { READS_AT_ONCE }).into(),
             outages: 0.into(),
@@ -49,7 +49,7 @@ impl Lanes {
             .map_err(|_| busy())?;
         // Otherwise each would wait for the same timeout in turn. [TEAM-8]
         match lane.outages.load(Relaxed) == outages {
-            true => Ok(Place { lane, _permit: permit }),
+            true => Ok(LanePlace { lane, _permit: permit }),
             false => {
                 Err(Failure::unavailable("The store did not answer the call before this one; try again in a moment."))
             }
@@ -57,7 +57,7 @@ impl Lanes {
     }
 }
 
-impl Place {
+impl LanePlace {
     pub(crate) fn note_outage(&self) {
         self.lane.outages.fetch_add(1, Relaxed);
     }

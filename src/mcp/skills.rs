@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::calls::look;
 use super::connection::{Context, Handler, ticket};
-use super::subscriptions::{Versions, Watcher};
+use super::subscriptions::{SubscriptionWatcher, Versions};
 use crate::content::actions::commands::Acted;
 use crate::content::actions::skills::{self, ENTRY_POINT};
 use crate::content::view::forms::Dialogue;
@@ -43,7 +43,7 @@ pub(crate) async fn own_list(handler: &Handler, params: Value, context: &Context
     if ticket(context).is_none() {
         handler.subscriptions.end(OWN_LIST);
         let (watcher, peer) =
-            (Watcher::new(handler, Versions::unread(catalogue), context).await?, context.peer.clone());
+            (SubscriptionWatcher::new(handler, Versions::unread(catalogue), context).await?, context.peer.clone());
         handler.subscriptions.start(OWN_LIST.into(), watcher, move || {
             let (peer, notice) = (peer.clone(), CustomNotification::new("notifications/skills/list_changed", None));
             async move { peer.send_notification(ServerNotification::CustomNotification(notice)).await.is_ok() }

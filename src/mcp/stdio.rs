@@ -24,10 +24,10 @@ pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
 /// that stay open can't use it up.
 const MAX_IN_FLIGHT: usize = 2 * Pass::MAX_STREAMS;
 
-type Reader = Box<dyn AsyncRead + Send + Unpin>;
-type Writer = Box<dyn AsyncWrite + Send + Unpin>;
+type StdioReader = Box<dyn AsyncRead + Send + Unpin>;
+type StdioWriter = Box<dyn AsyncWrite + Send + Unpin>;
 
-pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::Result<()> {
+pub async fn serve(service: Arc<Service>, input: StdioReader, output: StdioWriter) -> io::Result<()> {
     let pass = Pass::anonymous(service.tenant.clone(), Pass::MAX_STREAMS);
 
     let lines = Lines {
@@ -55,11 +55,11 @@ pub async fn serve(service: Arc<Service>, input: Reader, output: Writer) -> io::
 struct Lines {
     service: Arc<Service>,
     pass: Pass,
-    input: BufReader<Reader>,
+    input: BufReader<StdioReader>,
     line: Vec<u8>,
     is_too_long: bool,
 
-    output: Arc<Mutex<Writer>>,
+    output: Arc<Mutex<StdioWriter>>,
     in_flight: watch::Sender<HashSet<RequestId>>,
     /// Kept here while it is written, because rmcp drops `receive` at any await.
     refusal: Option<BoxFuture<'static, io::Result<()>>>,

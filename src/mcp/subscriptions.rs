@@ -34,7 +34,7 @@ impl Subscriptions {
     pub(crate) fn start<F: Future<Output = bool> + Send>(
         &self,
         key: String,
-        mut watcher: Watcher,
+        mut watcher: SubscriptionWatcher,
         notify: impl Fn() -> F + Send + 'static,
     ) {
         let task = tokio::spawn(async move { while watcher.next().await.is_some() && notify().await {} });
@@ -66,10 +66,10 @@ impl Admitted {
 
 /// What some URIs gave at one moment.
 #[derive(Clone, Default)]
-pub(crate) struct Versions(Vec<Version>);
+pub(crate) struct Versions(Vec<ResourceVersion>);
 
 /// A URI, and a digest of what it gave, if it could be read.
-type Version = (String, Option<u64>);
+type ResourceVersion = (String, Option<u64>);
 
 impl Versions {
     /// It may wait.
@@ -95,7 +95,7 @@ impl Versions {
     }
 }
 
-pub(crate) struct Watcher {
+pub(crate) struct SubscriptionWatcher {
     service: Arc<Service>,
     era: Era,
     pass: Pass,
@@ -104,7 +104,7 @@ pub(crate) struct Watcher {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
-impl Watcher {
+impl SubscriptionWatcher {
     pub(crate) async fn new(handler: &Handler, versions: Versions, context: &Context) -> Result<Self, ErrorData> {
         Self::admitted(handler, Admitted::new(handler.pass(context)?, || ready(versions).boxed().shared())?, context)
             .await
@@ -132,7 +132,7 @@ impl Watcher {
                 .then(|| Versions::read(&service, &pass, era, known.iter().map(|(uri, _)| uri)))
         };
         let Versions(seen) = tokio::task::spawn_blocking(read).await.ok()??;
-        let changed = |((_, known), (uri, now)): (&mut Version, Version)| {
+        let changed = |((_, known), (uri, now)): (&mut ResourceVersion, ResourceVersion)| {
             known.replace(now?).is_some_and(|before| Some(before) != now).then_some(uri)
         };
         Some(self.versions.0.iter_mut().zip(seen).filter_map(changed).collect())
@@ -171,7 +171,7 @@ pub(crate) async fn listen(handler: &Handler, context: SubscriptionContext) -> R
     let admitted: Option<&Admitted> =
         request.extensions.get::<Parts>().map_or(request.extensions.get(), |parts| parts.extensions.get());
     let admitted = admitted.ok_or_else(|| ErrorData::internal_error("The subscription was not admitted.", None))?;
-    let mut watcher = Watcher::admitted(handler, admitted.clone(), request).await?;
+    let mut watcher = SubscriptionWatcher::admitted(handler, admitted.clone(), request).await?;
     while let Some(Some(changed)) = request.ct.run_until_cancelled(watcher.next()).await {
         for uri in changed {
             if context.sink().notify_resource_updated(uri).await.is_err() {
@@ -186,7 +186,8 @@ pub(crate) async fn subscribe(handler: &Handler, uri: String, context: &Context)
     // [MCP-9]
     content::uri::parse(&uri).map_err(|reason| ErrorData::invalid_params(reason, None))?;
     handler.subscriptions.end(&uri);
-    let (watcher, peer) = (Watcher::new(handler, Versions::unread(uri.clone()), context).await?, context.peer.clone());
+    let (watcher, peer) =
+        (SubscriptionWatcher::new(handler, Versions::unread(uri.clone()), context).await?, context.peer.clone());
     handler.subscriptions.start(uri.clone(), watcher, move || {
         let (peer, uri) = (peer.clone(), uri.clone());
         async move { peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(uri)).await.is_ok() }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::git::{self, Blob, Scratch};
 use crate::os;
 use crate::project::packs::{MAX_FILES, is_guidance, rule_at};
-use crate::project::team::file::Source;
+use crate::project::team::file::PackSource;
 use crate::project::team::folder::DOCS;
 use crate::project::team::lock::{Locked, digest};
 use crate::repo::checkout::relative_to;
@@ -34,7 +34,7 @@ pub(crate) struct Fetched {
 }
 
 /// The folder that a source on this disk stands for.
-pub(crate) fn local_folder(home: &Path, source: &Source) -> Option<PathBuf> {
+pub(crate) fn local_folder(home: &Path, source: &PackSource) -> Option<PathBuf> {
     let top = source.git.as_ref().map_or(Some(home.into()), |url| git::on_this_disk(home, url))?;
     let top = os::resolve_links(&top);
     let top = top.parent().filter(|_| source.git.is_some() && top.ends_with(".git")).unwrap_or(&top);
@@ -42,7 +42,7 @@ pub(crate) fn local_folder(home: &Path, source: &Source) -> Option<PathBuf> {
 }
 
 /// A repository's project file names the source, and must not gather the person's own rule files. [SHARE-5]
-fn refuse_if_too_wide(home: &Path, source: &Source) -> Result<(), String> {
+fn refuse_if_too_wide(home: &Path, source: &PackSource) -> Result<(), String> {
     let Some(folder) = local_folder(home, source) else { return Ok(()) };
     let own_home = std::env::home_dir().map(|own| os::resolve_links(&own));
     let held = match own_home {
@@ -53,7 +53,7 @@ fn refuse_if_too_wide(home: &Path, source: &Source) -> Result<(), String> {
     Err(format!("its source {} holds {held}; give the folder that has only the guidance", folder.display()))
 }
 
-pub(crate) fn fetch(home: &Path, source: &Source) -> Result<Fetched, String> {
+pub(crate) fn fetch(home: &Path, source: &PackSource) -> Result<Fetched, String> {
     refuse_if_too_wide(home, source)?;
     let folder = source.path.as_deref().unwrap_or_default().replace('\\', "/");
     let Some(url) = &source.git else {
@@ -77,9 +77,12 @@ pub(crate) fn fetch(home: &Path, source: &Source) -> Result<Fetched, String> {
     choose(source, Some(commit), blobs, &[], &|blob| scratch.read(&blob.id))
 }
 
-/// The files of a plain folder; and the files and folders in it that git ignores, each with whether it is a folder.
+/// Paths that git ignores, each with whether it is a folder.
+type IgnoredPaths = Vec<(String, bool)>;
+
+/// The files of a plain folder, and what git ignores in it.
 /// The folder itself was named, so it may be an ignored one, such as an installed package.
-fn local_files(folder: &Path) -> Result<(Vec<Blob>, Vec<(String, bool)>), String> {
+fn local_files(folder: &Path) -> Result<(Vec<Blob>, IgnoredPaths), String> {
     let highest_ignore_file = || searched_from(folder).filter(|above| above.join(".gitignore").is_file()).last();
     let top = checkout_of(folder).or_else(highest_ignore_file).unwrap_or(folder);
     let start = relative_to(top, folder).ok_or("its path is not text; rename the folder")?;
@@ -97,7 +100,7 @@ fn local_files(folder: &Path) -> Result<(Vec<Blob>, Vec<(String, bool)>), String
 }
 
 fn choose(
-    source: &Source,
+    source: &PackSource,
     commit: Option<String>,
     blobs: Vec<Blob>,
     ignored: &[(String, bool)],

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::project::team::file::{MAX_PACKS, Source, is_pack_name};
+use crate::project::team::file::{MAX_PACKS, PackSource, is_pack_name};
 use crate::project::team::folder::CONFIG;
 use crate::repo::checkout::relative_to;
 use crate::repo::git_dir::{GitDir, checkout_of};
@@ -32,7 +32,7 @@ pub(crate) fn nearest_home(folder: &Path) -> Option<&Path> {
 pub(crate) struct Packs<'a> {
     workspace: Workspace,
     /// As the project file had them when the command began.
-    named: Vec<(String, Source)>,
+    named: Vec<(String, PackSource)>,
     out: &'a mut Printout,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Packs<'a> {
 
     /// The pack of that name; or else all but those whose source is on this disk. A repository could name
     /// any of the person's folders, so those are read only on request. [SHARE-5]
-    fn choose(&mut self, name: Option<&str>, verb: &str) -> Result<Vec<(String, Source)>, String> {
+    fn choose(&mut self, name: Option<&str>, verb: &str) -> Result<Vec<(String, PackSource)>, String> {
         if let Some(name) = name {
             let pack = self.named.iter().find(|(taken, _)| taken == name);
             return pack.map(|pack| vec![pack.clone()]).ok_or_else(|| self.unknown(name));
@@ -68,7 +68,7 @@ impl<'a> Packs<'a> {
     }
 
     /// A relative source starts at `here`.
-    pub(crate) fn add(&mut self, name: &str, given: Source, here: &Path, force: bool) -> Result<(), String> {
+    pub(crate) fn add(&mut self, name: &str, given: PackSource, here: &Path, force: bool) -> Result<(), String> {
         if !is_pack_name(name) {
             return Err(format!("`{name}` is not a pack's name; use up to 30 letters, digits, `_` or `-`"));
         } else if self.named.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name)) {
@@ -147,7 +147,7 @@ impl<'a> Packs<'a> {
 }
 
 /// A local source is a git repository if it looks like one, and else a plain folder.
-fn source_from(given: Source, here: &Path, home: &Path) -> Result<Source, String> {
+fn source_from(given: PackSource, here: &Path, home: &Path) -> Result<PackSource, String> {
     let typed = given.git.clone().unwrap_or_default();
     git::check_source(&typed)?;
     let folder = here.join(&typed);
@@ -163,11 +163,11 @@ fn source_from(given: Source, here: &Path, home: &Path) -> Result<Source, String
         || GitDir::of(&folder).is_some()
         || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
     {
-        true => Ok(Source { git: Some(stored), ..given }),
+        true => Ok(PackSource { git: Some(stored), ..given }),
         false if given.reference.is_some() => {
             Err(format!("{stored} is not the top of a git repository, so it has no refs; give its top, and --path"))
         }
-        false => Ok(Source {
+        false => Ok(PackSource {
             git: None,
             path: Some(given.path.map_or(stored.clone(), |path| format!("{stored}/{path}"))),
             ..given
@@ -175,7 +175,7 @@ fn source_from(given: Source, here: &Path, home: &Path) -> Result<Source, String
     }
 }
 
-fn origin(source: &Source, commit: Option<&str>) -> String {
+fn origin(source: &PackSource, commit: Option<&str>) -> String {
     let words = [&source.git, &source.path, &source.reference].into_iter().flatten().cloned();
     Vec::from_iter(words.chain(commit.map(|commit| format!("({commit:.10})")))).join(" ")
 }
@@ -183,11 +183,11 @@ fn origin(source: &Source, commit: Option<&str>) -> String {
 /// All are fetched before any is changed.
 fn install(
     workspace: &mut Workspace,
-    packs: Vec<(String, Source)>,
+    packs: Vec<(String, PackSource)>,
     force: bool,
     out: &mut Printout,
 ) -> Result<(), String> {
-    let fetch = |(name, source): &(String, Source)| {
+    let fetch = |(name, source): &(String, PackSource)| {
         fetch(&workspace.home, source).map_err(|reason| format!("{name}: {reason}. Nothing was changed."))
     };
     let fetched: Vec<Fetched> = packs.iter().map(fetch).collect::<Result<_, _>>()?;

@@ -14,7 +14,7 @@ use super::fetch::Fetched;
 use crate::os;
 use crate::os::read_for_editing as read;
 use crate::project::repository::Repository;
-use crate::project::team::file::{ProjectFile, Source};
+use crate::project::team::file::{PackSource, ProjectFile};
 use crate::project::team::folder::{CONFIG, LOCK, PACKS, Team, set_aside};
 use crate::project::team::lock::Lock;
 use crate::rules::finder::FOLDER;
@@ -57,7 +57,7 @@ impl Workspace {
         Ok(Self { home, lock: team.lock().map_err(|problem| problem.to_string())?, team: Some(team), _turn: None })
     }
 
-    fn source_of(&self, name: &str) -> Option<&Source> {
+    fn source_of(&self, name: &str) -> Option<&PackSource> {
         self.file()?.packs.iter().find(|(taken, _)| taken.eq_ignore_ascii_case(name)).map(|(_, source)| source)
     }
 

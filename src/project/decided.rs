@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::team::file::{Fault, ProjectFile, Reading};
+use super::team::file::{FileFault, ProjectFile, Reading};
 use crate::content::source::expression::check_pattern;
 use crate::content::source::library::Library;
 use crate::content::source::profiles::{self, DEFAULT};
@@ -22,7 +22,7 @@ pub(crate) struct Decided {
     pub entry: Value,
     /// In the same shape: the profiles that named each.
     pub profiles: Value,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileFault>,
 }
 
 impl Decided {

@@ -43,8 +43,8 @@ pub(crate) struct DocumentRules {
 
 /// Where a rule's text is. It is read only when the rule applies.
 pub(crate) enum TextSource {
-    File(Named, Entry),
-    Parsed(Named, Arc<Document>),
+    File(CategoryFile, Entry),
+    Parsed(CategoryFile, Arc<Document>),
     /// An expression, and whether the project file gave it.
     Content(String, bool),
     /// Rendered by an earlier hook.
@@ -53,7 +53,7 @@ pub(crate) enum TextSource {
 
 /// A document's place in one of the project's categories.
 #[derive(Clone)]
-pub(crate) struct Named {
+pub(crate) struct CategoryFile {
     pub category: String,
     /// From the category's folder, with any template suffix.
     pub file: String,
@@ -61,7 +61,7 @@ pub(crate) struct Named {
     pub path: Arc<str>,
 }
 
-impl Named {
+impl CategoryFile {
     pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.category, without_template_suffix(&self.file))
     }
@@ -183,7 +183,7 @@ impl DocumentRules {
             if page.document.is_allowed_by(&entry.flags) {
                 let endings = page.document.list("endings").iter().map(|ending| format!("*{ending}")).collect();
                 let globs = globs::sound(&endings, "", &mut Vec::new()).unwrap_or_default();
-                let named = Named { category: page.category.name.clone(), file: page.file, path: page.path };
+                let named = CategoryFile { category: page.category.name.clone(), file: page.file, path: page.path };
                 let (uri, sort_key) = (named.uri(), format!("{} by its endings", named.path));
                 self.add(uri, &sort_key, globs, Conditions::default(), TextSource::Parsed(named, page.document));
             }
@@ -199,7 +199,7 @@ impl DocumentRules {
         fronts: &mut Fronts,
         seen: &mut HashSet<Arc<str>>,
     ) {
-        let named = |file: &str| Named {
+        let named = |file: &str| CategoryFile {
             category: category.name.clone(),
             file: file.into(),
             path: join(&normalise(&category.dir), file).into(),
@@ -238,9 +238,9 @@ impl DocumentRules {
     fn add_by_front(
         &mut self,
         entry: &ProjectEntry,
-        named: Named,
+        named: CategoryFile,
         (keys, line): &Front,
-        source: impl FnOnce(Named) -> TextSource,
+        source: impl FnOnce(CategoryFile) -> TextSource,
     ) {
         let mut required = keys.iter().filter_map(|(key, wanted)| Some((key.strip_prefix("requires-")?, wanted)));
         if !required.all(|(flag, wanted)| entry.flags.meets(flag, wanted)) {

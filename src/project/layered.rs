@@ -9,7 +9,7 @@ use super::error_type::ErrorType;
 use super::failure::Failure;
 use super::repository::Repository;
 use super::team::folder::{CONFIG, Team};
-use crate::content::source::guests::{Guests, Selected};
+use crate::content::source::guests::{GuestFiles, Guests};
 use crate::content::source::library::Library;
 use crate::os::{Evidence, Watcher};
 use crate::rules::finder::Misnamed;
@@ -32,17 +32,17 @@ impl Layers {
         let tree = Repository::around(root, Arc::default(), Misnamed::Skip)?.tree;
         let (team, mut evidence) = Team::find(&tree, &tree.base);
         let team = team?;
-        let guests = |selected: Selected| Guests {
+        let guests = |selected: GuestFiles| Guests {
             tree: tree.clone(),
             layers: team.layers(),
             disabled: team.file.disable.iter().filter_map(|entry| team.disabled_document(entry)).collect(),
             selected: selected.into(),
         };
-        let alone = own_library.without_docroots().with_guests(guests(Selected::default()));
+        let alone = own_library.without_docroots().with_guests(guests(GuestFiles::default()));
         let (decided, of_profiles) = alone.recording(|library| Decided::of(&team.file, library));
         evidence.absorb(&of_profiles);
         let [categories, collections] = ["categories", "collections"].map(|it| decided.names(it).cloned().collect());
-        let library = own_library.with_guests(guests(Selected { categories, collections })).into();
+        let library = own_library.with_guests(guests(GuestFiles { categories, collections })).into();
         let faults = decided.faults.iter().map(|fault| team.problem(CONFIG, fault));
         let problems = team.problems.iter().cloned().chain(faults).collect();
         Some(Self { team, decided, problems, library, own_library: own_library.clone(), evidence })

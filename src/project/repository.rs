@@ -10,7 +10,7 @@ use super::team::folder::Team;
 use crate::os::{self, Evidence, Watcher};
 use crate::repo::change::{Change, PathKind};
 use crate::repo::git_dir::checkout_of;
-use crate::repo::tree::{MAX_DEPTH, Place, Tree, Visit};
+use crate::repo::tree::{MAX_DEPTH, Tree, TreePlace, Visit};
 use crate::repo::walk::walk;
 use crate::rules::conditions::Subject;
 use crate::rules::finder::FOLDER;
@@ -181,8 +181,8 @@ impl Repository {
         }
         let mut visit = tree.visit();
         let existing = down_to(&given).take(MAX_DEPTH).map_while(|part| Some((part, visit.resolve(part).ok()?))).last();
-        let (part, Place { real, is_folder }) =
-            existing.unwrap_or(("", Place { real: String::new(), is_folder: true }));
+        let (part, TreePlace { real, is_folder }) =
+            existing.unwrap_or(("", TreePlace { real: String::new(), is_folder: true }));
         let exists = part == given;
         let is_file = exists && !is_folder;
         let is_folder = !path.is_empty()
@@ -248,7 +248,7 @@ impl Repository {
 fn strangers(visit: &Visit<'_>, ignored: String) -> Vec<String> {
     let (mut folders, mut found, mut entries) = (std::collections::VecDeque::from([ignored.clone()]), Vec::new(), 0);
     while let Some(folder) = folders.pop_front().filter(|folder| packages_of(folder, true).next().is_none()) {
-        let listed = visit.list(&Place { real: folder.clone(), is_folder: true }).into_iter().flatten();
+        let listed = visit.list(&TreePlace { real: folder.clone(), is_folder: true }).into_iter().flatten();
         let listed = Vec::from_iter(listed.take(MAX_IGNORED_ENTRIES - entries));
         entries += listed.len();
         let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::documents::{MAX_DOCUMENTS, Named, globs_of};
+use super::documents::{CategoryFile, MAX_DOCUMENTS, globs_of};
 use super::error_type::ErrorType;
 use super::failure::Failure;
 use super::open::{Project, are_same};
@@ -13,7 +13,7 @@ use super::shelf::{Catalogue, Shelf};
 use crate::content::source::corpus::Corpus;
 use crate::content::source::document::{Origin, is_template};
 use crate::content::source::expression::Search;
-use crate::content::source::search::{Hit, Index, Source};
+use crate::content::source::search::{Hit, SearchIndex, Source};
 use crate::content::uri::{RULE_FILES, SCHEME, encode_path};
 use crate::content::view::scene::Scene;
 use crate::content::view::select::{Selected, select};
@@ -33,7 +33,7 @@ impl Project<'_> {
     }
 
     /// The shelf's search index, up to date.
-    fn index_on<'s>(&self, shelf: &'s mut Shelf) -> Result<&'s mut Index, Failure> {
+    fn index_on<'s>(&self, shelf: &'s mut Shelf) -> Result<&'s mut SearchIndex, Failure> {
         self.note_if_unread(shelf);
         if !self.is_current(&shelf.catalogue.made_from) {
             let (catalogue, made_from) = self.make(catalogue)?;
@@ -57,10 +57,10 @@ impl Project<'_> {
         Ok(shelf.index.insert(index))
     }
 
-    fn new_index(&self) -> rusqlite::Result<Index> {
+    fn new_index(&self) -> rusqlite::Result<SearchIndex> {
         let mut shared = os::lock(&self.tenant.shelves.corpus);
         let corpus = shared.take().map_or_else(|| Corpus::new().map(|corpus| Arc::new(corpus.into())), Ok)?;
-        Ok(Index::over(shared.insert(corpus).clone()))
+        Ok(SearchIndex::over(shared.insert(corpus).clone()))
     }
 }
 
@@ -108,7 +108,7 @@ fn catalogue(scene: &Scene<'_>, entry: &ProjectEntry) -> Catalogue {
     for Selected { category, file, path, document } in found.documents {
         if document.is_allowed_by(&entry.flags) && (document.origin != Origin::Builtin || chosen.contains(&*path)) {
             globs_of(&document.front, document.line_of("globs"), &path, &mut problems);
-            documents.push((Named { category: category.name.clone(), file, path }, document));
+            documents.push((CategoryFile { category: category.name.clone(), file, path }, document));
         }
     }
     Catalogue { documents, problems, made_from: None }

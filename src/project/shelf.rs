@@ -3,7 +3,7 @@
 //! A shelf is shared by the interactions on its root, so it holds only what is stored, and nothing
 //! that an agent has told its Session. [LIFE-8]
 
-use super::documents::{DocumentRules, Named};
+use super::documents::{CategoryFile, DocumentRules};
 use super::layered::Layers;
 use super::made_from::MadeFrom;
 use super::repository::Repository;
@@ -11,7 +11,7 @@ use crate::content::source::corpus::Corpus;
 use crate::content::source::document::Document;
 use crate::content::source::fronts::Fronts;
 use crate::content::source::library::Library;
-use crate::content::source::search::Index;
+use crate::content::source::search::SearchIndex;
 use crate::os::{self, Evidence, Watcher};
 use crate::root::Identity;
 use crate::rules::scope::Scope;
@@ -80,7 +80,7 @@ impl Shelves {
 /// Every document of the project's categories, for search.
 #[derive(Default)]
 pub(crate) struct Catalogue {
-    pub documents: Vec<(Named, Arc<Document>)>,
+    pub documents: Vec<(CategoryFile, Arc<Document>)>,
     pub problems: Vec<Problem>,
     pub made_from: Option<MadeFrom>,
 }
@@ -90,6 +90,6 @@ pub(crate) struct Shelf {
     pub catalogue: Arc<Catalogue>,
     pub repository: Option<Repository>,
     pub document_rules: Option<Arc<DocumentRules>>,
-    pub(crate) index: Option<Index>,
+    pub(crate) index: Option<SearchIndex>,
     pub(crate) indexed: (Arc<Catalogue>, Vec<Arc<Scope>>, Evidence),
 }

@@ -72,13 +72,13 @@ impl Barred {
 
 /// What a path leads to.
 #[derive(Clone, Debug)]
-pub(crate) struct Place {
+pub(crate) struct TreePlace {
     pub real: String,
     pub is_folder: bool,
 }
 
 #[derive(Clone)]
-enum Node {
+enum TreeNode {
     Folder,
     File(Stamp),
     Link(PathBuf),
@@ -124,7 +124,7 @@ impl Tree {
 pub(crate) struct Visit<'a> {
     pub tree: &'a Tree,
     pub evidence: Evidence,
-    nodes: HashMap<String, Result<Node, Barred>>,
+    nodes: HashMap<String, Result<TreeNode, Barred>>,
     stored_names: HashMap<String, String>,
     /// By folder; `None` for one that is not the top of a checkout.
     excludes: HashMap<String, Option<Arc<Excludes>>>,
@@ -149,15 +149,15 @@ pub(crate) fn is_git(name: &str) -> bool {
 
 impl Visit<'_> {
     /// `real`'s folder has been resolved.
-    fn node(&mut self, real: &str) -> Result<Node, Barred> {
+    fn node(&mut self, real: &str) -> Result<TreeNode, Barred> {
         if let Some(known) = self.nodes.get(real) {
             return known.clone();
         }
         let path = self.tree.top.join(real);
         let found = self.evidence.note(&path).and_then(|metadata| match metadata.file_type() {
-            kind if kind.is_symlink() => fs::read_link(&path).map(Node::Link),
-            kind if kind.is_dir() => Ok(Node::Folder),
-            _ => Ok(Node::File(Stamp::of(&metadata))),
+            kind if kind.is_symlink() => fs::read_link(&path).map(TreeNode::Link),
+            kind if kind.is_dir() => Ok(TreeNode::Folder),
+            _ => Ok(TreeNode::File(Stamp::of(&metadata))),
         });
         let found = found.map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename | ErrorKind::InvalidInput => {
@@ -185,11 +185,11 @@ impl Visit<'_> {
     }
 
     /// Where a path leads. An absolute one must start at the top.
-    pub(crate) fn resolve(&mut self, path: &str) -> Result<Place, Barred> {
+    pub(crate) fn resolve(&mut self, path: &str) -> Result<TreePlace, Barred> {
         let tree = self.tree;
         let from_top = |path: &Path| tree.enter(path).ok_or(Barred::Outside).and_then(|inside| steps(&inside));
         let mut pending = if Path::new(path).has_root() { from_top(path.as_ref())? } else { steps(path.as_ref())? };
-        let (mut place, mut links) = (Place { real: String::new(), is_folder: true }, 0);
+        let (mut place, mut links) = (TreePlace { real: String::new(), is_folder: true }, 0);
         // A path may climb above the top only to come straight back, so the disk is not asked.
         let mut above = 0;
         while let Some(name) = pending.pop() {
@@ -203,12 +203,12 @@ impl Visit<'_> {
                 _ if is_git(&name) => return Err(Barred::InGit),
                 _ if depth(&place.real) > 2 * MAX_DEPTH => return Err(Barred::TooDeep),
                 _ => match self.node(&join(&place.real, &name))? {
-                    Node::Link(_) if links == MAX_LINKS => return Err(Barred::Circle),
-                    Node::Link(target) if target.has_root() => {
+                    TreeNode::Link(_) if links == MAX_LINKS => return Err(Barred::Circle),
+                    TreeNode::Link(target) if target.has_root() => {
                         pending.extend(from_top(&target)?);
                         (place.real, links) = (String::new(), links + 1);
                     }
-                    Node::Link(target) => {
+                    TreeNode::Link(target) => {
                         pending.extend(steps(&target)?);
                         links += 1;
                     }
@@ -217,7 +217,8 @@ impl Visit<'_> {
                         if is_git(&name) {
                             return Err(Barred::InGit);
                         }
-                        place = Place { real: join(&place.real, &name), is_folder: matches!(node, Node::Folder) };
+                        place =
+                            TreePlace { real: join(&place.real, &name), is_folder: matches!(node, TreeNode::Folder) };
                     }
                 },
             }
@@ -226,12 +227,12 @@ impl Visit<'_> {
     }
 
     /// With plain newlines.
-    pub(crate) fn read(&self, place: &Place, limit: u64) -> io::Result<String> {
+    pub(crate) fn read(&self, place: &TreePlace, limit: u64) -> io::Result<String> {
         let text = os::read_text(&self.tree.top.join(&place.real), limit)?;
         Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
     }
 
-    pub(crate) fn list(&self, folder: &Place) -> io::Result<impl Iterator<Item = (String, DirEntry)> + use<>> {
+    pub(crate) fn list(&self, folder: &TreePlace) -> io::Result<impl Iterator<Item = (String, DirEntry)> + use<>> {
         let entries = fs::read_dir(self.tree.top.join(&folder.real))?.flatten();
         Ok(entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))))
     }
@@ -254,8 +255,8 @@ impl Visit<'_> {
         }
         let path = join(folder, ".gitignore");
         let file = match self.node(&path) {
-            Err(Barred::Missing) | Ok(Node::Folder) => return ignores,
-            Ok(Node::File(stamp)) => {
+            Err(Barred::Missing) | Ok(TreeNode::Folder) => return ignores,
+            Ok(TreeNode::File(stamp)) => {
                 let known = os::lock(&self.tree.ignore_files).get(folder).filter(|it| it.0 == stamp).cloned();
                 let file = known.map_or_else(|| self.read_ignore_file(&path), |(_, file)| file);
                 if stamp.is_settled() {
@@ -263,7 +264,7 @@ impl Visit<'_> {
                 }
                 file
             }
-            Ok(Node::Link(_)) | Err(_) => self.read_ignore_file(&path),
+            Ok(TreeNode::Link(_)) | Err(_) => self.read_ignore_file(&path),
         };
         self.note_if_unusable(&self.tree.shown(&path), &file);
         ignores.0.push((folder.into(), file));

@@ -2,7 +2,7 @@
 
 use std::fs::DirEntry;
 
-use super::tree::{Ignores, MAX_DEPTH, Place, Visit, is_git};
+use super::tree::{Ignores, MAX_DEPTH, TreePlace, Visit, is_git};
 use crate::text::paths::{depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
@@ -43,7 +43,7 @@ pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, mut see: impl FnMut(&Walk
             continue;
         }
         let _ = visit.evidence.note(&visit.tree.top.join(&folder));
-        let (ignores, place) = (visit.ignores_in(&folder, &above), Place { real: folder, is_folder: true });
+        let (ignores, place) = (visit.ignores_in(&folder, &above), TreePlace { real: folder, is_folder: true });
         for (name, entry) in visit.list(&place).into_iter().flatten().filter(|(name, _)| !is_git(name)) {
             entries += 1;
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::formats::{self, Dialect, Format};
 use super::reader::read_rule;
-use crate::repo::tree::{Barred, MAX_DEPTH, Place, Tree, Visit};
+use crate::repo::tree::{Barred, MAX_DEPTH, Tree, TreePlace, Visit};
 use crate::text::paths::{MAX_FOLDER_DEPTH, below, depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
@@ -38,7 +38,7 @@ pub(crate) fn read_scope(
         // What lies there is a pack's, or a document.
         Ok(place) if place.is_folder && place.real.split('/').any(|name| name == FOLDER) => {}
         Ok(place) if place.is_folder && depth(&place.real) <= MAX_DEPTH => finder.find_all(&place, misnamed),
-        Ok(Place { is_folder: true, .. }) => {
+        Ok(TreePlace { is_folder: true, .. }) => {
             finder.scope.unserved.push((Unserved::Unseen, Barred::TooDeep.problem(&tree.shown(folder))))
         }
         _ => return None,
@@ -73,7 +73,7 @@ impl Finder<'_> {
         self.scope.problems.extend(Some(problem).filter(|problem| self.scope.problems.last() != Some(problem)));
     }
 
-    fn find_all(&mut self, place: &Place, misnamed: Misnamed) {
+    fn find_all(&mut self, place: &TreePlace, misnamed: Misnamed) {
         let folder = self.folder;
         let present = Vec::from_iter(formats::FORMATS.iter().filter(|it| self.is_present(&join(folder, it.place))));
         if !present.is_empty() && self.visit.is_ignored(&place.real, true) {
@@ -101,7 +101,7 @@ impl Finder<'_> {
         self.visit.has_entry(path) || matches!(self.visit.resolve(parent(path)), Err(Barred::Outside | Barred::InGit))
     }
 
-    fn enter(&mut self, format: &'static Format, folder: &str, place: &Place) {
+    fn enter(&mut self, format: &'static Format, folder: &str, place: &TreePlace) {
         if self.visit.resolve(parent(folder)).is_ok_and(|above| below(&above.real, &place.real).is_some()) {
             return self.problem(
                 ProblemKind::Unreadable,
@@ -149,7 +149,7 @@ impl Finder<'_> {
         }
     }
 
-    fn add(&mut self, format: &'static Format, path: &str, place: &Place) {
+    fn add(&mut self, format: &'static Format, path: &str, place: &TreePlace) {
         let is_skill = format.dialect == Dialect::Skill;
         if is_skill && !self.entered.insert((place.real.clone(), format.dialect)) {
             return;
@@ -169,7 +169,7 @@ impl Finder<'_> {
         }
     }
 
-    fn name_wrong_cases(&mut self, place: &Place) {
+    fn name_wrong_cases(&mut self, place: &TreePlace) {
         let is_prose = self.folder.split('/').any(|name| PROSE_FOLDERS.contains(&name) || name.starts_with('.'));
         let wanted = BTreeSet::from_iter(formats::FORMATS.iter().flat_map(|format| down_to(format.place).skip(1)));
         for inside in BTreeSet::from_iter(wanted.iter().map(|path| parent(path))) {

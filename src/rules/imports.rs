@@ -32,7 +32,6 @@ impl Reference<'_> {
 }
 
 /// The `@path` words outside code and comments.
-
 pub(crate) fn at_words(body: &str) -> Vec<Reference<'_>> {
     find(body, "@", |before, rest| {
         // A letter before it makes it part of an address; a backslash escapes it.

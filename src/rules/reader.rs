@@ -9,7 +9,7 @@ use super::formats::{Dialect, Format, Trigger};
 use super::front;
 use super::imports::{Reference, at_words, kiro_files};
 use super::rule::{Rule, Text};
-use crate::repo::tree::{Barred, Place, Visit};
+use crate::repo::tree::{Barred, TreePlace, Visit};
 use crate::root::sha256_u64;
 use crate::text::paths::{join, normalise, parent};
 use crate::text::problem::{Problem, ProblemKind};
@@ -27,7 +27,7 @@ pub(crate) fn read_rule(
     format: &'static Format,
     folder: &str,
     path: &str,
-    place: &Place,
+    place: &TreePlace,
     problems: &mut Vec<Problem>,
 ) -> Result<Rule, Problem> {
     let (shown, shown_folder) = (visit.tree.shown(path), visit.tree.shown(folder));

@@ -11,14 +11,14 @@ use crate::repo::site::Site;
 use crate::root::{Identity, Root};
 
 #[derive(Debug)]
-pub(crate) struct Session {
+pub(crate) struct BoundSession {
     /// The public `session_id`. Never logged. [LIFE-10]
     pub id: String,
     pub site: Arc<Site>,
     task_data: Mutex<BTreeMap<Task, Value>>,
 }
 
-impl std::ops::Deref for Session {
+impl std::ops::Deref for BoundSession {
     type Target = Site;
 
     fn deref(&self) -> &Site {
@@ -26,7 +26,7 @@ impl std::ops::Deref for Session {
     }
 }
 
-impl Session {
+impl BoundSession {
     pub(crate) fn new(id: String, root: Root, identity: Identity) -> Self {
         Self { id, site: Site::new(root, identity).into(), task_data: Mutex::default() }
     }

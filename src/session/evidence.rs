@@ -10,18 +10,18 @@ use crate::store::postgres::interactions::Record;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Evidence {
+pub(crate) struct Testimony {
     /// The wall clock, in RFC 3339.
     pub at: String,
     /// Of a start.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub run: Option<Run>,
+    pub run: Option<AuditedRun>,
     /// Of an arrival.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub call: Option<Call>,
+    pub call: Option<AuditedCall>,
     /// Of a finish.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reply: Option<Reply>,
+    pub reply: Option<AuditedReply>,
     /// Of a replica's step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<RowStep>,
@@ -31,7 +31,7 @@ pub(crate) struct Evidence {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Run {
+pub(crate) struct AuditedRun {
     /// The version, and a digest of the sources.
     pub build: String,
     /// The public half of the key that signs its lines.
@@ -41,7 +41,7 @@ pub(crate) struct Run {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Call {
+pub(crate) struct AuditedCall {
     pub tenant: String,
     pub caller: String,
     /// A tool's name, `prompt` or `resource`.
@@ -49,7 +49,7 @@ pub(crate) struct Call {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Reply {
+pub(crate) struct AuditedReply {
     /// `ok`, `input_required`, or the error's type.
     pub outcome: String,
     /// It stored something.

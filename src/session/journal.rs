@@ -4,7 +4,7 @@
 //! line's hash followed by the entry's bytes. Entries are the core's own values, which hold no
 //! session id, path, secret or document text.
 
-use super::evidence::{Call, Evidence, Reply, RowStep, Run, mask};
+use super::evidence::{AuditedCall, AuditedReply, AuditedRun, RowStep, Testimony, mask};
 use super::signing::Signer;
 use crate::machine::{Effect, Event, Input, Millis, RequestId, Rules, Step};
 use crate::os;
@@ -26,7 +26,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Entry<'a> {
+pub enum JournalEntry<'a> {
     /// A process began. `after_cut` is the digest of a half-written line just before this one.
     Start {
         version: u32,
@@ -58,15 +58,15 @@ pub(crate) struct Journal {
     end: Mutex<End>,
     setup: Setup,
     /// What is known of requests at work, until their step is written.
-    pending: Mutex<HashMap<RequestId, Notes>>,
+    pending: Mutex<HashMap<RequestId, JournalNotes>>,
     failure: OnceLock<String>,
     on_failure: Box<dyn Fn(&str) + Send + Sync>,
 }
 
 #[derive(Default)]
-struct Notes {
-    call: Option<Call>,
-    reply: Option<Reply>,
+struct JournalNotes {
+    call: Option<AuditedCall>,
+    reply: Option<AuditedReply>,
 }
 
 /// A call's note. It goes when this does, even if the request panics and its `Finish` never reaches its row.
@@ -76,7 +76,7 @@ pub(crate) struct Noted<'a> {
 }
 
 impl Noted<'_> {
-    pub(crate) fn reply(&self, reply: Reply) {
+    pub(crate) fn reply(&self, reply: AuditedReply) {
         os::lock(&self.journal.pending).entry(self.request).or_default().reply = Some(reply);
     }
 }
@@ -132,7 +132,7 @@ impl Journal {
         }
         // An earlier release made it readable by all.
         os::keep_private(&file);
-        let run = Run {
+        let run = AuditedRun {
             build: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_DIGEST")).into(),
             key: setup.signer.as_ref().map(Signer::public_key),
             lease_timeout: setup.replica.as_ref().map(|(timeout, _)| *timeout),
@@ -140,13 +140,14 @@ impl Journal {
         let (end, (pending, failure)) =
             (End { file, hash: previous, now: 0, has_shut_down: false }.into(), Default::default());
         let journal = Self { end, setup, pending, failure, on_failure: Box::new(on_failure) };
-        let start = Entry::Start { version: VERSION, rules, after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())) };
-        journal.write(&start, Evidence { run: Some(run), ..Evidence::default() })?;
+        let start =
+            JournalEntry::Start { version: VERSION, rules, after_cut: cut.map(|cut| sha256_hex(cut.as_bytes())) };
+        journal.write(&start, Testimony { run: Some(run), ..Testimony::default() })?;
         Ok(journal)
     }
 
-    pub(crate) fn note_call(&self, request: RequestId, call: Call) -> Noted<'_> {
-        os::lock(&self.pending).insert(request, Notes { call: Some(call), reply: None });
+    pub(crate) fn note_call(&self, request: RequestId, call: AuditedCall) -> Noted<'_> {
+        os::lock(&self.pending).insert(request, JournalNotes { call: Some(call), reply: None });
         Noted { journal: self, request }
     }
 
@@ -160,7 +161,7 @@ impl Journal {
     }
 
     pub(crate) fn append(&self, event: &Event, effects: &[Effect]) {
-        self.append_step(event, effects, Evidence::default());
+        self.append_step(event, effects, Testimony::default());
     }
 
     /// Nothing is written for a step that is deferred, or for a sweep that has met no row.
@@ -172,13 +173,13 @@ impl Journal {
             self.append_step(
                 &event,
                 effects,
-                Evidence { row: Some(RowStep { deferred: deferred.into(), ..step }), ..Evidence::default() },
+                Testimony { row: Some(RowStep { deferred: deferred.into(), ..step }), ..Testimony::default() },
             );
         }
     }
 
     /// After one failure nothing more is written, so the journal has an end but never a gap.
-    fn append_step(&self, event: &Event, effects: &[Effect], mut evidence: Evidence) {
+    fn append_step(&self, event: &Event, effects: &[Effect], mut evidence: Testimony) {
         match event.input {
             Input::Arrive { request, .. } => {
                 evidence.call = os::lock(&self.pending).get_mut(&request).and_then(|notes| notes.call.take())
@@ -190,8 +191,8 @@ impl Journal {
             _ => {}
         }
         if self.failure.get().is_none()
-            && let Err(error) =
-                self.write(&Entry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) }, evidence)
+            && let Err(error) = self
+                .write(&JournalEntry::Step { event: Cow::Borrowed(event), effects: Cow::Borrowed(effects) }, evidence)
         {
             (self.on_failure)(
                 self.failure
@@ -204,15 +205,15 @@ impl Journal {
         self.failure.get().cloned()
     }
 
-    fn write(&self, entry: &Entry<'_>, evidence: Evidence) -> io::Result<()> {
-        let evidence = serde_json::to_string(&Evidence { at: format!("{:.3}", jiff::Timestamp::now()), ..evidence })?;
+    fn write(&self, entry: &JournalEntry<'_>, evidence: Testimony) -> io::Result<()> {
+        let evidence = serde_json::to_string(&Testimony { at: format!("{:.3}", jiff::Timestamp::now()), ..evidence })?;
         // The evidence's keys go inside the entry's one object.
         let text = serde_json::to_string(entry)?;
         let text = format!("{},{}}}", text.strip_suffix("}}").unwrap_or(&text), evidence.trim_start_matches('{'));
         let End { file, hash, now, .. } = &mut *os::lock(&self.end);
         let text = self.setup.signer.as_ref().map_or_else(|| text.clone(), |signer| signer.signed(hash, &text));
         *hash = chain(hash, &text);
-        if let Entry::Step { event, .. } = entry {
+        if let JournalEntry::Step { event, .. } = entry {
             *now = event.now;
         }
         file.write_all(line(hash, &text).as_bytes())
@@ -231,7 +232,7 @@ impl Drop for Journal {
         self.append_step(
             &Event { now, input: Input::Shutdown },
             &[],
-            Evidence { is_last: true, ..Evidence::default() },
+            Testimony { is_last: true, ..Testimony::default() },
         );
         let end = os::lock(&self.end);
         let _ = end.file.sync_all();

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use uuid::Uuid;
 
-use super::bound::Session;
+use super::bound::BoundSession;
 use super::journal::Journal;
 use super::probe_file::ProbeFile;
 use super::request::{Interactions, Ledger, NoSeat, Visitor};
@@ -76,7 +76,7 @@ struct Tables {
     seats: HashMap<Arc<Principal>, Seats>,
     seated: HashMap<InteractionId, Arc<Principal>>,
     ids: HashMap<InteractionId, Uuid>,
-    sessions: HashMap<SessionKey, Arc<Session>>,
+    sessions: HashMap<SessionKey, Arc<BoundSession>>,
     /// Who is binding, until that is logged.
     newcomers: HashMap<SessionKey, Visitor>,
 }
@@ -298,11 +298,11 @@ impl Ledger for Local {
         self.inspect(Process::may_read_root)
     }
 
-    fn session(&self, key: SessionKey) -> Option<Arc<Session>> {
+    fn session(&self, key: SessionKey) -> Option<Arc<BoundSession>> {
         self.tables().sessions.get(&key).cloned()
     }
 
-    fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding {
+    fn stage(&self, key: SessionKey, session: Arc<BoundSession>, visitor: Option<&Visitor>) -> Binding {
         let binding = Binding {
             generation: key.generation,
             root: self.salt.hash_one(&session.root),

@@ -3,7 +3,7 @@
 use super::request::{Interactions, Ledger, Visitor};
 use super::rows::Replica;
 use super::shell::Core;
-use super::visit::Visit;
+use super::visit::RowVisit;
 use crate::machine::access::Principal;
 use crate::machine::{ConnectionId, Input, Millis};
 use crate::store::StoreError;
@@ -26,7 +26,7 @@ impl Replica {
                 break;
             }
             for record in due {
-                let visit = Visit::new(self, &nobody);
+                let visit = RowVisit::new(self, &nobody);
                 visit.adopt(record)?;
                 visit.submit(Input::Sweep);
                 visit.outage().map_or(Ok(()), |reason| Err(StoreError::Unavailable(reason)))?;
@@ -39,7 +39,7 @@ impl Replica {
 
 impl Interactions for Replica {
     fn visit(&self, visitor: &Visitor, visit: &mut dyn FnMut(&dyn Ledger)) {
-        visit(&Visit::new(self, &visitor.principal));
+        visit(&RowVisit::new(self, &visitor.principal));
     }
 
     fn is_in_memory(&self) -> bool {
@@ -47,7 +47,7 @@ impl Interactions for Replica {
     }
 
     fn close(&self, connection: ConnectionId) {
-        Visit::new(self, &Principal::default()).submit(Input::Closed { connection });
+        RowVisit::new(self, &Principal::default()).submit(Input::Closed { connection });
     }
 
     /// The interactions live on, for the other replicas.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::bound::Session;
+use super::bound::BoundSession;
 use super::journal::Journal;
 use super::probe_file::ProbeFile;
 use super::shell::{Core, Guard};
@@ -39,7 +39,7 @@ impl Visitor {
     }
 
     /// The current Session of that id, for a subscription or a completion. This is not a request.
-    pub(crate) fn watch(&self, ledger: &dyn Ledger, session_id: &str) -> Option<Arc<Session>> {
+    pub(crate) fn watch(&self, ledger: &dyn Ledger, session_id: &str) -> Option<Arc<BoundSession>> {
         let Named::Id(id) = self.names(ledger, session_id) else { return None };
         ledger.session(ledger.watched(id, self.era)?)
     }
@@ -95,11 +95,11 @@ pub(crate) trait Ledger: Core {
         None
     }
 
-    fn session(&self, key: SessionKey) -> Option<Arc<Session>>;
+    fn session(&self, key: SessionKey) -> Option<Arc<BoundSession>>;
 
     /// Keeps a Session's text before it is published, so that it is there for the first request
     /// that is admitted to it. `visitor` is given for a first bind.
-    fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding;
+    fn stage(&self, key: SessionKey, session: Arc<BoundSession>, visitor: Option<&Visitor>) -> Binding;
 
     fn unstage(&self, key: SessionKey);
 
@@ -139,7 +139,7 @@ impl From<PathError> for RequestError {
 
 /// What a bind or switch selects.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Target<'a> {
+pub(crate) enum BindTarget<'a> {
     Path(&'a str),
     Name(&'a str),
 }
@@ -150,7 +150,7 @@ pub(crate) struct Request<'a> {
     visitor: &'a Visitor,
     id: RequestId,
     lease: Guard<'a, dyn Ledger + 'a>,
-    admitted: Option<(SessionKey, Arc<Session>)>,
+    admitted: Option<(SessionKey, Arc<BoundSession>)>,
     connection: Option<ConnectionId>,
     /// How many interactions its caller may hold.
     pub(crate) seat_limit: usize,
@@ -196,7 +196,7 @@ impl<'a> Request<'a> {
     }
 
     /// The Session that this request works on, and saves to. [LIFE-2]
-    pub(crate) fn session(&self) -> Option<&Arc<Session>> {
+    pub(crate) fn session(&self) -> Option<&Arc<BoundSession>> {
         self.admitted.as_ref().map(|(_, session)| session)
     }
 
@@ -229,7 +229,7 @@ impl<'a> Request<'a> {
     pub(crate) fn bind<E: From<RequestError>>(
         &mut self,
         path: &str,
-        prepare: impl FnOnce(&Session) -> Result<(), E>,
+        prepare: impl FnOnce(&BoundSession) -> Result<(), E>,
     ) -> Result<(), E> {
         let path = &os::native(path);
         let form = root::classify(path).map_err(RequestError::Path)?;
@@ -247,7 +247,7 @@ impl<'a> Request<'a> {
         let claim = self.lease.claim();
         let root = resolve(path, None, shared)?;
         // Version 4 has 122 random bits. It is public only once the commit succeeds. [ERA-6]
-        let session = Session::new(uuid::Uuid::new_v4().to_string(), root.clone(), Identity::of(&root));
+        let session = BoundSession::new(uuid::Uuid::new_v4().to_string(), root.clone(), Identity::of(&root));
         prepare(&session)?;
         Ok(self.commit(claim, fresh, session, Some(self.visitor))?)
     }
@@ -255,24 +255,24 @@ impl<'a> Request<'a> {
     /// Switches, with `prepare` as the I/O between begin and commit. [BIND-4] [BIND-5]
     pub(crate) fn switch<E: From<RequestError>>(
         &mut self,
-        target: Target<'_>,
-        prepare: impl FnOnce(&Session) -> Result<(), E>,
+        target: BindTarget<'_>,
+        prepare: impl FnOnce(&BoundSession) -> Result<(), E>,
     ) -> Result<(), E> {
         let (key, from) = self.admitted.clone().ok_or(RequestError::Refused(Refusal::InvalidSession))?;
         let form = match target {
-            Target::Path(path) => root::classify(path).map_err(RequestError::Path)?,
-            Target::Name(_) => Form::Absolute,
+            BindTarget::Path(path) => root::classify(path).map_err(RequestError::Path)?,
+            BindTarget::Name(_) => Form::Absolute,
         };
         let shared = self.granted(self.lease.step(Step::BeginSwitch { form }))?;
         let claim = self.lease.claim();
         let (identity, root) = match target {
-            Target::Path(path) => {
+            BindTarget::Path(path) => {
                 resolve(&os::native(path), Some(&from.root), shared).map(|root| (Identity::of(&root), root))?
             }
             // The root is kept as it is, never resolved again. [PATH-2]
-            Target::Name(name) => (from.identity.renamed(name).ok_or(RequestError::Name)?, from.root.clone()),
+            BindTarget::Name(name) => (from.identity.renamed(name).ok_or(RequestError::Name)?, from.root.clone()),
         };
-        let session = Session::new(from.id.clone(), root, identity);
+        let session = BoundSession::new(from.id.clone(), root, identity);
         prepare(&session)?;
         Ok(self.commit(claim, key.interaction, session, None)?)
     }
@@ -281,7 +281,7 @@ impl<'a> Request<'a> {
         &mut self,
         claim: Guard<'a, dyn Ledger + 'a>,
         interaction: InteractionId,
-        session: Session,
+        session: BoundSession,
         newcomer: Option<&Visitor>,
     ) -> Result<(), RequestError> {
         let key = SessionKey { interaction, generation: Generation(self.ledger.fresh()) };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::bound::Session;
+use super::bound::BoundSession;
 use super::evidence::RowStep;
 use super::journal::Journal;
 use super::request::{Ledger, NoSeat, Visitor, has_seat};
@@ -31,19 +31,19 @@ const MAX_SWAPS: usize = 200;
 struct State {
     row: Row,
     /// By generation.
-    texts: BTreeMap<u64, Text>,
+    texts: BTreeMap<u64, VisitText>,
 }
 
 /// A Session's text, without its public id.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Text {
+struct VisitText {
     root: String,
     name: String,
     task_data: BTreeMap<Task, Value>,
 }
 
-impl Text {
-    fn of(session: &Session) -> Self {
+impl VisitText {
+    fn of(session: &BoundSession) -> Self {
         Self {
             root: session.root.as_str().into(),
             name: session.identity.name.clone(),
@@ -52,7 +52,7 @@ impl Text {
     }
 }
 
-pub(crate) struct Visit<'a> {
+pub(crate) struct RowVisit<'a> {
     replica: &'a Replica,
     principal: &'a Principal,
     seen: RefCell<Seen>,
@@ -66,8 +66,8 @@ struct Seen {
     /// Known only if the request passed it.
     session_id: String,
     /// The Session that the request works on, and its text as last stored.
-    lent: Option<(SessionKey, Arc<Session>, Text)>,
-    staged: Option<(SessionKey, Arc<Session>, Option<Visitor>)>,
+    lent: Option<(SessionKey, Arc<BoundSession>, VisitText)>,
+    staged: Option<(SessionKey, Arc<BoundSession>, Option<Visitor>)>,
     deferred: Deferred,
     /// How many interactions the caller may hold, during a bind; and whether that stopped it.
     seat_limit: Option<usize>,
@@ -93,7 +93,7 @@ impl Seen {
             (row, caused) = replica::transition(row, terms, event.clone());
             effects.extend(caused);
         }
-        texts.extend(self.staged.iter().map(|(key, session, _)| (key.generation.0, Text::of(session))));
+        texts.extend(self.staged.iter().map(|(key, session, _)| (key.generation.0, VisitText::of(session))));
         for (generation, text) in &mut texts {
             let lent = self.lent.as_ref().filter(|(key, ..)| key.generation.0 == *generation);
             let mut own = lent.map(|(_, session, _)| session.all_task_data()).unwrap_or_default();
@@ -132,12 +132,12 @@ impl Seen {
             .filter(|(key, ..)| answer == Some(Answer::Published(*key)))
             .map(|(key, session, _)| (key, session));
         let working = published.or(self.lent.take().map(|(key, session, _)| (key, session)));
-        self.lent = working.map(|(key, session)| (key, session.clone(), Text::of(&session)));
+        self.lent = working.map(|(key, session)| (key, session.clone(), VisitText::of(&session)));
         answer
     }
 }
 
-impl<'a> Visit<'a> {
+impl<'a> RowVisit<'a> {
     pub(crate) fn new(replica: &'a Replica, principal: &'a Principal) -> Self {
         Self { replica, principal, seen: RefCell::default() }
     }
@@ -240,13 +240,13 @@ impl<'a> Visit<'a> {
     }
 }
 
-impl Core for Visit<'_> {
+impl Core for RowVisit<'_> {
     fn submit(&self, input: Input) -> Option<Answer> {
         self.attempt(|seen| self.apply(seen, input))?
     }
 }
 
-impl Ledger for Visit<'_> {
+impl Ledger for RowVisit<'_> {
     fn fresh(&self) -> u64 {
         self.replica.rows.fresh()
     }
@@ -296,11 +296,11 @@ impl Ledger for Visit<'_> {
         self.seen.borrow().revision
     }
 
-    fn session(&self, key: SessionKey) -> Option<Arc<Session>> {
+    fn session(&self, key: SessionKey) -> Option<Arc<BoundSession>> {
         let seen = &mut *self.seen.borrow_mut();
         let text = seen.state.texts.get(&key.generation.0)?.clone();
         let root = Root::parse(&text.root).ok()?;
-        let session = Arc::new(Session::new(
+        let session = Arc::new(BoundSession::new(
             seen.session_id.clone(),
             root.clone(),
             Identity { name: text.name.clone(), ..Identity::of(&root) },
@@ -310,7 +310,7 @@ impl Ledger for Visit<'_> {
         Some(session)
     }
 
-    fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding {
+    fn stage(&self, key: SessionKey, session: Arc<BoundSession>, visitor: Option<&Visitor>) -> Binding {
         let [root, name] = [session.root.as_str(), &session.identity.name].map(|text| sha256_u64(text.as_bytes()));
         self.seen.borrow_mut().staged = Some((key, session, visitor.cloned()));
         Binding { generation: key.generation, root, name }

@@ -11,12 +11,12 @@ use crate::text::printout::Printout;
 
 /// Whose files are meant.
 #[derive(Clone, Copy)]
-pub(crate) enum Owner<'a> {
+pub(crate) enum FileOwner<'a> {
     Project(&'a Path),
     User,
 }
 
-impl Owner<'_> {
+impl FileOwner<'_> {
     pub(crate) fn is_user(self) -> bool {
         matches!(self, Self::User)
     }
@@ -47,7 +47,7 @@ pub(crate) fn inside(root: &Path, file: &str) -> Result<PathBuf, String> {
     Ok(path)
 }
 
-struct Change {
+struct FileEdit {
     file: PathBuf,
     before: String,
     /// Empty if the file is to go.
@@ -57,7 +57,7 @@ struct Change {
 
 /// All are worked out before any is made, so that a refusal leaves every file alone.
 #[derive(Default)]
-pub(crate) struct Changes(Vec<Change>);
+pub(crate) struct Changes(Vec<FileEdit>);
 
 impl Changes {
     pub(crate) fn edit(
@@ -69,7 +69,7 @@ impl Changes {
         let known = self.0.iter().position(|change| change.file == file);
         if known.is_none() {
             let (before, is_crlf) = read(file).map_err(left)?;
-            self.0.push(Change { file: file.into(), after: before.clone(), before, is_crlf });
+            self.0.push(FileEdit { file: file.into(), after: before.clone(), before, is_crlf });
         }
         let at = known.unwrap_or(self.0.len() - 1);
         self.0[at].after = edit(&self.0[at].after).map_err(left)?;
@@ -94,7 +94,7 @@ impl Changes {
     }
 }
 
-impl Change {
+impl FileEdit {
     /// Only the changed lines: the file may hold other servers' secrets.
     fn shown(&self) -> String {
         let name = self.file.display();

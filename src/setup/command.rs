@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::change::Owner;
+use super::change::FileOwner;
 use crate::os;
 use crate::project::installation::Installation;
 use crate::text::paths::file_name;
@@ -16,16 +16,16 @@ const PYTHON_LAUNCHERS: [&str; 7] = ["uvx", "uv", "pipx", "poetry", "pdm", "pipe
 const TAKES_A_VALUE: [&str; 11] =
     ["--directory", "--project", "--from", "--with", "--package", "--spec", "--prefix", "--name", "-p", "-w", "-C"];
 
-pub(crate) struct Invocation {
+pub(crate) struct CommandLine {
     pub program: String,
     /// The person's own folders, each after its option.
     pub folders: Vec<[String; 2]>,
 }
 
-impl Invocation {
+impl CommandLine {
     /// A project's file is shared, so it must not hold this machine's paths. A desktop host does not
     /// see the shell's PATH.
-    pub(crate) fn new(installation: &Installation, owner: Owner<'_>) -> Result<Self, String> {
+    pub(crate) fn new(installation: &Installation, owner: FileOwner<'_>) -> Result<Self, String> {
         let folders = if owner.is_user() { installation.named_folders.clone() } else { Vec::new() };
         if folders.iter().any(|[option, _]| option == "--docroot") {
             let config = installation.tenant.config.load().map_err(|error| error.to_string())?;
@@ -63,7 +63,7 @@ impl Invocation {
 }
 
 /// The arguments of a registered server that `install` did not write.
-pub(crate) fn others_arguments(own: &[String], owner: Owner<'_>) -> Vec<String> {
+pub(crate) fn others_arguments(own: &[String], owner: FileOwner<'_>) -> Vec<String> {
     let mut kept = own.to_vec();
 
     // `install` puts the folders after its options.

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::change::Owner;
+use super::change::FileOwner;
 use super::command::{PROGRAM, SERVER_OPTIONS, on_path};
 use super::{hooks, server};
 use crate::content::template::time_ago;
@@ -42,7 +42,7 @@ pub(crate) fn run(config_folder: &Path, root: &Path, out: &mut Printout) -> bool
             path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&format!("{}.", host.name)))
         };
         let last_run = contexts.iter().rev().find(|(.., path)| is_its(path)).map(|(time, ..)| *time);
-        let owners = [Owner::Project(root), Owner::User];
+        let owners = [FileOwner::Project(root), FileOwner::User];
         let servers = Vec::from_iter(owners.iter().filter_map(|owner| check_server(host, *owner)));
         let hooks = Vec::from_iter(
             host.hooks.iter().flat_map(|it| owners.iter().filter_map(|owner| check_hooks(host, it, *owner))),
@@ -81,25 +81,27 @@ fn last_ran(host: &Facts, time: Option<SystemTime>) -> String {
 /// `None` if the host has no such file.
 fn look<T>(
     what: &str,
-    owner: Owner<'_>,
+    owner: FileOwner<'_>,
     files: &Files,
     find: impl FnOnce(&str) -> Result<T, String>,
 ) -> Option<(String, Result<T, String>)> {
     let file = match owner {
-        Owner::Project(root) => root.join(files.in_project(root)?),
-        Owner::User => files.of_user()?,
+        FileOwner::Project(root) => root.join(files.in_project(root)?),
+        FileOwner::User => files.of_user()?,
     };
     let found = owner.file(files).and_then(|file| read(&file)).and_then(|(text, _)| find(&text));
     Some((format!("{what}, in {}", file.display()), found))
 }
 
-fn check_server(host: &Facts, owner: Owner<'_>) -> Option<Diagnosis> {
+fn check_server(host: &Facts, owner: FileOwner<'_>) -> Option<Diagnosis> {
     let (place, found) = look("server", owner, &host.server_file, |text| server::registered(text, host.shape))?;
     let started = found.transpose()?.and_then(|command| match owner {
-        Owner::User => starts(&command[0], &command[1..]),
+        FileOwner::User => starts(&command[0], &command[1..]),
         // A repository's file is a stranger's, so only what `install` writes there is run.
-        Owner::Project(_) if command[0] != PROGRAM => Ok("it names a command of its own, which was not tried".into()),
-        Owner::Project(_) => {
+        FileOwner::Project(_) if command[0] != PROGRAM => {
+            Ok("it names a command of its own, which was not tried".into())
+        }
+        FileOwner::Project(_) => {
             let program = on_path(PROGRAM).next().ok_or(format!("`{PROGRAM}` is not on the PATH; put it there"))?;
             starts(program, &Vec::from_iter(command.into_iter().filter(|word| SERVER_OPTIONS.contains(&word.as_str()))))
         }
@@ -128,7 +130,7 @@ fn starts(program: impl AsRef<std::ffi::OsStr>, arguments: &[String]) -> Diagnos
     answered.then(|| "it starts".into()).ok_or("it does not answer; run that command by hand to see why".into())
 }
 
-fn check_hooks(host: &Facts, known: &Hooks, owner: Owner<'_>) -> Option<Diagnosis> {
+fn check_hooks(host: &Facts, known: &Hooks, owner: FileOwner<'_>) -> Option<Diagnosis> {
     let (place, found) = look("hooks", owner, &known.file, |text| hooks::registered(text, host, known))?;
     let (wanted, again) = (known.events.len(), format!("run `{PROGRAM} install {}` again", host.name));
     Some(match found {

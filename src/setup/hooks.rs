@@ -3,10 +3,10 @@
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Value, json};
 
-use super::change::Owner;
-use super::command::{Invocation, PROGRAM};
+use super::change::FileOwner;
+use super::command::{CommandLine, PROGRAM};
 use super::json::{self, input, set_text, words};
-use crate::hosts::facts::{Facts, HookEvent, Hooks, Layout};
+use crate::hosts::facts::{Facts, HookEvent, Hooks, SettingsLayout};
 
 const TIMEOUT_SECONDS: u32 = 10;
 /// The keys that may hold a hook's command.
@@ -14,55 +14,55 @@ const COMMAND_KEYS: [&str; 4] = ["command", "bash", "powershell", "windows"];
 const PLUGIN_MARK: &str = "// Written by `mcp-guide install";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shell {
+enum HookShell {
     Posix,
     PowerShell,
 }
 
-fn quoted(word: &str, shell: Shell) -> String {
+fn quoted(word: &str, shell: HookShell) -> String {
     match shell {
         _ if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c)) => word.into(),
-        Shell::Posix => format!("'{}'", word.replace('\'', "'\\''")),
+        HookShell::Posix => format!("'{}'", word.replace('\'', "'\\''")),
         // It takes the curly quotes for that one too.
-        Shell::PowerShell => {
+        HookShell::PowerShell => {
             let doubled = |c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
             format!("'{}'", String::from_iter(word.chars().flat_map(doubled)))
         }
     }
 }
 
-fn options(invocation: &Invocation, owner: Owner<'_>) -> Vec<String> {
+fn options(invocation: &CommandLine, owner: FileOwner<'_>) -> Vec<String> {
     owner.is_user().then(|| "--user".into()).into_iter().chain(invocation.folders.concat()).collect()
 }
 
 /// Some hosts block a write when a hook fails, so it ends well even where the program is missing.
 /// Without a quoted path, the line means the same to every shell that hosts use. [HOOK-7]
-fn line(words: &[String], shell: Shell) -> String {
+fn line(words: &[String], shell: HookShell) -> String {
     // Windows takes either slash, and only this one is a plain character to each of its shells.
     let plain =
         |word: &String| if cfg!(windows) && !word.starts_with(r"\\?") { word.replace('\\', "/") } else { word.clone() };
     let words = Vec::from_iter(words.iter().map(|word| quoted(&plain(word), shell)));
-    let call = if shell == Shell::PowerShell && words[0].starts_with('\'') { "& " } else { "" };
+    let call = if shell == HookShell::PowerShell && words[0].starts_with('\'') { "& " } else { "" };
     format!("{call}{}; exit 0", words.join(" "))
 }
 
-fn entry(host: &Facts, hooks: &Hooks, event: &HookEvent, invocation: &Invocation, owner: Owner<'_>) -> Value {
-    let named = matches!(hooks.layout, Layout::PerShell).then(|| event.name.to_owned());
+fn entry(host: &Facts, hooks: &Hooks, event: &HookEvent, invocation: &CommandLine, owner: FileOwner<'_>) -> Value {
+    let named = matches!(hooks.layout, SettingsLayout::PerShell).then(|| event.name.to_owned());
     let start = [invocation.program.clone(), "hook".into(), host.name.into()];
     let words = Vec::from_iter(start.into_iter().chain(named).chain(options(invocation, owner)));
-    let [posix, powershell] = [Shell::Posix, Shell::PowerShell].map(|shell| line(&words, shell));
+    let [posix, powershell] = [HookShell::Posix, HookShell::PowerShell].map(|shell| line(&words, shell));
     let native = if cfg!(windows) && !hooks.brings_bash { &powershell } else { &posix };
     match hooks.layout {
-        Layout::Grouped { per_second } => {
+        SettingsLayout::Grouped { per_second } => {
             json!({"type": "command", "command": native, "timeout": TIMEOUT_SECONDS * per_second})
         }
-        Layout::PerShell => {
+        SettingsLayout::PerShell => {
             json!({"type": "command", "bash": posix, "powershell": powershell, "timeoutSec": TIMEOUT_SECONDS})
         }
-        Layout::PerSystem => {
+        SettingsLayout::PerSystem => {
             json!({"type": "command", "command": posix, "windows": powershell, "timeout": TIMEOUT_SECONDS})
         }
-        Layout::Plain | Layout::Plugin(_) => json!({"command": native, "timeout": TIMEOUT_SECONDS}),
+        SettingsLayout::Plain | SettingsLayout::Plugin(_) => json!({"command": native, "timeout": TIMEOUT_SECONDS}),
     }
 }
 
@@ -88,10 +88,10 @@ pub(crate) fn register(
     text: &str,
     host: &Facts,
     hooks: &Hooks,
-    owner: Owner<'_>,
-    invocation: &Invocation,
+    owner: FileOwner<'_>,
+    invocation: &CommandLine,
 ) -> Result<String, String> {
-    if let Layout::Plugin(source) = hooks.layout {
+    if let SettingsLayout::Plugin(source) = hooks.layout {
         let command = json!([vec![invocation.program.clone()], options(invocation, owner)].concat());
         let is_free = text.is_empty() || text.starts_with(PLUGIN_MARK);
         return is_free
@@ -99,7 +99,7 @@ pub(crate) fn register(
             .ok_or("it is another plugin; rename it".into());
     }
     let (root, top) = json::parse(text)?;
-    if matches!(hooks.layout, Layout::PerShell | Layout::Plain) && top.get("version").is_none() {
+    if matches!(hooks.layout, SettingsLayout::PerShell | SettingsLayout::Plain) && top.get("version").is_none() {
         top.append("version", input(&json!(1)));
     }
     let all = top.object_value_or_create("hooks").ok_or("its `hooks` is not an object")?;
@@ -111,10 +111,10 @@ pub(crate) fn register(
             (Some(hook), _) => COMMAND_KEYS
                 .iter()
                 .for_each(|key| entry[key].as_str().into_iter().for_each(|it| set_text(hook, key, it))),
-            (None, Layout::Grouped { .. }) if event.tools.is_empty() => {
+            (None, SettingsLayout::Grouped { .. }) if event.tools.is_empty() => {
                 drop(list.append(input(&json!({"hooks": [entry]}))))
             }
-            (None, Layout::Grouped { .. }) => {
+            (None, SettingsLayout::Grouped { .. }) => {
                 drop(list.append(input(&json!({"matcher": event.tools, "hooks": [entry]}))))
             }
             (None, _) => drop(list.append(input(&entry))),
@@ -125,7 +125,7 @@ pub(crate) fn register(
 
 /// How many of the events have a hook of ours.
 pub(crate) fn registered(text: &str, host: &Facts, hooks: &Hooks) -> Result<usize, String> {
-    if let Layout::Plugin(_) = hooks.layout {
+    if let SettingsLayout::Plugin(_) = hooks.layout {
         return Ok(if text.starts_with(PLUGIN_MARK) { hooks.events.len() } else { 0 });
     }
     let (_root, top) = json::parse(text)?;
@@ -136,7 +136,7 @@ pub(crate) fn registered(text: &str, host: &Facts, hooks: &Hooks) -> Result<usiz
 pub(crate) fn unregister(text: &str, host: &Facts, hooks: &Hooks) -> Result<String, String> {
     match hooks.layout {
         _ if registered(text, host, hooks)? == 0 => return Ok(text.into()),
-        Layout::Plugin(_) => return Ok(String::new()),
+        SettingsLayout::Plugin(_) => return Ok(String::new()),
         _ => {}
     }
     let (root, top) = json::parse(text)?;

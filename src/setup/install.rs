@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::change::{Changes, Owner, inside};
-use super::command::{Invocation, PROGRAM, is_persons_own, names_own_folders, on_path};
+use super::change::{Changes, FileOwner, inside};
+use super::command::{CommandLine, PROGRAM, is_persons_own, names_own_folders, on_path};
 use super::{hooks, server};
 use crate::hosts::facts::Facts;
 use crate::project::installation::Installation;
@@ -29,7 +29,8 @@ pub(crate) fn run(
     wanted: Wanted,
     out: &mut Printout,
 ) -> Result<(), String> {
-    let (owner, mut changes) = (if wanted.for_user { Owner::User } else { Owner::Project(root) }, Changes::default());
+    let (owner, mut changes) =
+        (if wanted.for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default());
     let _turn = owner.take_turn()?;
     let mut notes = plan(installation, host, owner, wanted.hooks, &mut changes)?;
     if wanted.pointer {
@@ -48,12 +49,12 @@ pub(crate) fn run(
 pub(crate) fn plan(
     installation: &Installation,
     host: &Facts,
-    owner: Owner<'_>,
+    owner: FileOwner<'_>,
     with_hooks: bool,
     changes: &mut Changes,
 ) -> Result<Vec<String>, String> {
     let (invocation, file, mut notes) =
-        (Invocation::new(installation, owner)?, owner.file(&host.server_file)?, Vec::new());
+        (CommandLine::new(installation, owner)?, owner.file(&host.server_file)?, Vec::new());
     changes.edit(&file, |text| {
         let earlier = server::registered(text, host.shape)?.unwrap_or_default();
         if with_hooks && invocation.folders.is_empty() && names_own_folders(&earlier) {
@@ -78,7 +79,7 @@ pub(crate) fn plan(
 }
 
 /// What only the person can do, in the host.
-pub(crate) fn left_to_do(host: &Facts, owner: Owner<'_>, with_hooks: bool) -> Vec<String> {
+pub(crate) fn left_to_do(host: &Facts, owner: FileOwner<'_>, with_hooks: bool) -> Vec<String> {
     let approval = Some(host.approval[usize::from(owner.is_user())]).filter(|words| !words.is_empty());
     let is_untried = with_hooks && host.hooks.as_ref().is_some_and(|hooks| !hooks.is_tried);
     let untried = is_untried
@@ -86,7 +87,7 @@ pub(crate) fn left_to_do(host: &Facts, owner: Owner<'_>, with_hooks: bool) -> Ve
     approval.into_iter().chain(untried).map(|words| format!("{}: {words}", host.name)).collect()
 }
 
-pub(crate) fn missing_from_path(owner: Owner<'_>) -> Option<String> {
+pub(crate) fn missing_from_path(owner: FileOwner<'_>) -> Option<String> {
     let is_missing = !owner.is_user() && on_path(PROGRAM).next().is_none();
     is_missing
         .then(|| format!("A project's files name the program `{PROGRAM}`, which is not on your PATH; put it there."))

@@ -3,8 +3,8 @@
 use jsonc_parser::cst::CstObject;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::change::Owner;
-use super::command::{Invocation, others_arguments, own_arguments};
+use super::change::FileOwner;
+use super::command::{CommandLine, others_arguments, own_arguments};
 use super::json::{self, set_list, set_text, words};
 use crate::hosts::facts::Shape;
 
@@ -69,7 +69,12 @@ fn parse_toml(text: &str) -> Result<DocumentMut, String> {
     text.parse().map_err(|error| format!("it does not parse: {error}"))
 }
 
-pub(crate) fn register(text: &str, shape: Shape, owner: Owner<'_>, invocation: &Invocation) -> Result<String, String> {
+pub(crate) fn register(
+    text: &str,
+    shape: Shape,
+    owner: FileOwner<'_>,
+    invocation: &CommandLine,
+) -> Result<String, String> {
     let key = servers_key(shape);
     if let Shape::Toml = shape {
         let (mut document, mut implicit) = (parse_toml(text)?, Table::new());
@@ -124,7 +129,7 @@ pub(crate) fn registered(text: &str, shape: Shape) -> Result<Option<Vec<String>>
 }
 
 /// An entry to which the person has added something stays, without our options.
-pub(crate) fn unregister(text: &str, shape: Shape, owner: Owner<'_>) -> Result<String, String> {
+pub(crate) fn unregister(text: &str, shape: Shape, owner: FileOwner<'_>) -> Result<String, String> {
     let Some(command) = registered(text, shape)? else { return Ok(text.into()) };
     // Behind a launcher, it is the person's own work.
     let Some(own) = own_arguments(&command).filter(|own| own.len() + 1 == command.len()) else {

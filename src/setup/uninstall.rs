@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::change::{Changes, Owner, inside};
+use super::change::{Changes, FileOwner, inside};
 use super::install::POINTER;
 use super::{hooks, server};
 use crate::hosts::AgentHost;
@@ -10,22 +10,22 @@ use crate::hosts::facts::{Facts, Files};
 use crate::os::read_for_editing as read;
 use crate::text::printout::Printout;
 
-fn text_of(owner: Owner<'_>, files: &Files) -> String {
+fn text_of(owner: FileOwner<'_>, files: &Files) -> String {
     owner.file(files).and_then(|file| read(&file)).unwrap_or_default().0
 }
 
-fn has_hooks(host: &Facts, owner: Owner<'_>) -> bool {
+fn has_hooks(host: &Facts, owner: FileOwner<'_>) -> bool {
     host.hooks
         .as_ref()
         .is_some_and(|it| hooks::registered(&text_of(owner, &it.file), host, it).is_ok_and(|count| count > 0))
 }
 
-fn has_server(host: &Facts, owner: Owner<'_>) -> bool {
+fn has_server(host: &Facts, owner: FileOwner<'_>) -> bool {
     server::registered(&text_of(owner, &host.server_file), host.shape).is_ok_and(|command| command.is_some())
 }
 
 pub(crate) fn run(host: &Facts, root: &Path, for_user: bool, dry_run: bool, out: &mut Printout) -> Result<(), String> {
-    let (owner, mut changes) = (if for_user { Owner::User } else { Owner::Project(root) }, Changes::default());
+    let (owner, mut changes) = (if for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default());
     let _turn = owner.take_turn()?;
     let (file, mut notes) = (owner.file(&host.server_file)?, String::new());
     let others = || AgentHost::all().map(AgentHost::facts).filter(|other| other.name != host.name);
@@ -45,7 +45,7 @@ pub(crate) fn run(host: &Facts, root: &Path, for_user: bool, dry_run: bool, out:
         changes.edit(&owner.file(&known.file)?, |text| hooks::unregister(text, host, known))?;
     }
     // The pointer is for every host of the project.
-    let project = Owner::Project(root);
+    let project = FileOwner::Project(root);
     let is_wanted = !notes.is_empty()
         || (for_user && has_server(host, project))
         || others().any(|it| !shares_file(it) && has_server(it, project));

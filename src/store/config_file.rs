@@ -6,18 +6,18 @@ use std::sync::{Arc, Mutex};
 
 use super::config::{Config, MAX_CONFIG_BYTES};
 use super::lock_file::LockFile;
-use super::{Change, ConfigStore, StoreError};
+use super::{ConfigChange, ConfigStore, StoreError};
 use crate::os::{self, Stamp};
 
 pub(crate) struct ConfigFile {
     path: PathBuf,
     /// How long it waits for another process's lock.
     pub patience: std::time::Duration,
-    last: Mutex<Option<Version>>,
+    last: Mutex<Option<FileVersion>>,
 }
 
 #[derive(Clone)]
-struct Version {
+struct FileVersion {
     /// `None` where there is no file yet.
     stamp: Option<Stamp>,
     settled: bool,
@@ -47,7 +47,7 @@ impl ConfigFile {
 
     /// Reads the file. Text that has been seen before is not parsed again; other text is parsed
     /// only if `parse` is set, since without the lock it may be half written.
-    fn read(&self, parse: bool) -> Result<Option<Version>, StoreError> {
+    fn read(&self, parse: bool) -> Result<Option<FileVersion>, StoreError> {
         let stamp = Stamp::read(&self.path);
         let settled = stamp.is_none_or(|stamp| stamp.is_settled());
         let text = match os::when_free(|| os::read_text(&self.path, MAX_CONFIG_BYTES)) {
@@ -63,12 +63,12 @@ impl ConfigFile {
             None if parse || stamp.is_none() => Arc::new(Config::parse(text).map_err(|error| self.read_error(error))?),
             None => return Ok(None),
         };
-        let version = Version { stamp, settled, crlf, config };
+        let version = FileVersion { stamp, settled, crlf, config };
         *os::lock(&self.last) = Some(version.clone());
         Ok(Some(version))
     }
 
-    fn read_whole(&self) -> Result<Version, StoreError> {
+    fn read_whole(&self) -> Result<FileVersion, StoreError> {
         self.read(true)?.ok_or_else(|| self.read_error("it is being written"))
     }
 }
@@ -96,11 +96,11 @@ impl ConfigStore for ConfigFile {
         }
     }
 
-    fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+    fn update(&self, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         let _lock = LockFile::acquire(&self.path, self.patience)
             .map_err(|error| Self::busy(&error).unwrap_or_else(|| self.write_error(error)))?;
         // A file that does not parse stops the save here, so it is never overwritten. [CONF-4]
-        let Version { crlf, config, .. } = self.read_whole()?;
+        let FileVersion { crlf, config, .. } = self.read_whole()?;
         let Some(wanted) = change(&config).filter(|wanted| wanted != config.value()) else { return Ok(config) };
         let config = Arc::new(config.edited(&wanted).map_err(|error| self.write_error(error))?);
         let saved = match crlf {
@@ -108,7 +108,7 @@ impl ConfigStore for ConfigFile {
             false => os::replace_private_file(&self.path, config.text().as_bytes()),
         };
         saved.map_err(|error| self.write_error(error))?;
-        *os::lock(&self.last) = Some(Version { stamp: None, settled: false, crlf, config: config.clone() });
+        *os::lock(&self.last) = Some(FileVersion { stamp: None, settled: false, crlf, config: config.clone() });
         Ok(config)
     }
 }

@@ -40,9 +40,9 @@ impl Stored {
 
 /// One category's documents: a list for each owner. The same `Arc`s come back while nothing changed.
 #[derive(Default)]
-pub struct Listing(pub Vec<Arc<[Stored]>>);
+pub struct DocumentListing(pub Vec<Arc<[Stored]>>);
 
-impl Listing {
+impl DocumentListing {
     /// Sorted by name. Of several with one name, only the first owner's.
     pub fn iter(&self) -> impl Iterator<Item = &Stored> {
         let mut names = std::collections::HashSet::new();
@@ -77,7 +77,7 @@ pub trait Transaction {
 pub(crate) type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<bool, StoreError>;
 
 pub trait DocumentStore: Send + Sync {
-    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError>;
+    fn list(&self, owners: &[String], category: &str) -> Result<DocumentListing, StoreError>;
 
     /// Whether `list` is known to answer without waiting for anything.
     fn is_cached(&self) -> bool {

@@ -13,7 +13,7 @@ const MAX_NAME_CHARS: usize = 100;
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scope {
+pub(crate) enum FlagScope {
     Project,
     Global,
 }
@@ -34,7 +34,7 @@ enum FlagKind {
 pub(crate) struct Flag {
     pub name: &'static str,
     /// `None` if it can be set in both.
-    pub only: Option<Scope>,
+    pub only: Option<FlagScope>,
     kind: FlagKind,
     pub default: &'static str,
     pub meaning: &'static str,
@@ -42,7 +42,7 @@ pub(crate) struct Flag {
 
 const fn flag(
     name: &'static str,
-    only: Option<Scope>,
+    only: Option<FlagScope>,
     kind: FlagKind,
     default: &'static str,
     meaning: &'static str,
@@ -110,30 +110,30 @@ pub(crate) const KNOWN: &[Flag] = &[
         "false",
         "Accepted for the Python program; edits always show at once here.",
     ),
-    flag("onboarded", Some(Scope::Project), FlagKind::Switch, "false", "Silences the onboarding hint."),
-    flag("openspec", Some(Scope::Project), FlagKind::Switch, "false", "Turns on the OpenSpec commands and checks."),
+    flag("onboarded", Some(FlagScope::Project), FlagKind::Switch, "false", "Silences the onboarding hint."),
+    flag("openspec", Some(FlagScope::Project), FlagKind::Switch, "false", "Turns on the OpenSpec commands and checks."),
     flag(
         "openspec-state",
-        Some(Scope::Global),
+        Some(FlagScope::Global),
         FlagKind::Record,
         "unset",
         "The last check of the OpenSpec program; the server keeps it.",
     ),
     flag(
         "autoupdate",
-        Some(Scope::Global),
+        Some(FlagScope::Global),
         FlagKind::Switch,
         "true",
         "Accepted for the Python program; the built-in library needs no update.",
     ),
     flag(
         "allow-client-info",
-        Some(Scope::Global),
+        Some(FlagScope::Global),
         FlagKind::Switch,
         "false",
         "Asks the agent about its system, user and git remotes.",
     ),
-    flag("mcp-skills", Some(Scope::Global), FlagKind::Switch, "false", "Advertises the skills extensions."),
+    flag("mcp-skills", Some(FlagScope::Global), FlagKind::Switch, "false", "Advertises the skills extensions."),
     flag(
         "start-content",
         None,
@@ -175,7 +175,7 @@ fn normalise(kind: Option<FlagKind>, value: &Value) -> Value {
 }
 
 /// The value to store, or what is wrong with it.
-pub(crate) fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value, String> {
+pub(crate) fn validate(name: &str, value: &Value, scope: FlagScope) -> Result<Value, String> {
     if !is_name(name, MAX_NAME_CHARS) {
         return Err(format!("a flag's name is 1 to {MAX_NAME_CHARS} letters, digits, `_` or `-`"));
     }
@@ -184,8 +184,8 @@ pub(crate) fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value,
     }
     let flag = known(name);
     match flag.and_then(|flag| flag.only).filter(|only| *only != scope) {
-        Some(Scope::Project) => return Err(format!("{name} belongs to one project; use set_project_flag")),
-        Some(Scope::Global) => return Err(format!("{name} belongs to all projects; use set_feature_flag")),
+        Some(FlagScope::Project) => return Err(format!("{name} belongs to one project; use set_project_flag")),
+        Some(FlagScope::Global) => return Err(format!("{name} belongs to all projects; use set_feature_flag")),
         None => {}
     }
     let kind = flag.map(|flag| flag.kind);
@@ -246,13 +246,14 @@ pub(crate) fn validate(name: &str, value: &Value, scope: Scope) -> Result<Value,
 /// As `validate`, for a repository's project file: it sets no global flag, and names no path. [SHARE-3]
 pub(crate) fn validate_shared(name: &str, value: &Value) -> Result<Value, String> {
     let is_personal = |flag: &Flag| {
-        flag.only == Some(Scope::Global) || matches!(flag.kind, FlagKind::Folder | FlagKind::Text | FlagKind::Handoff)
+        flag.only == Some(FlagScope::Global)
+            || matches!(flag.kind, FlagKind::Folder | FlagKind::Text | FlagKind::Handoff)
     };
     let is_setting = name == "docroot" || name.ends_with("-limit") || name.ends_with("_paths");
     if known(name).is_some_and(is_personal) || is_setting {
         return Err(format!("a repository can't set the flag `{name}`; each person sets it in their own config.yaml"));
     }
-    validate(name, value, Scope::Project).map_err(|reason| format!("the flag `{name}` is not valid; {reason}"))
+    validate(name, value, FlagScope::Project).map_err(|reason| format!("the flag `{name}` is not valid; {reason}"))
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

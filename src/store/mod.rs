@@ -34,7 +34,7 @@ impl fmt::Display for StoreError {
 }
 
 /// Gives the whole configuration as it should be, or `None` to leave it as it is.
-pub(crate) type Change<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
+pub(crate) type ConfigChange<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
 
 pub trait ConfigStore: Send + Sync {
     /// The configuration, if it is known to be current without waiting for anything.
@@ -49,9 +49,9 @@ pub trait ConfigStore: Send + Sync {
 
     /// Reads, changes and writes with no other writer in between. Success means that it is
     /// durable. `change` may run more than once.
-    fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError>;
+    fn update(&self, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError>;
     /// As `update`, for a change to one project's entry. `change` may be shown no other project.
-    fn update_project(&self, _key: &str, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+    fn update_project(&self, _key: &str, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         self.update(change)
     }
 }

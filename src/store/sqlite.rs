@@ -11,7 +11,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ToSql, TransactionBehavior, params};
 
 use super::StoreError;
-use super::documents::{DocumentStore, Listing, ROW_BYTES, SHARED, Stored, Transaction, Work};
+use super::documents::{DocumentListing, DocumentStore, ROW_BYTES, SHARED, Stored, Transaction, Work};
 use crate::os::{self, Stamp};
 
 const SCHEMA: &str = "
@@ -179,9 +179,9 @@ impl Sqlite {
 }
 
 impl DocumentStore for Sqlite {
-    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError> {
-        let Some(stamps) = self.stamps() else { return Ok(Listing::default()) };
-        owners.iter().map(|owner| self.list_of(owner, category, stamps)).collect::<Result<_, _>>().map(Listing)
+    fn list(&self, owners: &[String], category: &str) -> Result<DocumentListing, StoreError> {
+        let Some(stamps) = self.stamps() else { return Ok(DocumentListing::default()) };
+        owners.iter().map(|owner| self.list_of(owner, category, stamps)).collect::<Result<_, _>>().map(DocumentListing)
     }
 
     fn is_cached(&self) -> bool {

@@ -33,14 +33,14 @@ pub(crate) enum Call {
 }
 
 impl Call {
-    fn evidence(&self, caller: &Caller) -> evidence::Call {
+    fn evidence(&self, caller: &Caller) -> evidence::AuditedCall {
         let tool = match self {
             Self::Tool(tool, _) => tool.name,
             Self::Prompt(_) => "prompt",
             Self::Resource(_) => "resource",
         };
         let principal = &caller.visitor.principal;
-        evidence::Call { tenant: principal.tenant.clone(), caller: principal.name.clone(), tool: tool.into() }
+        evidence::AuditedCall { tenant: principal.tenant.clone(), caller: principal.name.clone(), tool: tool.into() }
     }
 
     /// Since 2026-07-28, reading a resource that does not exist is an error of the protocol. [MCP-9]
@@ -55,14 +55,14 @@ impl Call {
 }
 
 /// [AUDIT-3]
-fn evidence_of(outcome: &Outcome, wrote: bool) -> evidence::Reply {
+fn evidence_of(outcome: &Outcome, wrote: bool) -> evidence::AuditedReply {
     let digest = |value: &Value| sha256_hex(value.as_str().map_or_else(|| value.to_string(), String::from).as_bytes());
     let (outcome, sha256) = match outcome {
         Outcome::Done(Envelope { failure: Some(failure), .. }) => (failure.kind, None),
         Outcome::Done(envelope) => ("ok", Some(digest(&envelope.value))),
         Outcome::Ask(_) => ("input_required", None),
     };
-    evidence::Reply { outcome: outcome.into(), wrote, sha256 }
+    evidence::AuditedReply { outcome: outcome.into(), wrote, sha256 }
 }
 
 impl Guide {

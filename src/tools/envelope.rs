@@ -4,11 +4,11 @@ use serde_json::{Map, Value};
 
 use crate::content::source::cache::CachePolicy;
 use crate::content::view::forms::{Question, STOP};
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::machine::Era;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
-use crate::session::bound::Session;
+use crate::session::bound::BoundSession;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Envelope {
@@ -38,7 +38,7 @@ impl Envelope {
     }
 
     /// A handshake client gets the id too, for resource URIs. [ERA-3] [ERA-4]
-    pub(crate) fn name_session(&mut self, session: Option<&Session>, era: Era) {
+    pub(crate) fn name_session(&mut self, session: Option<&BoundSession>, era: Era) {
         const REMINDER: &str = "Pass this session_id in your next calls.";
         let Some(session) = session.filter(|session| self.failure.is_none() && !session.id.is_empty()) else { return };
         self.session_id = Some(session.id.clone());
@@ -75,8 +75,8 @@ impl Envelope {
     }
 }
 
-impl From<Content> for Envelope {
-    fn from(content: Content) -> Self {
+impl From<SelectedContent> for Envelope {
+    fn from(content: SelectedContent) -> Self {
         let disposition = content.disposition.map(|disposition| disposition.name());
         Self { instruction: content.instruction, disposition, cache: content.cache, ..Self::of(content.text) }
     }

@@ -180,7 +180,7 @@ fn a_key_and_an_anchor_show_what_the_chain_alone_cannot() {
 /// Calls `on_step` for each step of a journal, which must hold.
 fn replay(journal: &[u8], mut on_step: impl FnMut(usize, &mcp_guide::machine::Event, &[Effect])) -> Result<(), String> {
     let replayed = journal::Replayer::default().file(journal, |line| {
-        if let journal::Entry::Step { event, effects } = &line.entry {
+        if let journal::JournalEntry::Step { event, effects } = &line.entry {
             on_step(line.number, event, effects);
         }
     });

@@ -184,3 +184,13 @@ fn a_circle_is_seen_through_a_re_export_a_module_and_a_plain_path() {
     assert_eq!(upward(&found, &[], &LAYERS), ["text::b -> cli"]);
     assert_eq!(in_circles(found), ["cli", "text::a", "text::b"]);
 }
+
+/// The rule formats are named after their hosts, and `rules/` knows those.
+#[test]
+fn only_the_hosts_folder_names_a_host() {
+    let name = fancy_regex::Regex::new(r#"(?i)^"\.?(claude|codex|gemini|copilot|cursor/|opencode|vs ?code)"#).unwrap();
+    let sources = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &Vec::new());
+    let naming = sources.iter().filter(|(_, source)| tokens(source).iter().any(|token| name.is_match(token).unwrap()));
+    let folders = BTreeSet::from_iter(naming.map(|(module, _)| module[0].as_str()));
+    assert_eq!(folders, BTreeSet::from(["hosts", "rules"]));
+}

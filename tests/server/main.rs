@@ -43,6 +43,7 @@ mod rules;
 mod search;
 mod sessions;
 mod shared;
+mod snapshots;
 #[cfg(unix)]
 mod stalls;
 mod stdio;

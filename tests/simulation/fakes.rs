@@ -9,7 +9,7 @@ use super::weather::{Fault, Weather};
 use crate::machine::access::Principal;
 use crate::machine::{Answer, Binding, ConnectionId, Era, Input, InteractionId, Millis, SessionKey};
 use crate::os::lock;
-use crate::session::bound::Session;
+use crate::session::bound::BoundSession;
 use crate::session::journal::Journal;
 use crate::session::local::{Local, Machinery};
 use crate::session::probe_file::ProbeFile;
@@ -18,7 +18,7 @@ use crate::session::rows::Rows;
 use crate::session::shell::Core;
 use crate::store::config::Config;
 use crate::store::postgres::interactions::{By, Inserted, Record};
-use crate::store::{Change, ConfigStore, StoreError};
+use crate::store::{ConfigChange, ConfigStore, StoreError};
 
 pub(super) const LEASE: Millis = 60_000;
 
@@ -182,7 +182,7 @@ impl ConfigStore for Store {
         self.reach(&[StoreError::Read, StoreError::Unavailable]).map(|()| lock(&self.config).clone())
     }
 
-    fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+    fn update(&self, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         // Saves are few, so each gets several chances to fail.
         (0..3).try_for_each(|_| self.reach(&[StoreError::Read, StoreError::Unavailable, StoreError::Write]))?;
         let mut config = lock(&self.config);
@@ -261,11 +261,11 @@ impl Ledger for WithSeams {
         self.0.may_read_root()
     }
 
-    fn session(&self, key: SessionKey) -> Option<Arc<Session>> {
+    fn session(&self, key: SessionKey) -> Option<Arc<BoundSession>> {
         self.after_seam().session(key)
     }
 
-    fn stage(&self, key: SessionKey, session: Arc<Session>, visitor: Option<&Visitor>) -> Binding {
+    fn stage(&self, key: SessionKey, session: Arc<BoundSession>, visitor: Option<&Visitor>) -> Binding {
         self.after_seam().stage(key, session, visitor)
     }
 

@@ -24,7 +24,7 @@ use crate::session::rows::Replica;
 use crate::store::config::Config;
 use crate::store::sqlite::Sqlite;
 use crate::tools::context::caller::Caller;
-use crate::tools::context::server::{Guide, Settings};
+use crate::tools::context::server::{Guide, ServerSettings};
 use crate::tools::dispatch::Call;
 use crate::tools::envelope::{Envelope, Outcome};
 use crate::tools::tasks::instructions::{Courier, Notice};
@@ -97,7 +97,7 @@ impl World {
         };
         let replicas = Vec::from_iter(journals.iter().filter(|_| kind == Kind::Replicas).map(replica));
         let local = replicas.is_empty().then(|| Local::new(rules, weather.clone(), journal(&journals[0], None)));
-        let settings = Settings {
+        let settings = ServerSettings {
             tool_prefix: String::new(),
             prompt_name: "guide".into(),
             toolset: Toolset::All,

@@ -27,7 +27,7 @@ pub const ALL: [(&str, Check, usize); 13] = [
     ("schedule", schedule::check, 294),
     ("tasks", schedule::check_tasks, 21),
     ("access", access::check, 56),
-    ("briefing", briefing::check, 14_976),
+    ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
     ("seats", seats::check, 4),
     ("pwd", pwd::check, 3_003),

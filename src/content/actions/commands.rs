@@ -13,9 +13,9 @@ use crate::content::source::library::Entry;
 use crate::content::source::matching::all_files;
 use crate::content::uri;
 use crate::content::view::forms::{self, Dialogue, Filled, Question, Response};
-use crate::content::view::render::{Page, Role, Variables, includes, render, variables};
+use crate::content::view::render::{Page, PartialRole, Variables, includes, render, variables};
 use crate::content::view::scene::Scene;
-use crate::content::view::select::{Content, is_served};
+use crate::content::view::select::{SelectedContent, is_served};
 use crate::text::scalar::is_truthy;
 use crate::text::wording::{count, suggest};
 
@@ -40,7 +40,7 @@ impl Command {
     /// Whether it reads this option. One that declares none may read any.
     fn reads(&self, scene: &Scene<'_>, option: &str) -> bool {
         let (document, option) = (&self.document, option.replace('-', "_"));
-        let page = Page { path: &self.entry.path, document, base: self.entry.folder(), role: Role::Action };
+        let page = Page { path: &self.entry.path, document, base: self.entry.folder(), role: PartialRole::Action };
         let has_field = |document: &Document| {
             let forms = document.get("elicitation").as_object().into_iter().flat_map(|forms| forms.values());
             forms.into_iter().any(|form| form["schema"]["properties"].get(&option).is_some())
@@ -246,14 +246,14 @@ pub(crate) fn prepare(scene: &Scene<'_>, invocation: &Invocation<'_>) -> Result<
 
 /// A command or skill either gives its text, or has questions for the user first.
 pub(crate) enum Acted {
-    Done(Content),
+    Done(SelectedContent),
     Ask(Vec<Question>),
 }
 
 impl Prepared {
     pub(crate) fn run(self, scene: &Scene<'_>, dialogue: &Dialogue) -> Result<Acted, ContentError> {
         let Command { entry, document, .. } = &self.command;
-        let page = Page { path: &entry.path, document, base: entry.folder(), role: Role::Action };
+        let page = Page { path: &entry.path, document, base: entry.folder(), role: PartialRole::Action };
         let (mut acted, errors) = act(scene, &page, self.call, &self.options, self.has_arguments, dialogue)?;
         if let Acted::Done(content) = &mut acted {
             // [CACHE-1]
@@ -282,7 +282,7 @@ pub(crate) fn act(
             call.insert("elicitation".into(), json!({"defaulted_forms": defaulted, "cancelled_forms": cancelled}));
             let mut rendered = render(scene, page, &call)?.unwrap_or_default();
             let errors = std::mem::take(&mut rendered.errors);
-            Ok((Acted::Done(Content::of(rendered, Disposition::AgentInstruction)), errors))
+            Ok((Acted::Done(SelectedContent::of(rendered, Disposition::AgentInstruction)), errors))
         }
     }
 }

@@ -12,9 +12,9 @@ use crate::content::source::library::Entry;
 use crate::content::source::matching::{Underscores, search};
 use crate::content::uri::SCHEME;
 use crate::content::view::forms::Dialogue;
-use crate::content::view::render::{Page, Role, Variables, find_served, render_entry, variables};
+use crate::content::view::render::{Page, PartialRole, Variables, find_served, render_entry, variables};
 use crate::content::view::scene::Scene;
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::root::is_name;
 use crate::text::paths::{self, join};
 use crate::text::problem::{Problem, ProblemKind};
@@ -80,7 +80,7 @@ impl Skill {
                 path: &self.entry.path,
                 document: &self.document,
                 base: self.entry.folder(),
-                role: Role::Action,
+                role: PartialRole::Action,
             };
             return Ok(act(scene, &page, call, options, false, dialogue)?.0);
         };
@@ -88,10 +88,11 @@ impl Skill {
             return Err(ContentError::Invalid("A skill's file is named from the skill's folder, without `..`.".into()));
         }
         let entry = find_served(scene.library, &join(self.entry.folder(), member))?;
-        let rendered = entry.map(|entry| render_entry(scene, &entry, Role::Content, &call)).transpose()?.flatten();
+        let rendered =
+            entry.map(|entry| render_entry(scene, &entry, PartialRole::Content, &call)).transpose()?.flatten();
         let rendered = rendered
             .ok_or_else(|| ContentError::NotFound(format!("The skill `{}` has no file `{member}`.", self.name)))?;
-        Ok(Acted::Done(Content::of(rendered, Disposition::AgentInstruction)))
+        Ok(Acted::Done(SelectedContent::of(rendered, Disposition::AgentInstruction)))
     }
 }
 
@@ -158,7 +159,7 @@ impl Listed {
 }
 
 /// The catalogue as Markdown. With `verbose` or `table` it is meant for the user.
-pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> Content {
+pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> SelectedContent {
     let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
     let row = |skill: &Listed| match table {
         true => {
@@ -172,9 +173,9 @@ pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> Con
         (false, false) => "# Skills\n\n",
     };
     let disposition = if verbose || table { Disposition::UserInformation } else { Disposition::AgentInformation };
-    Content {
+    SelectedContent {
         text: skills.iter().map(row).fold(head.into(), |text, row| text + &row),
         disposition: Some(disposition),
-        ..Content::default()
+        ..SelectedContent::default()
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Scope {
+pub enum CacheScope {
     Private,
     Public,
 }
@@ -12,7 +12,7 @@ pub enum Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct CachePolicy {
     pub ttl_ms: u64,
-    pub scope: Scope,
+    pub scope: CacheScope,
 }
 
 const LONG: u64 = 86_400_000;
@@ -20,7 +20,7 @@ const MEDIUM: u64 = 900_000;
 const SHORT: u64 = 120_000;
 
 impl CachePolicy {
-    pub const STATIC: Self = Self { ttl_ms: LONG, scope: Scope::Public };
+    pub const STATIC: Self = Self { ttl_ms: LONG, scope: CacheScope::Public };
 
     /// The front matter's `cache`. `none`, and anything not understood, is no policy.
     pub fn parse(text: &str) -> Option<Self> {
@@ -30,19 +30,19 @@ impl CachePolicy {
                 "long" => ttl_ms.replace(LONG).is_some(),
                 "medium" => ttl_ms.replace(MEDIUM).is_some(),
                 "short" => ttl_ms.replace(SHORT).is_some(),
-                "public" | "shared" => scope.replace(Scope::Public).is_some(),
-                "private" => scope.replace(Scope::Private).is_some(),
+                "public" | "shared" => scope.replace(CacheScope::Public).is_some(),
+                "private" => scope.replace(CacheScope::Private).is_some(),
                 _ => return None,
             };
             if repeated {
                 return None;
             }
         }
-        Some(Self { ttl_ms: ttl_ms.unwrap_or(MEDIUM), scope: scope.unwrap_or(Scope::Public) })
+        Some(Self { ttl_ms: ttl_ms.unwrap_or(MEDIUM), scope: scope.unwrap_or(CacheScope::Public) })
     }
 
     pub fn private(self) -> Self {
-        Self { scope: Scope::Private, ..self }
+        Self { scope: CacheScope::Private, ..self }
     }
 
     /// The shorter life and the more private scope; no policy if either has none. [CACHE-2]
@@ -53,8 +53,8 @@ impl CachePolicy {
 
     pub fn header(policy: Option<Self>) -> String {
         match policy {
-            Some(Self { ttl_ms, scope: Scope::Public }) => format!("public, max-age={}", ttl_ms / 1000),
-            Some(Self { ttl_ms, scope: Scope::Private }) => format!("private, max-age={}", ttl_ms / 1000),
+            Some(Self { ttl_ms, scope: CacheScope::Public }) => format!("public, max-age={}", ttl_ms / 1000),
+            Some(Self { ttl_ms, scope: CacheScope::Private }) => format!("private, max-age={}", ttl_ms / 1000),
             None => "no-cache".into(),
         }
     }

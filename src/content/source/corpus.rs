@@ -10,13 +10,13 @@ use super::terms::spelt_out;
 
 pub(crate) struct Corpus {
     connection: Connection,
-    rows: HashMap<u64, Arc<Row>>,
+    rows: HashMap<u64, Arc<CorpusRow>>,
     /// Keyed, so that nobody can write two texts that collide.
     hasher: RandomState,
 }
 
 /// It stays in the corpus while some project holds it.
-pub(crate) struct Row {
+pub(crate) struct CorpusRow {
     pub id: i64,
     pub title: String,
     pub text: String,
@@ -36,7 +36,7 @@ impl Corpus {
     pub(crate) fn add<'a>(
         &mut self,
         texts: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> rusqlite::Result<Vec<Arc<Row>>> {
+    ) -> rusqlite::Result<Vec<Arc<CorpusRow>>> {
         let (transaction, mut added) = (self.connection.transaction()?, HashMap::new());
         let mut row = |(title, text): (&str, &str)| {
             let key = self.hasher.hash_one((title, text));
@@ -45,7 +45,7 @@ impl Corpus {
             }
             let mut insert = transaction.prepare_cached("INSERT INTO docs VALUES (?1, ?2)")?;
             let id = insert.insert(params![spelt_out(title), spelt_out(text)])?;
-            Ok(added.entry(key).or_insert(Arc::new(Row { id, title: title.into(), text: text.into() })).clone())
+            Ok(added.entry(key).or_insert(Arc::new(CorpusRow { id, title: title.into(), text: text.into() })).clone())
         };
         let rows = texts.map(&mut row).collect::<rusqlite::Result<_>>()?;
         transaction.commit()?;

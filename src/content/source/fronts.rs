@@ -25,7 +25,7 @@ const MAX_FILE_BYTES: u64 = 128 << 20;
 pub(crate) type Front = (Map<String, Value>, usize);
 
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
+struct SavedFronts {
     version: u32,
     documents: HashMap<PathBuf, (Stamp, Option<Front>)>,
 }
@@ -33,7 +33,7 @@ struct Saved {
 #[derive(Default)]
 pub(crate) struct Fronts {
     file: Option<PathBuf>,
-    saved: Option<Saved>,
+    saved: Option<SavedFronts>,
     has_changed: bool,
 }
 
@@ -55,7 +55,7 @@ impl Fronts {
             return Ok(front_of(&*library.read(entry)?));
         };
         let load = || serde_json::from_slice(&os::read_bytes(self.file.as_ref()?, MAX_FILE_BYTES).ok()?).ok();
-        let is_usable = |saved: &Saved| saved.version == VERSION && saved.documents.len() < MAX_DOCUMENTS;
+        let is_usable = |saved: &SavedFronts| saved.version == VERSION && saved.documents.len() < MAX_DOCUMENTS;
         let saved = self.saved.get_or_insert_with(|| load().filter(is_usable).unwrap_or_default());
         if let Some((_, front)) = saved.documents.get(path).filter(|(known, _)| *known == stamp) {
             return Ok(front.clone());

@@ -14,12 +14,12 @@ pub(crate) struct Guests {
     pub layers: Vec<String>,
     /// The documents of packs that the project file turns off, from the top.
     pub disabled: Vec<String>,
-    pub selected: Arc<Selected>,
+    pub selected: Arc<GuestFiles>,
 }
 
 /// What the project file selects. None of it comes from the person's documents. [SHARE-2]
 #[derive(Debug, Default)]
-pub(crate) struct Selected {
+pub(crate) struct GuestFiles {
     pub categories: BTreeSet<String>,
     pub collections: BTreeSet<String>,
 }

@@ -56,9 +56,9 @@ impl Segment {
 
 /// One pattern, cut at its slashes.
 #[derive(Debug)]
-pub(crate) struct Matcher(Vec<Segment>);
+pub(crate) struct PatternMatcher(Vec<Segment>);
 
-impl Matcher {
+impl PatternMatcher {
     pub(crate) fn new(pattern: &str) -> Self {
         let parts: Vec<&str> = pattern.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let Some((file, folders)) = parts.split_last() else { return Self(Vec::new()) };
@@ -141,7 +141,7 @@ pub(crate) fn search(library: &Library, folder: &str, patterns: &[impl AsRef<str
     let below = if folder.is_empty() { 0 } else { folder.trim_end_matches('/').len() + 1 };
     let mut walk = Walk { library, underscores, below, visited: 0, found: Found::default() };
     for pattern in patterns {
-        let matcher = Matcher::new(pattern.as_ref());
+        let matcher = PatternMatcher::new(pattern.as_ref());
         walk.folder(&matcher, &folder, &matcher.open(&[0]), 0);
     }
     let mut found = walk.found;
@@ -168,7 +168,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn folder(&mut self, matcher: &Matcher, folder: &str, open: &[usize], depth: usize) {
+    fn folder(&mut self, matcher: &PatternMatcher, folder: &str, open: &[usize], depth: usize) {
         let (prefix, is_name) = match open {
             _ if self.visited > MAX_VISITED_ENTRIES => return,
             [] => return,

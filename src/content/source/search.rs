@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::corpus::{Corpus, Row};
+use super::corpus::{Corpus, CorpusRow};
 use super::terms::{is_cjk, normalised, pairs, parts, runs, snippet};
 use crate::os;
 
@@ -36,10 +36,10 @@ pub(crate) struct Hit {
     pub snippet: String,
 }
 
-pub(crate) struct Index {
+pub(crate) struct SearchIndex {
     corpus: Arc<Mutex<Corpus>>,
     /// By row: its URI, and its place among equally good hits.
-    rows: HashMap<i64, (String, usize, Arc<Row>)>,
+    rows: HashMap<i64, (String, usize, Arc<CorpusRow>)>,
     /// By query and limit, until a row changes.
     answers: HashMap<(String, usize), (Vec<Hit>, bool)>,
 }
@@ -81,7 +81,7 @@ fn slips(word: &str, term: &str) -> Option<usize> {
     whole.into_iter().chain(by_start.map(|slips| slips + 1)).min()
 }
 
-impl Index {
+impl SearchIndex {
     pub(crate) fn over(corpus: Arc<Mutex<Corpus>>) -> Self {
         Self { corpus, rows: HashMap::new(), answers: HashMap::new() }
     }
@@ -121,7 +121,7 @@ impl Index {
         let mut ranked =
             Vec::from_iter(total.into_iter().filter_map(|(row, score)| Some((score, self.rows.get(&row)?))));
         ranked.sort_by(|(a, (_, a_place, _)), (b, (_, b_place, _))| b.total_cmp(a).then(a_place.cmp(b_place)));
-        let hit = |(_, (uri, _, row)): &(f64, &(String, usize, Arc<Row>))| Hit {
+        let hit = |(_, (uri, _, row)): &(f64, &(String, usize, Arc<CorpusRow>))| Hit {
             uri: uri.clone(),
             title: row.title.clone(),
             snippet: snippet(&row.text, &found),

@@ -26,17 +26,17 @@ pub struct Inputs<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Output {
+pub struct RenderedText {
     pub text: String,
     /// Positions in `partials`, in the order first reached.
     pub used_partials: Vec<usize>,
     pub errors: Vec<String>,
 }
 
-pub fn render<'a>(template: &'a Template, inputs: &'a Inputs<'a>) -> Result<Output, TemplateError> {
+pub fn render<'a>(template: &'a Template, inputs: &'a Inputs<'a>) -> Result<RenderedText, TemplateError> {
     let mut renderer = Renderer {
         inputs,
-        output: Output::default(),
+        output: RenderedText::default(),
         footnotes: Vec::new(),
         scopes: Vec::new(),
         indent: String::new(),
@@ -50,7 +50,7 @@ pub fn render<'a>(template: &'a Template, inputs: &'a Inputs<'a>) -> Result<Outp
 
 pub(crate) struct Renderer<'a> {
     pub inputs: &'a Inputs<'a>,
-    pub output: Output,
+    pub output: RenderedText,
     pub footnotes: Vec<String>,
     scopes: Vec<Datum<'a>>,
     /// What the enclosing partials put before each line of their own.

@@ -8,7 +8,7 @@ use crate::text::yaml;
 
 /// One rendered document.
 #[derive(Clone, Debug)]
-pub(crate) struct Part {
+pub(crate) struct ContentPart {
     pub category: String,
     pub name: String,
     pub text: String,
@@ -16,7 +16,7 @@ pub(crate) struct Part {
 }
 
 /// The text, and where each document after the first starts in it.
-pub(crate) fn join(format: &str, mut parts: Vec<Part>) -> (String, Vec<usize>) {
+pub(crate) fn join(format: &str, mut parts: Vec<ContentPart>) -> (String, Vec<usize>) {
     let (pieces, separator) = match (format, &mut parts[..]) {
         (_, []) => return Default::default(),
         ("mime", [only]) => return (mime_part(only), Vec::new()),
@@ -39,7 +39,7 @@ pub(crate) fn join_pieces(pieces: &[String], separator: &str) -> (String, Vec<us
     (pieces.join(separator), ends.take(pieces.len().saturating_sub(1)).collect())
 }
 
-fn multipart(parts: &[Part]) -> Vec<String> {
+fn multipart(parts: &[ContentPart]) -> Vec<String> {
     let parts: Vec<String> = parts.iter().map(mime_part).collect();
     // A text can't hold its own digest, so no part can hold the boundary. Unlike a random one it
     // is also the same each time, which paging relies on.
@@ -58,7 +58,7 @@ fn multipart(parts: &[Part]) -> Vec<String> {
 }
 
 /// The location is percent-encoded, so no name can break out of its header. [CACHE-3] [DOC-5]
-fn mime_part(part: &Part) -> String {
+fn mime_part(part: &ContentPart) -> String {
     let (media_type, endings) = guess_type(&part.name, &part.text);
     let has_ending = endings.iter().any(|ending| part.name.ends_with(ending));
     let ending = endings.first().filter(|_| !has_ending).unwrap_or(&"");

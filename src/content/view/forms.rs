@@ -46,7 +46,7 @@ pub(crate) struct Question {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Form {
+pub(crate) struct Elicitation {
     id: String,
     message: String,
     properties: Map<String, Value>,
@@ -61,11 +61,16 @@ pub(crate) fn of_page(
     page: &Page<'_>,
     call: &Variables,
     has_arguments: bool,
-) -> Result<Vec<Form>, Problem> {
+) -> Result<Vec<Elicitation>, Problem> {
     in_scene_of(scene, page, |scene| declared(scene, page, call, has_arguments))
 }
 
-fn declared(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, has_arguments: bool) -> Result<Vec<Form>, Problem> {
+fn declared(
+    scene: &Scene<'_>,
+    page: &Page<'_>,
+    call: &Variables,
+    has_arguments: bool,
+) -> Result<Vec<Elicitation>, Problem> {
     let partials = includes(scene, page)?;
     let partials = partials
         .iter()
@@ -81,7 +86,8 @@ fn declared(scene: &Scene<'_>, page: &Page<'_>, call: &Variables, has_arguments:
             Value::Null => continue,
             Value::Object(declared) => {
                 for (id, form) in declared {
-                    let form = Form::parse(&id, &form).map_err(|reason| wrong(format!("the form `{id}` {reason}")))?;
+                    let form =
+                        Elicitation::parse(&id, &form).map_err(|reason| wrong(format!("the form `{id}` {reason}")))?;
                     forms.extend(form.with_phases(
                         scene,
                         has_arguments || call.get("kwargs").is_some_and(|given| given.get("phase").is_some()),
@@ -107,7 +113,7 @@ fn render_strings(scene: &Scene<'_>, path: &str, value: &Value, call: &Variables
     })
 }
 
-fn check_together(forms: &[Form]) -> Result<(), String> {
+fn check_together(forms: &[Elicitation]) -> Result<(), String> {
     if forms.len() > MAX_FORMS {
         return Err(format!("it has more than {MAX_FORMS} forms"));
     }
@@ -126,15 +132,15 @@ fn check_together(forms: &[Form]) -> Result<(), String> {
 }
 
 /// Each form after those that its `when` depends on. Forms in a circle are left out.
-fn in_order(forms: &[Form]) -> Vec<&Form> {
-    let (mut placed, mut waiting): (Vec<&Form>, Vec<&Form>) = (Vec::new(), forms.iter().collect());
+fn in_order(forms: &[Elicitation]) -> Vec<&Elicitation> {
+    let (mut placed, mut waiting): (Vec<&Elicitation>, Vec<&Elicitation>) = (Vec::new(), forms.iter().collect());
     while let Some(at) = waiting.iter().position(|form| !waiting.iter().any(|other| form.depends_on(other))) {
         placed.push(waiting.remove(at));
     }
     placed
 }
 
-impl Form {
+impl Elicitation {
     fn parse(id: &str, form: &Value) -> Result<Self, String> {
         let properties = form["schema"]["properties"]
             .as_object()
@@ -283,16 +289,16 @@ pub(crate) enum Filled {
     Ask(Vec<Question>),
 }
 
-pub(crate) fn fill(forms: &[Form], given: &Variables, dialogue: &Dialogue) -> Result<Filled, ContentError> {
+pub(crate) fn fill(forms: &[Elicitation], given: &Variables, dialogue: &Dialogue) -> Result<Filled, ContentError> {
     let mut options = Variables::new();
     forms.iter().try_for_each(|form| form.take(given, &mut options))?;
     for (name, value) in given {
         options.entry(name).or_insert_with(|| value.clone());
     }
-    let (mut defaulted, mut questions, mut unsettled) = (Variables::new(), Vec::new(), Vec::<&Form>::new());
+    let (mut defaulted, mut questions, mut unsettled) = (Variables::new(), Vec::new(), Vec::<&Elicitation>::new());
     for form in in_order(forms) {
-        let is_wanted = |form: &Form| !form.missing(&options).is_empty() && form.may_apply(&options);
-        let decides = |other: &Form| {
+        let is_wanted = |form: &Elicitation| !form.missing(&options).is_empty() && form.may_apply(&options);
+        let decides = |other: &Elicitation| {
             is_wanted(other)
                 && other.when.keys().any(|field| form.properties.contains_key(field) && !options.contains_key(field))
         };

@@ -39,7 +39,7 @@ pub(crate) fn variables(object: Value) -> Variables {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum PartialRole {
     Content,
     /// A command, or a skill's entry point: it also takes on what its partials declare.
     Action,
@@ -53,7 +53,7 @@ pub(crate) struct Page<'a> {
     pub document: &'a Document,
     /// The folder that `includes` start from.
     pub base: &'a str,
-    pub role: Role,
+    pub role: PartialRole,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -167,7 +167,7 @@ fn render_page(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<O
     let cache = document.cache(path).map(|policy| if scene.is_tenants { policy.private() } else { policy });
     let mut rendered = Rendered { declared: document.declared_type(), cache, ..Rendered::default() };
     rendered.instructions.extend(instruction(scene, path, document, call)?);
-    if is_template(path) || (role == Role::Policy && has_only_our_tags(document, call)) {
+    if is_template(path) || (role == PartialRole::Policy && has_only_our_tags(document, call)) {
         render_template(scene, page, call, &mut rendered)?;
     } else {
         rendered.text.clone_from(&document.body);
@@ -195,7 +195,7 @@ fn render_template(
     let Page { path, document, role, .. } = *page;
     let template = document.template().map_err(|error| broken(path, error))?;
     let includes = includes(scene, page)?;
-    let topics = if role == Role::Policy { Vec::new() } else { document.list("policies") };
+    let topics = if role == PartialRole::Policy { Vec::new() } else { document.list("policies") };
     let mut policies: Vec<Rendered> =
         topics.iter().map(|topic| scene.of_category("policies", |scene| policy(scene, topic, call))).collect();
     let policy_texts: Vec<Template> =
@@ -231,14 +231,14 @@ fn render_template(
 
     for (position, include) in includes.iter().enumerate() {
         let (used, allowed) = (output.used_partials.contains(&position), include.document.is_allowed_by(scene.flags()));
-        if allowed && (used || role == Role::Action) {
+        if allowed && (used || role == PartialRole::Action) {
             rendered.declared = rendered.declared.max(include.document.declared_type());
         }
         // A hidden partial can come back with a flag, so it makes the whole uncached.
-        if used || (allowed && role == Role::Action && include.document.front.contains_key("cache")) {
+        if used || (allowed && role == PartialRole::Action && include.document.front.contains_key("cache")) {
             rendered.cache = CachePolicy::combine(rendered.cache, include.document.cache("").filter(|_| allowed));
         }
-        if used && allowed && role == Role::Action {
+        if used && allowed && role == PartialRole::Action {
             rendered.instructions.extend(instruction(scene, &include.path, &include.document, call)?);
         }
     }
@@ -246,7 +246,7 @@ fn render_template(
     {
         rendered.declared = rendered.declared.max(policy.declared);
         rendered.cache = CachePolicy::combine(rendered.cache, policy.cache);
-        if role == Role::Action {
+        if role == PartialRole::Action {
             rendered.instructions.extend_from_slice(&policy.instructions);
         }
     }
@@ -274,7 +274,7 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
         let path = &*file.entry.path;
         call.insert("policy_path".into(), path.into());
         let page = |document: Arc<Document>| {
-            render(scene, &Page { path, document: &document, base: &category.dir, role: Role::Policy }, &call)
+            render(scene, &Page { path, document: &document, base: &category.dir, role: PartialRole::Policy }, &call)
         };
         parts.extend(
             scene
@@ -296,7 +296,7 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
         }
     });
     joined.unwrap_or_else(|| {
-        let note = render_named(scene, "_system/_missing_policy", Role::Policy, &call)
+        let note = render_named(scene, "_system/_missing_policy", PartialRole::Policy, &call)
             .inspect_err(|problem| scene.notes.left_out(problem));
         Rendered { text: note.ok().flatten().map(|note| note.text).unwrap_or_default(), ..Rendered::default() }
     })
@@ -320,7 +320,7 @@ pub(crate) fn note_rivals<'a>(scene: &Scene<'_>, policies: impl Iterator<Item = 
 pub(crate) fn render_entry(
     scene: &Scene<'_>,
     entry: &Entry,
-    role: Role,
+    role: PartialRole,
     call: &Variables,
 ) -> Result<Option<Rendered>, Problem> {
     let document = scene.library.read(entry)?;
@@ -332,7 +332,7 @@ pub(crate) fn render_entry(
 pub(crate) fn render_named(
     scene: &Scene<'_>,
     name: &str,
-    role: Role,
+    role: PartialRole,
     call: &Variables,
 ) -> Result<Option<Rendered>, Problem> {
     match scene.library.find(name, PARTIAL_ENDINGS)? {

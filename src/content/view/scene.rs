@@ -8,7 +8,7 @@ use crate::content::source::library::Library;
 use crate::machine::tasks::Task;
 use crate::store::StoreError;
 use crate::store::config::Config;
-use crate::store::documents::{DocumentStore, Listing};
+use crate::store::documents::{DocumentListing, DocumentStore};
 use crate::store::flags::Flags;
 use crate::store::project::ProjectEntry;
 
@@ -80,7 +80,7 @@ impl Default for Computed {
 }
 
 impl Scene<'_> {
-    pub(crate) fn stored(&self, category: &str) -> Result<Listing, StoreError> {
+    pub(crate) fn stored(&self, category: &str) -> Result<DocumentListing, StoreError> {
         self.documents.list(self.owners, category)
     }
 

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::format::{self, Part};
-use super::render::{Page, Rendered, Role, Variables, note_rivals, render};
+use super::format::{self, ContentPart};
+use super::render::{Page, PartialRole, Rendered, Variables, note_rivals, render};
 use super::scene::Scene;
 use crate::content::error::ContentError;
 use crate::content::source::cache::CachePolicy;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
 use crate::content::source::expression::{Search, check_pattern, resolve_marking};
 use crate::content::source::instruction::{self, Declared, Disposition};
-use crate::content::source::matching::{Matcher, Underscores, search};
+use crate::content::source::matching::{PatternMatcher, Underscores, search};
 use crate::store::project::{Category, ProjectEntry};
 use crate::text::paths::{join, normalise};
 use crate::text::problem::{Problem, ProblemKind};
@@ -111,10 +111,10 @@ impl<'a> Picker<'a> {
             ));
             Default::default()
         });
-        let matchers: Vec<Matcher> = if stored.iter().next().is_none() {
+        let matchers: Vec<PatternMatcher> = if stored.iter().next().is_none() {
             Vec::new()
         } else {
-            patterns.iter().map(|pattern| Matcher::new(pattern)).collect()
+            patterns.iter().map(|pattern| PatternMatcher::new(pattern)).collect()
         };
         for stored in stored
             .iter()
@@ -140,7 +140,7 @@ pub(crate) fn is_served(name: &str) -> bool {
 
 /// What content, a command or a skill comes to.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Content {
+pub(crate) struct SelectedContent {
     pub text: String,
     pub disposition: Option<Disposition>,
     pub instruction: Option<String>,
@@ -151,7 +151,7 @@ pub(crate) struct Content {
     pub breaks: Vec<usize>,
 }
 
-impl Content {
+impl SelectedContent {
     pub(crate) fn of(rendered: Rendered, default: Disposition) -> Self {
         let instruction = instruction::merge(&rendered.instructions);
         Self {
@@ -180,7 +180,7 @@ pub(crate) fn render_selected(
     if has_tags && call.get("category").is_none_or(|shown| shown["name"] != category.name) {
         call.insert("category".into(), json!(category));
     }
-    let page = Page { path, document, base: &category.dir, role: Role::Content };
+    let page = Page { path, document, base: &category.dir, role: PartialRole::Content };
     let rendered = scene.of_category(&category.name, |scene| render(scene, &page, call))?;
     if rendered.as_ref().is_some_and(|rendered| rendered.text.len() as u64 > limit) {
         Err(too_large())
@@ -206,7 +206,7 @@ pub(crate) fn content(
     project: &ProjectEntry,
     expression: &str,
     with_fingerprint: bool,
-) -> Result<Option<Content>, ContentError> {
+) -> Result<Option<SelectedContent>, ContentError> {
     let is_teams = |name: &str| scene.library.guests().is_some_and(|guests| guests.selected.collections.contains(name));
     let escaped = exact_name(scene, project, expression);
     let searches = match &escaped {
@@ -238,7 +238,7 @@ pub(crate) fn content(
     });
     for (Search { category, patterns }, _) in typed.filter(|_| beyond_limit.is_empty() && problems.is_empty()) {
         for pattern in patterns.iter().filter(|pattern| expression.contains(**pattern)) {
-            let matcher = Matcher::new(pattern);
+            let matcher = PatternMatcher::new(pattern);
             if !documents.iter().any(|it| {
                 matcher.matches(&it.file) || it.category.name != category.name && it.path.starts_with(&category.dir)
             }) {
@@ -248,7 +248,7 @@ pub(crate) fn content(
     }
     let is_chosen = |it: &&Selected<'_>| {
         it.category.name == "policies"
-            && it.category.patterns.iter().any(|chosen| Matcher::new(chosen).matches(&it.file))
+            && it.category.patterns.iter().any(|chosen| PatternMatcher::new(chosen).matches(&it.file))
     };
     note_rivals(scene, documents.iter().filter(is_chosen).map(|it| (&*it.path, it.document.clone())));
     let byte_limit = scene.config.content_limit().min(MAX_RESULT_BYTES);
@@ -274,7 +274,7 @@ pub(crate) fn content(
         all.declared = all.declared.max(rendered.declared);
         all.cache = CachePolicy::combine(all.cache, rendered.cache);
         all.instructions.extend(rendered.instructions);
-        parts.push(Part {
+        parts.push(ContentPart {
             category: selected.category.name.clone(),
             name: selected.name().into(),
             text: rendered.text,
@@ -302,7 +302,7 @@ pub(crate) fn content(
     } else {
         String::new()
     };
-    Ok(Some(Content { fingerprint, breaks, ..Content::of(all, Disposition::UserInformation) }))
+    Ok(Some(SelectedContent { fingerprint, breaks, ..SelectedContent::of(all, Disposition::UserInformation) }))
 }
 
 /// For a plain file or stored document this is what the Python program records for an export. What

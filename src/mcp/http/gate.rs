@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use super::discovery::{Discovery, challenge};
 use super::handshakes::{self, SESSION_HEADER};
-use super::limits::Limits;
+use super::limits::RateLimits;
 use super::options::{Options, SLOW_CLIENT};
 use super::refusal::TurnedAway;
 use super::verdict::Refused;
@@ -36,7 +36,7 @@ pub(crate) struct Gate {
     pub metrics: Arc<Metrics>,
     pub is_draining: AtomicBool,
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
-    pub limits: Limits,
+    pub limits: RateLimits,
     pub uses: handshakes::Uses,
     anonymous: Pass,
 }
@@ -86,7 +86,7 @@ impl Gate {
         }
         let mcp = StreamableHttpService::new(move || Ok(Handler::new(shared.clone(), None)), sessions, config);
         let (limits, anonymous) = (
-            Limits::new(options.rates),
+            RateLimits::new(options.rates),
             Pass::anonymous(service.tenant.clone(), crate::mcp::http::limits::MAX_STREAMS),
         );
         Self {
@@ -166,7 +166,7 @@ impl Gate {
             .options
             .auth
             .as_ref()
-            .map(|_| handshakes::Signer { key: &self.service.key, principal: pass.principal.clone() });
+            .map(|_| handshakes::SessionTagger { key: &self.service.key, principal: pass.principal.clone() });
         signer.iter().for_each(|signer| signer.check(&mut parts.headers));
         let connection = parts.headers.get(SESSION_HEADER).map(|id| handshakes::connection(id.as_bytes()));
         if let Some((database, id)) = self.service.database.as_ref().zip(parts.headers.get(SESSION_HEADER)) {

@@ -31,12 +31,12 @@ pub(crate) fn connection(session: &[u8]) -> ConnectionId {
 
 /// rmcp takes a session id from anyone who knows it. So the id that a client gets ends in a tag
 /// that only fits that caller, and without the tag it names no session. [TEAM-2]
-pub(crate) struct Signer<'a> {
+pub(crate) struct SessionTagger<'a> {
     pub key: &'a str,
     pub principal: Arc<Principal>,
 }
 
-impl Signer<'_> {
+impl SessionTagger<'_> {
     fn tag(&self, id: &str) -> String {
         let message = serde_json::json!(["handshake", self.principal.tenant, self.principal.name, id]).to_string();
         BASE64_URL_SAFE_NO_PAD

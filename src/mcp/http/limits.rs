@@ -71,7 +71,7 @@ pub(crate) fn take(allowance: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaph
 
 type Key = (Arc<Principal>, Option<IpAddr>, &'static str);
 
-pub(crate) struct Limits {
+pub(crate) struct RateLimits {
     calls: DefaultKeyedRateLimiter<Key>,
     others: DefaultKeyedRateLimiter<Key>,
     service: DefaultDirectRateLimiter,
@@ -84,7 +84,7 @@ fn quota(rate: u64) -> Quota {
     Quota::per_second(rate).allow_burst(NonZeroU32::new(rate.get() * WINDOW_SECONDS).unwrap_or(rate))
 }
 
-impl Limits {
+impl RateLimits {
     pub(crate) fn new(rates: Rates) -> Self {
         let (calls, others) = (
             RateLimiter::keyed(quota(rates.per_caller)),

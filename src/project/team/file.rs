@@ -29,7 +29,7 @@ const PERSONAL_KEYS: [&str; 9] = [
 
 /// Where a pack comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Source {
+pub(crate) struct PackSource {
     /// Without it, `path` is a plain local folder.
     pub git: Option<String>,
     pub reference: Option<String>,
@@ -38,7 +38,7 @@ pub(crate) struct Source {
 }
 
 /// A line, and what is wrong there. The fix follows a semicolon.
-pub(crate) type Fault = (usize, String);
+pub(crate) type FileFault = (usize, String);
 
 #[derive(Debug, Default)]
 pub(crate) struct ProjectFile {
@@ -46,13 +46,13 @@ pub(crate) struct ProjectFile {
     pub text: String,
     pub parsed: Parsed,
     pub profiles: Vec<String>,
-    pub packs: Vec<(String, Source)>,
+    pub packs: Vec<(String, PackSource)>,
     pub disable: Vec<String>,
     budget: Option<u64>,
     /// The id of a finding, and the globs of the files in which it is silenced.
     pub ignore: Vec<(String, Vec<String>)>,
     /// Each costs only its own key.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileFault>,
 }
 
 pub(crate) fn is_pack_name(name: &str) -> bool {
@@ -60,7 +60,7 @@ pub(crate) fn is_pack_name(name: &str) -> bool {
 }
 
 /// Reads a map of `key: value` lines, which may be empty.
-pub(crate) fn parse_map(text: &str) -> Result<Parsed, Fault> {
+pub(crate) fn parse_map(text: &str) -> Result<Parsed, FileFault> {
     let not_yaml = |reason: &str| {
         format!("it is not valid YAML ({reason}); indent with spaces, and quote what holds `:`, `*` or `{{`")
     };
@@ -75,7 +75,7 @@ pub(crate) fn parse_map(text: &str) -> Result<Parsed, Fault> {
 pub(crate) struct Reading<'a> {
     pub text: &'a str,
     pub parsed: &'a Parsed,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileFault>,
 }
 
 impl<'a> Reading<'a> {
@@ -137,7 +137,7 @@ impl<'a> Reading<'a> {
     }
 
     /// `more` are the other keys that the entry may have.
-    pub(crate) fn source(&mut self, name: &str, more: &[&str]) -> Option<Source> {
+    pub(crate) fn source(&mut self, name: &str, more: &[&str]) -> Option<PackSource> {
         if !is_pack_name(name) {
             let fix = format!("use up to {MAX_PACK_NAME_CHARS} letters, digits, `_` or `-`");
             self.fault(&["packs", name], format!("`{name}` is not a pack's name; {fix}"));
@@ -151,11 +151,11 @@ impl<'a> Reading<'a> {
                 format!("the pack `{name}` has no source; give `git`, or `path` for a local folder"),
             );
         }
-        Some(Source { git, reference, path, include: self.list(&["packs", name, "include"]).unwrap_or_default() })
+        Some(PackSource { git, reference, path, include: self.list(&["packs", name, "include"]).unwrap_or_default() })
     }
 }
 
-impl Source {
+impl PackSource {
     pub(crate) fn entry(&self) -> Value {
         let words = [("git", &self.git), ("ref", &self.reference), ("path", &self.path)];
         let words = words.into_iter().filter_map(|(key, word)| Some((key, Value::from(word.clone()?))));
@@ -164,7 +164,7 @@ impl Source {
 }
 
 impl ProjectFile {
-    pub(crate) fn parse(text: String) -> Result<Self, Fault> {
+    pub(crate) fn parse(text: String) -> Result<Self, FileFault> {
         let parsed = parse_map(&text)?;
         let mut reading = Reading { text: &text, parsed: &parsed, faults: Vec::new() };
         if reading.word(&["version"]).is_some_and(|version| version != VERSION.to_string()) {
@@ -207,7 +207,7 @@ impl ProjectFile {
     }
 }
 
-fn packs(reading: &mut Reading<'_>) -> Vec<(String, Source)> {
+fn packs(reading: &mut Reading<'_>) -> Vec<(String, PackSource)> {
     let names = reading.map(&["packs"], &[]);
     if let Some(first) = names.get(MAX_PACKS) {
         reading.fault(&["packs", first], format!("it and all after it are past {MAX_PACKS} packs; remove some"));

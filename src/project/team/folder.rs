@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::file::{self, Fault, ProjectFile};
+use super::file::{self, FileFault, ProjectFile};
 use super::lock::{self, Lock};
 use crate::os::Evidence;
 use crate::repo::tree::{Barred, Tree, Visit};
@@ -34,7 +34,7 @@ pub(crate) fn set_aside(name: &str) -> String {
 }
 
 /// `None` if there is no such file.
-fn read(visit: &mut Visit<'_>, path: &str, limit: u64) -> Option<Result<String, Fault>> {
+fn read(visit: &mut Visit<'_>, path: &str, limit: u64) -> Option<Result<String, FileFault>> {
     let place =
         visit.has_entry(path).then(|| visit.admit_own(path))?.map_err(|barred| format!("it {}", barred.reason()));
     Some(
@@ -100,7 +100,7 @@ impl Team {
         self.tree.shown(&self.path(path))
     }
 
-    pub(crate) fn problem(&self, path: &str, (line, reason): &Fault) -> Problem {
+    pub(crate) fn problem(&self, path: &str, (line, reason): &FileFault) -> Problem {
         Problem { line: Some(*line), ..Problem::new(ProblemKind::Unreadable, &self.shown(path), reason) }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::file::{Fault, Reading, Source, parse_map};
+use super::file::{FileFault, PackSource, Reading, parse_map};
 use crate::root::sha256_hex;
 use crate::text::yaml;
 
@@ -13,7 +13,7 @@ pub(crate) const MAX_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Locked {
-    pub source: Source,
+    pub source: PackSource,
     /// A plain folder has none.
     pub commit: Option<String>,
     pub files: BTreeMap<String, String>,
@@ -28,10 +28,10 @@ pub(crate) fn digest(text: &str) -> String {
 }
 
 impl Lock {
-    pub(crate) fn parse(text: &str) -> Result<Self, Fault> {
+    pub(crate) fn parse(text: &str) -> Result<Self, FileFault> {
         const FIX: &str = "restore it from git, or delete it and run `mcp-guide pack update`";
         let damaged =
-            |(line, reason): Fault| (line, format!("{}; {FIX}", reason.split(';').next().unwrap_or_default()));
+            |(line, reason): FileFault| (line, format!("{}; {FIX}", reason.split(';').next().unwrap_or_default()));
         let parsed = parse_map(text).map_err(damaged)?;
         let mut reading = Reading { text, parsed: &parsed, faults: Vec::new() };
         if !parsed.value.is_null() && reading.word(&["version"]) != Some(VERSION.to_string()) {

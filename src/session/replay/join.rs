@@ -11,11 +11,11 @@ use crate::session::evidence::RowStep;
 #[derive(Default)]
 pub(crate) struct Joined {
     /// By a row's handle and version.
-    versions: BTreeMap<(u64, i64), Version>,
+    versions: BTreeMap<(u64, i64), RowVersion>,
 }
 
 #[derive(Default)]
-struct Version {
+struct RowVersion {
     digest: u64,
     /// Some step made it.
     is_written: bool,
@@ -52,7 +52,7 @@ impl Joined {
 
     fn see(&mut self, key @ (handle, version): (u64, i64), row: &Row, is_written: bool) -> Result<(), String> {
         let digest = sha256_u64(&serde_json::to_vec(row).map_err(|error| error.to_string())?);
-        let known = self.versions.entry(key).or_insert(Version {
+        let known = self.versions.entry(key).or_insert(RowVersion {
             digest,
             is_written: false,
             has_requests: !row.deadlines.is_empty(),
@@ -73,7 +73,7 @@ impl Joined {
         let is_last = |(handle, version): (u64, i64)| {
             self.versions.range((handle, version)..=(handle, i64::MAX)).nth(1).is_none()
         };
-        let gap = |(&key @ (handle, version), seen): (&(u64, i64), &Version)| match version {
+        let gap = |(&key @ (handle, version), seen): (&(u64, i64), &RowVersion)| match version {
             1.. if !seen.is_written => {
                 Some(format!("No file has the write of version {version} of interaction {handle}."))
             }

@@ -5,8 +5,8 @@ use std::io::{BufRead, Read};
 use serde::Deserialize;
 
 use crate::root::sha256_hex;
-use crate::session::evidence::Evidence;
-use crate::session::journal::{self, Entry, MAX_LINE_BYTES};
+use crate::session::evidence::Testimony;
+use crate::session::journal::{self, JournalEntry, MAX_LINE_BYTES};
 use crate::session::signing::PublicKey;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -18,15 +18,15 @@ pub struct Fault {
 pub struct Line<'a> {
     pub number: usize,
     pub hash: &'a str,
-    pub entry: Entry<'a>,
-    pub(crate) evidence: Evidence,
+    pub entry: JournalEntry<'a>,
+    pub(crate) evidence: Testimony,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum WithEvidence {
-    Start(Evidence),
-    Step(Evidence),
+    Start(Testimony),
+    Step(Testimony),
 }
 
 /// Stops at the first line that is wrong, or that `see` objects to. Tells whether the file ends in half a line.
@@ -60,10 +60,10 @@ pub(crate) fn read(
                 None => continue,
             }
         };
-        let parsed =
-            serde_json::from_str::<Entry<'_>>(written).and_then(|entry| Ok((entry, serde_json::from_str(written)?)));
+        let parsed = serde_json::from_str::<JournalEntry<'_>>(written)
+            .and_then(|entry| Ok((entry, serde_json::from_str(written)?)));
         if let Some((first, digest, _)) = torn.take()
-            && !matches!(&parsed, Ok((Entry::Start { after_cut: Some(cut), .. }, _)) if *cut == digest)
+            && !matches!(&parsed, Ok((JournalEntry::Start { after_cut: Some(cut), .. }, _)) if *cut == digest)
         {
             return Err(first);
         }

@@ -8,8 +8,8 @@ use super::lines::{self, Fault, Line};
 use super::steps::{checked, compare};
 use crate::machine::replica::Terms;
 use crate::machine::{Effect, Event, Input, Millis, Process, RequestId, Step};
-use crate::session::evidence::Evidence;
-use crate::session::journal::{Entry, VERSION};
+use crate::session::evidence::Testimony;
+use crate::session::journal::{JournalEntry, VERSION};
 use crate::session::signing::PublicKey;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct Replayer {
     pub(crate) joined: Joined,
 }
 
-struct Run {
+struct ReplayedRun {
     version: u32,
     process: Process,
     /// For a replica's run.
@@ -38,7 +38,7 @@ struct Run {
     has_ended: bool,
 }
 
-impl Run {
+impl ReplayedRun {
     /// Format 1 has no last line, so there a shutdown after which every request ended must do.
     fn is_cut(&self) -> bool {
         if self.version == 1 { !self.process.stopping || !self.at_work.is_empty() } else { !self.has_ended }
@@ -49,7 +49,7 @@ impl Run {
         joined: &mut Joined,
         event: &Event,
         recorded: &[Effect],
-        evidence: &Evidence,
+        evidence: &Testimony,
     ) -> Result<(), String> {
         if std::mem::replace(&mut self.has_ended, evidence.is_last) {
             return Err("it follows the last line of its run".into());
@@ -82,17 +82,17 @@ impl Run {
 impl Replayer {
     /// Shows `see` each line that holds, and stops at the first that does not.
     pub fn file(&mut self, input: impl BufRead, mut see: impl FnMut(&Line<'_>)) -> Result<Summary, Fault> {
-        let (mut summary, mut run, mut last_line) = (Summary::default(), None::<Run>, 0);
+        let (mut summary, mut run, mut last_line) = (Summary::default(), None::<ReplayedRun>, 0);
         let is_torn = lines::read(input, &self.keys, |line| {
             match &line.entry {
-                &Entry::Start { version: version @ 1..=VERSION, rules, .. } => {
+                &JournalEntry::Start { version: version @ 1..=VERSION, rules, .. } => {
                     let terms = line
                         .evidence
                         .run
                         .as_ref()
                         .and_then(|run| run.lease_timeout)
                         .map(|lease_timeout| Terms { rules, lease_timeout });
-                    let next = Run {
+                    let next = ReplayedRun {
                         version,
                         process: Process::new(rules),
                         terms,
@@ -100,15 +100,15 @@ impl Replayer {
                         at_work: HashSet::new(),
                         has_ended: false,
                     };
-                    summary.cuts.extend(run.replace(next).filter(Run::is_cut).map(|_| last_line));
+                    summary.cuts.extend(run.replace(next).filter(ReplayedRun::is_cut).map(|_| last_line));
                     summary.runs += 1;
                 }
-                Entry::Start { version, .. } => {
+                JournalEntry::Start { version, .. } => {
                     return Err(format!(
                         "it starts a journal of version {version}, and this build reads up to {VERSION}"
                     ));
                 }
-                Entry::Step { event, effects } => {
+                JournalEntry::Step { event, effects } => {
                     run.as_mut().ok_or("the line that starts this run is missing")?.step(
                         &mut self.joined,
                         event,

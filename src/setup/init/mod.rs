@@ -12,7 +12,7 @@ use crate::project::installation::Installation;
 use crate::project::repository::Repository;
 use crate::project::team::folder::{CONFIG, DOCS};
 use crate::rules::finder::Misnamed;
-use crate::setup::change::{Changes, Owner, inside};
+use crate::setup::change::{Changes, FileOwner, inside};
 use crate::setup::install::{left_to_do, missing_from_path, plan};
 use crate::text::printout::Printout;
 use crate::text::wording::{count, one_line, some_of};
@@ -39,7 +39,7 @@ pub(crate) fn run(
     let (languages, before) = (survey::languages(&repository), installation.project(root)?);
     let settings = before.settings()?;
 
-    let (owner, mut changes, mut notes) = (Owner::Project(root), Changes::default(), Vec::new());
+    let (owner, mut changes, mut notes) = (FileOwner::Project(root), Changes::default(), Vec::new());
     let _turn = owner.take_turn()?;
     let file = inside(root, CONFIG)?;
     if !file.exists() {

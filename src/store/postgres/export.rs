@@ -9,7 +9,7 @@ use crate::store::config::Config;
 use crate::store::documents::Stored;
 
 #[derive(Default)]
-struct Rows {
+struct ExportedRows {
     text: String,
     /// Each project's key and entry, where that was saved after the text.
     entries: Vec<(String, String)>,
@@ -29,9 +29,9 @@ pub(crate) async fn export(url: &str, tenant: &str) -> Result<(Config, Vec<Store
 }
 
 /// `None` if the schema is newer than this build.
-async fn read(client: &Client, tenant: &str) -> Result<Option<Rows>, Error> {
+async fn read(client: &Client, tenant: &str) -> Result<Option<ExportedRows>, Error> {
     client.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-    let (version, mut rows) = (schema::applied(client).await?, Rows::default());
+    let (version, mut rows) = (schema::applied(client).await?, ExportedRows::default());
     if !(1..=schema::VERSION).contains(&version) {
         return Ok((version == 0).then_some(rows));
     }

@@ -28,8 +28,11 @@ pub(crate) struct Parameters {
     pub key: Option<String>,
 }
 
+/// Keys and their values.
+type Pairs = Vec<(String, String)>;
+
 /// The URL up to its query, if it is one, and the parameters in their order.
-fn split(text: &str) -> Option<(Option<&str>, Vec<(String, String)>)> {
+fn split(text: &str) -> Option<(Option<&str>, Pairs)> {
     let Some(rest) = text.strip_prefix("postgres://").or(text.strip_prefix("postgresql://")) else {
         return Some((None, words(text)?));
     };

@@ -17,7 +17,7 @@ const MAX_ENTRY_BYTES: usize = MAX_CONFIG_BYTES as usize / 8;
 
 /// The configuration at one revision. The other fields are the columns of `0002.sql`.
 #[derive(Clone, Default)]
-pub(crate) struct Version {
+pub(crate) struct ConfigVersion {
     pub revision: i64,
     pub config: Arc<Config>,
     /// The text alone.
@@ -33,7 +33,7 @@ fn unreadable(error: impl std::fmt::Display) -> StoreError {
     StoreError::Read(format!("The stored configuration can't be read: {error}"))
 }
 
-impl Version {
+impl ConfigVersion {
     fn all_marks(&self) -> i64 {
         self.marks.values().fold(0, |all, mark| all ^ mark)
     }

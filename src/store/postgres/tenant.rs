@@ -7,12 +7,12 @@ use std::time::Instant;
 use serde_json::Value;
 use tokio_postgres::Row;
 
-use super::projects::Version;
+use super::projects::ConfigVersion;
 use super::{Argument, Connection, Database, number, text};
 use crate::os::lock;
 use crate::store::config::Config;
-use crate::store::documents::{DocumentStore, Listing, ROW_BYTES, Stored, Transaction, Work};
-use crate::store::{Change, ConfigStore, StoreError};
+use crate::store::documents::{DocumentListing, DocumentStore, ROW_BYTES, Stored, Transaction, Work};
+use crate::store::{ConfigChange, ConfigStore, StoreError};
 
 const FIND: &str = "SELECT * FROM guide_documents
     WHERE tenant = $1 AND ($2 IS NULL OR project = $2)
@@ -34,7 +34,7 @@ pub(crate) struct TenantStore {
 /// What was true at `revision` or later. Every request checks the revision before it reads.
 #[derive(Default)]
 struct Cache {
-    version: Arc<Version>,
+    version: Arc<ConfigVersion>,
     /// By owner and category.
     categories: HashMap<(String, String), Arc<[Stored]>>,
 }
@@ -55,7 +55,7 @@ pub(crate) fn stored(row: &Row) -> Stored {
 }
 
 /// What a write comes to.
-enum Written {
+enum WrittenRows {
     Nothing,
     Documents,
     Entries(Vec<(String, Value)>),
@@ -79,11 +79,11 @@ impl TenantStore {
         Self { database, name: name.into(), cache, fetching, writing }
     }
 
-    fn known(&self) -> Arc<Version> {
+    fn known(&self) -> Arc<ConfigVersion> {
         lock(&self.cache).version.clone()
     }
 
-    fn remember(&self, version: Version) -> Arc<Config> {
+    fn remember(&self, version: ConfigVersion) -> Arc<Config> {
         let config = version.config.clone();
         *lock(&self.cache) = Cache { version: version.into(), categories: HashMap::new() };
         config
@@ -107,7 +107,7 @@ impl TenantStore {
     /// Runs `work` under the tenant's row lock.
     fn write(
         &self,
-        work: impl FnOnce(&mut Writer<'_>, &Version) -> Result<Written, StoreError>,
+        work: impl FnOnce(&mut Writer<'_>, &ConfigVersion) -> Result<WrittenRows, StoreError>,
     ) -> Result<Arc<Config>, StoreError> {
         in_turn(&self.writing, || {
             let (mut writer, tenant) =
@@ -116,13 +116,13 @@ impl TenantStore {
             let (rows, known) = (writer.connection.query(lock, &[text(tenant)])?, self.known());
             let is_known = rows.first().is_some_and(|row| row.get::<_, i64>(0) == known.revision);
             let newer = if is_known { None } else { known.newer(&mut writer.connection, tenant)? };
-            let before = newer.unwrap_or_else(|| Version::clone(&known));
+            let before = newer.unwrap_or_else(|| ConfigVersion::clone(&known));
             let (written, mut connection) = (work(&mut writer, &before)?, writer.connection);
             let mut after = match written {
-                Written::Nothing => return connection.end(false).map(|()| before.config),
-                Written::Documents => before,
-                Written::Entries(entries) => before.with_entries(&mut connection, tenant, entries)?,
-                Written::Text(config) => before.with_text(&mut connection, tenant, config)?,
+                WrittenRows::Nothing => return connection.end(false).map(|()| before.config),
+                WrittenRows::Documents => before,
+                WrittenRows::Entries(entries) => before.with_entries(&mut connection, tenant, entries)?,
+                WrittenRows::Text(config) => before.with_text(&mut connection, tenant, config)?,
             };
             after.announce(&mut connection, tenant)?;
             connection.end(true).map(|()| self.remember(after))
@@ -138,7 +138,7 @@ impl TenantStore {
                 return Err(StoreError::Write("that tenant already holds data; import into an empty one".into()));
             }
             documents.iter().try_for_each(|document| writer.put(None, document))?;
-            Ok(Written::Text(config))
+            Ok(WrittenRows::Text(config))
         });
         imported.map(drop)
     }
@@ -157,11 +157,11 @@ impl ConfigStore for TenantStore {
         self.fetch(Some(revision))
     }
 
-    fn update(&self, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+    fn update(&self, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         self.write(|_, before| change_text(&before.config, change))
     }
 
-    fn update_project(&self, key: &str, change: Change<'_>) -> Result<Arc<Config>, StoreError> {
+    fn update_project(&self, key: &str, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         self.write(|_, before| {
             // An entry that is ignored is moved aside, to a key that must not be taken. [CONF-1]
             if before.config.entry(key).is_some_and(Result::is_err) {
@@ -171,14 +171,16 @@ impl ConfigStore for TenantStore {
             let entry = change(&narrow)
                 .filter(|wanted| wanted != narrow.value())
                 .map(|mut wanted| wanted["projects"][key].take());
-            Ok(entry.map_or(Written::Nothing, |entry| Written::Entries(vec![(key.into(), entry)])))
+            Ok(entry.map_or(WrittenRows::Nothing, |entry| WrittenRows::Entries(vec![(key.into(), entry)])))
         })
     }
 }
 
-fn change_text(before: &Config, change: Change<'_>) -> Result<Written, StoreError> {
-    let Some(wanted) = change(before).filter(|wanted| wanted != before.value()) else { return Ok(Written::Nothing) };
-    Ok(Written::Text(before.edited(&wanted).map_err(StoreError::Write)?.into()))
+fn change_text(before: &Config, change: ConfigChange<'_>) -> Result<WrittenRows, StoreError> {
+    let Some(wanted) = change(before).filter(|wanted| wanted != before.value()) else {
+        return Ok(WrittenRows::Nothing);
+    };
+    Ok(WrittenRows::Text(before.edited(&wanted).map_err(StoreError::Write)?.into()))
 }
 
 impl TenantStore {
@@ -202,8 +204,8 @@ impl TenantStore {
 }
 
 impl DocumentStore for TenantStore {
-    fn list(&self, owners: &[String], category: &str) -> Result<Listing, StoreError> {
-        owners.iter().map(|owner| self.list_of(owner, category)).collect::<Result<_, _>>().map(Listing)
+    fn list(&self, owners: &[String], category: &str) -> Result<DocumentListing, StoreError> {
+        owners.iter().map(|owner| self.list_of(owner, category)).collect::<Result<_, _>>().map(DocumentListing)
     }
 
     fn all(&self) -> Result<Vec<Stored>, StoreError> {
@@ -211,7 +213,7 @@ impl DocumentStore for TenantStore {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        self.write(|writer, _| Ok(if work(writer)? { Written::Documents } else { Written::Nothing })).map(drop)
+        self.write(|writer, _| Ok(if work(writer)? { WrittenRows::Documents } else { WrittenRows::Nothing })).map(drop)
     }
 }
 

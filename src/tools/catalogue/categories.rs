@@ -29,7 +29,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         "List the categories (folders of documents) or the collections (groups of categories).",
         &[TYPE, optional("verbose", Kind::Boolean, "Default true; false gives names")],
         |turn, arguments| {
-            done(turn.entry()?.summary(!arguments.is_off("verbose"))[Section::of(arguments)?.key()].take())
+            done(turn.entry()?.summary(!arguments.is_off("verbose"))[ConfigSection::of(arguments)?.key()].take())
         },
     ),
     tool(
@@ -87,12 +87,12 @@ pub(crate) const TOOLS: &[Tool] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
+enum ConfigSection {
     Categories,
     Collections,
 }
 
-impl Section {
+impl ConfigSection {
     fn of(arguments: &Arguments) -> Result<Self, Failure> {
         let (section, foreign) = match arguments.word("type") {
             "category" => (Self::Categories, &COLLECTION_ONLY[..]),
@@ -222,7 +222,7 @@ fn create_folder(view: &View<'_>, dir: &str) {
 }
 
 fn add(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let (section, name) = (Section::of(arguments)?, arguments.word("name"));
+    let (section, name) = (ConfigSection::of(arguments)?, arguments.word("name"));
     turn.refuse_if_decided(section.key(), name)?;
     let dir = dir(arguments, "dir")?.unwrap_or_else(|| with_slash(name));
     turn.save_project(|project, entry| {
@@ -232,21 +232,21 @@ fn add(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
             description(arguments, "description")?,
         );
         entry[section.key()][name] = match section {
-            Section::Categories => {
+            ConfigSection::Categories => {
                 Category { name: name.into(), dir: dir.clone(), patterns: items, description }.entry()
             }
-            Section::Collections => Collection { name: name.into(), categories: items, description }.entry(),
+            ConfigSection::Collections => Collection { name: name.into(), categories: items, description }.entry(),
         };
         Ok(())
     })?;
-    if section == Section::Categories {
+    if section == ConfigSection::Categories {
         create_folder(turn, &dir);
     }
     done(format!("Added the {} `{name}`.", arguments.word("type")))
 }
 
 fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let (section, name) = (Section::of(arguments)?, arguments.word("name"));
+    let (section, name) = (ConfigSection::of(arguments)?, arguments.word("name"));
     let (new_name, new_dir) = (arguments.text("new_name").filter(|new| *new != name), dir(arguments, "new_dir")?);
     turn.refuse_if_decided(section.key(), name)?;
     let list_field = format!("new_{}", section.list_key());
@@ -266,7 +266,7 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         let implied = project
             .categories
             .get(name)
-            .filter(|_| section == Section::Categories && new_name.is_some() && item["dir"].is_null());
+            .filter(|_| section == ConfigSection::Categories && new_name.is_some() && item["dir"].is_null());
         if let Some(dir) = new_dir.as_ref().or(implied.map(|category| &category.dir)) {
             item["dir"] = json!(dir);
         }
@@ -280,7 +280,7 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         }
         Ok(())
     };
-    match new_name.filter(|_| section == Section::Categories) {
+    match new_name.filter(|_| section == ConfigSection::Categories) {
         Some(new_name) => {
             // Tried on a blank first, so that a refusal comes before any document is touched.
             apply(turn.entry()?, &mut Value::Null)?;
@@ -293,8 +293,14 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
 }
 
 /// Renames or drops the members that name an item, with or without a pattern.
-fn follow_in_collections(project: &ProjectEntry, entry: &mut Value, section: Section, old: &str, new: Option<&str>) {
-    if section == Section::Collections && project.categories.contains_key(old) {
+fn follow_in_collections(
+    project: &ProjectEntry,
+    entry: &mut Value,
+    section: ConfigSection,
+    old: &str,
+    new: Option<&str>,
+) {
+    if section == ConfigSection::Collections && project.categories.contains_key(old) {
         return;
     }
     let names_it = |member: &String| member.split('/').next().map(str::trim) == Some(old);
@@ -309,7 +315,7 @@ fn follow_in_collections(project: &ProjectEntry, entry: &mut Value, section: Sec
 }
 
 fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let (section, name) = (Section::of(arguments)?, arguments.word("name"));
+    let (section, name) = (ConfigSection::of(arguments)?, arguments.word("name"));
     let [add_field, remove_field] = ["add", "remove"].map(|verb| format!("{verb}_{}", section.list_key()));
     turn.save_project(|project, entry| {
         let held = section.list(project, name)?;
@@ -332,7 +338,7 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
 }
 
 fn delete(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
-    let (section, name) = (Section::of(arguments)?, arguments.word("name"));
+    let (section, name) = (ConfigSection::of(arguments)?, arguments.word("name"));
     turn.save_project(|project, entry| {
         section.list(project, name)?;
         follow_in_collections(project, entry, section, name, None);

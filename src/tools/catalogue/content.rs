@@ -6,7 +6,7 @@ use super::tool::{Tool, done, tool};
 use crate::content::actions::options;
 use crate::content::source::document::without_template_suffix;
 use crate::content::source::matching::all_files;
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::machine::access::Action;
 use crate::project::failure::Failure;
 use crate::store::documents::SHARED;
@@ -46,7 +46,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         &[EXPRESSION, PATTERN],
         |turn, arguments| {
             let content = read::content(turn, arguments.word("expression"), arguments.text("pattern"), true)?;
-            Ok(Envelope::from(Content { instruction: None, ..content }).into())
+            Ok(Envelope::from(SelectedContent { instruction: None, ..content }).into())
         },
     ),
     tool(

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::tool::{Tool, done, tool};
 use crate::content::source::library::MAX_DOCUMENT_BYTES;
-use crate::content::source::matching::Matcher;
+use crate::content::source::matching::PatternMatcher;
 use crate::content::view::select::is_served;
 use crate::machine::access::Action;
 use crate::project::error_type::ErrorType;
@@ -239,7 +239,7 @@ pub(crate) fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failur
             "There are now several documents `{name}`, and this project sees only its own. The others are shared, or the main checkout's."
         ));
     }
-    if !is_served(name) || !category.patterns.iter().any(|pattern| Matcher::new(pattern).matches(name)) {
+    if !is_served(name) || !category.patterns.iter().any(|pattern| PatternMatcher::new(pattern).matches(name)) {
         view.notes.add(format!(
             "It is stored, but no pattern of `{}` serves it; category_collection_update can add one.",
             category.name

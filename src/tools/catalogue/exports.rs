@@ -6,7 +6,7 @@ use super::content::{EXPRESSION, PATTERN};
 use super::tool::{Tool, done, tool};
 use crate::content::actions::options;
 use crate::content::source::expression::with_pattern;
-use crate::content::view::render::{Role, render_named};
+use crate::content::view::render::{PartialRole, render_named};
 use crate::content::view::select;
 use crate::machine::access::Action;
 use crate::project::error_type::ErrorType;
@@ -16,7 +16,7 @@ use crate::text::yaml;
 use crate::tools::context::arguments::{Arguments, Kind, optional, required};
 use crate::tools::context::turn::{Turn, remove};
 use crate::tools::envelope::{Envelope, Outcome};
-use crate::tools::reading::exports::{FileState, Wanted, destination, directions, key, state_of};
+use crate::tools::reading::exports::{FileState, WantedExport, destination, directions, key, state_of};
 
 pub(crate) const TOOLS: &[Tool] = &[
     tool(
@@ -84,7 +84,7 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
             ),
         ));
     }
-    let wanted = if arguments.is_on("force") { Wanted::Overwrite } else { Wanted::Create };
+    let wanted = if arguments.is_on("force") { WantedExport::Overwrite } else { WantedExport::Create };
     let instruction = directions(turn, &path, (expression, pattern), &content, wanted)?;
     turn.save_project(|project, entry| {
         // One file holds one export.
@@ -130,7 +130,7 @@ fn list(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> 
     call.extend(words.positional.into_iter().map(|word| (word, true.into())));
     call.insert("exports".into(), rows.clone().into());
     done(
-        render_named(&scene, "_system/_exports-format", Role::Content, &call)?
+        render_named(&scene, "_system/_exports-format", PartialRole::Content, &call)?
             .map_or(Value::from(rows), |rendered| rendered.text.into()),
     )
 }

@@ -6,7 +6,7 @@ use super::tool::{Tool, done, tool};
 use crate::machine::access::Action;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
-use crate::store::flags::{self, Flag, Flags, Scope};
+use crate::store::flags::{self, Flag, FlagScope, Flags};
 use crate::tools::context::arguments::{Arguments, Kind, Parameter, optional, required};
 use crate::tools::context::turn::{Turn, remove};
 use crate::tools::context::view::View;
@@ -24,10 +24,10 @@ const FILTER: Parameter = optional(
 
 pub(crate) const TOOLS: &[Tool] = &[
     tool("set_project_flag", Action::Write, "Set a flag for this project.", SET, |turn, arguments| {
-        set(turn, arguments, Scope::Project)
+        set(turn, arguments, FlagScope::Project)
     }),
     tool("set_feature_flag", Action::Write, "Set a flag for all projects.", SET, |turn, arguments| {
-        set(turn, arguments, Scope::Global)
+        set(turn, arguments, FlagScope::Global)
     })
     .without_project(),
     tool(
@@ -52,7 +52,7 @@ fn warn_of_slip(view: &View<'_>, name: &str) {
     }
 }
 
-fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outcome, Failure> {
+fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: FlagScope) -> Result<Outcome, Failure> {
     let name = arguments.word("feature_name");
     let given = arguments.get("value").filter(|value| **value != "").unwrap_or(&Value::Bool(true));
     let value = (!given.is_null()).then(|| flags::validate(name, given, scope)).transpose();
@@ -67,10 +67,10 @@ fn set(turn: &mut Turn<'_>, arguments: &Arguments, scope: Scope) -> Result<Outco
         Ok(())
     };
     let saved = match scope {
-        Scope::Project => turn
+        FlagScope::Project => turn
             .refuse_if_decided("project_flags", name)
             .and_then(|()| turn.save_project(|_, entry| apply(entry, "project_flags"))),
-        Scope::Global => turn.save(|_, _, whole| apply(whole, "feature_flags")),
+        FlagScope::Global => turn.save(|_, _, whole| apply(whole, "feature_flags")),
     };
     saved.map_err(|failure| failure.retyped(ErrorType::Save, ErrorType::ConfigWrite))?;
     warn_of_slip(turn, name);

@@ -11,7 +11,7 @@ use crate::machine::access::Action;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
 use crate::root::{MAX_NAME_CHARS, is_name};
-use crate::session::request::Target;
+use crate::session::request::BindTarget;
 use crate::store::config::Config;
 use crate::store::project::ProjectEntry;
 use crate::text::wording::{count, suggest};
@@ -90,8 +90,8 @@ fn set_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fa
 
 fn switch_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure> {
     turn.switch(match (arguments.text("name"), arguments.text("path")) {
-        (Some(name), None) => Target::Name(name),
-        (None, Some(path)) => Target::Path(path),
+        (Some(name), None) => BindTarget::Name(name),
+        (None, Some(path)) => BindTarget::Path(path),
         // [BIND-4]
         _ => return Err(Failure::argument("name", "give exactly one of `name` and `path`")),
     })?;

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::server::Settings;
+use super::server::ServerSettings;
 use crate::content::template::print;
 use crate::machine::listing::is_check_due;
 use crate::machine::tasks::{Enabled, Task};
@@ -12,7 +12,7 @@ use crate::store::flags::Flags;
 use crate::store::project::ProjectEntry;
 
 /// Each task's stamp is a checksum of the flags that it depends on. [TASK-1] [TASK-3]
-pub(crate) fn enabled(settings: &Settings, config: &Config, project: Option<&ProjectEntry>) -> Vec<Enabled> {
+pub(crate) fn enabled(settings: &ServerSettings, config: &Config, project: Option<&ProjectEntry>) -> Vec<Enabled> {
     let Some(project) = project.filter(|_| settings.run_tasks) else { return Vec::new() };
     let flags = &project.flags;
     let openspec = flags.is_on("openspec");

@@ -6,7 +6,7 @@ use crate::machine::access::{self, Action, Role, Toolset};
 use crate::session::request::Interactions;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct ServerSettings {
     /// With its `_`, or empty.
     pub tool_prefix: String,
     pub prompt_name: String,
@@ -20,7 +20,7 @@ pub(crate) struct Settings {
 }
 
 pub(crate) struct Guide {
-    pub settings: Settings,
+    pub settings: ServerSettings,
     pub interactions: Arc<dyn Interactions>,
 }
 

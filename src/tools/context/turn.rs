@@ -17,8 +17,8 @@ use crate::project::new_entry;
 use crate::repo::git_dir::checkout_of;
 use crate::repo::site::Site;
 use crate::root::Root;
-use crate::session::bound::Session;
-use crate::session::request::{Request, Target};
+use crate::session::bound::BoundSession;
+use crate::session::request::{BindTarget, Request};
 use crate::store::config::Config;
 use crate::store::project::ProjectEntry;
 
@@ -89,7 +89,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    pub(crate) fn switch(&mut self, target: Target<'_>) -> Result<(), Failure> {
+    pub(crate) fn switch(&mut self, target: BindTarget<'_>) -> Result<(), Failure> {
         let view = &mut self.view;
         self.request.switch(target, |session| view.prepare(session))?;
         self.follow_request()
@@ -177,7 +177,7 @@ impl View<'_> {
     }
 
     /// The I/O of a bind or switch: stores the project if it is new.
-    fn prepare(&mut self, session: &Session) -> Result<(), Failure> {
+    fn prepare(&mut self, session: &BoundSession) -> Result<(), Failure> {
         if new_entry::stored(&self.config, session).is_ok() {
             return Ok(());
         }
@@ -205,7 +205,7 @@ impl View<'_> {
         &self,
         config: &Config,
         whole: &mut Value,
-        session: &Session,
+        session: &BoundSession,
     ) -> Result<Arc<ProjectEntry>, Failure> {
         let ignored = match new_entry::stored(config, session) {
             Ok(project) => return Ok(project),

@@ -22,7 +22,7 @@ use crate::project::failure::Failure;
 use crate::project::layered::Layers;
 use crate::project::open::{KnownTools, Naming, Project, Settings};
 use crate::repo::site::Site;
-use crate::session::bound::Session;
+use crate::session::bound::BoundSession;
 use crate::session::request::Ledger;
 use crate::store::StoreError;
 use crate::store::config::Config;
@@ -39,7 +39,7 @@ pub(crate) struct View<'a> {
     pub toolbox: &'a dyn Toolbox,
     pub caller: &'a Caller,
     pub ledger: &'a dyn Ledger,
-    pub session: Option<Arc<Session>>,
+    pub session: Option<Arc<BoundSession>>,
     pub fit: Option<&'a Fit>,
     pub config: Arc<Config>,
     /// With the repository's layers, once there is a project.
@@ -59,7 +59,7 @@ impl<'a> View<'a> {
         toolbox: &'a dyn Toolbox,
         caller: &'a Caller,
         ledger: &'a dyn Ledger,
-        session: Option<Arc<Session>>,
+        session: Option<Arc<BoundSession>>,
         config: Option<Arc<Config>>,
     ) -> Self {
         let store = &caller.tenant.config;
@@ -138,7 +138,7 @@ impl<'a> View<'a> {
             .map_or(Ok(()), |layers| Err(layers.refusal(name)))
     }
 
-    pub(crate) fn session(&self) -> Result<&Arc<Session>, Failure> {
+    pub(crate) fn session(&self) -> Result<&Arc<BoundSession>, Failure> {
         self.session.as_ref().ok_or_else(Failure::no_project)
     }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::content::view::render::{Role, render_named, variables};
-use crate::content::view::select::{Content, MAX_RESULT_BYTES};
+use crate::content::view::render::{PartialRole, render_named, variables};
+use crate::content::view::select::{MAX_RESULT_BYTES, SelectedContent};
 use crate::hosts::agent::Agent;
 use crate::os;
 use crate::project::error_type::ErrorType;
@@ -22,7 +22,7 @@ pub(crate) fn key(expression: &str, pattern: Option<&str>) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wanted {
+pub(crate) enum WantedExport {
     Read,
     Create,
     Overwrite,
@@ -38,7 +38,7 @@ pub(crate) enum FileState {
     Unseen,
 }
 
-pub(crate) fn state_of(view: &View<'_>, path: &str, content: &Content) -> FileState {
+pub(crate) fn state_of(view: &View<'_>, path: &str, content: &SelectedContent) -> FileState {
     let root = view.session().ok().filter(|_| view.ledger.may_read_root()).map(|session| session.root.as_str());
     let root = root.filter(|root| Path::new(root).is_absolute() && !is_absolute(path));
     let Some(root) = root.and_then(|root| os::canonical(root).ok()) else { return FileState::Unseen };
@@ -59,8 +59,8 @@ pub(crate) fn directions(
     view: &View<'_>,
     path: &str,
     (expression, pattern): (&str, Option<&str>),
-    content: &Content,
-    wanted: Wanted,
+    content: &SelectedContent,
+    wanted: WantedExport,
 ) -> Result<Option<String>, Failure> {
     let call = json!({"export": {
         "path": path,
@@ -68,10 +68,10 @@ pub(crate) fn directions(
         "pattern": pattern,
         "type": content.disposition.map(|disposition| disposition.name()),
         "instruction": content.instruction,
-        "exists": wanted == Wanted::Read,
-        "force": wanted == Wanted::Overwrite,
+        "exists": wanted == WantedExport::Read,
+        "force": wanted == WantedExport::Overwrite,
     }});
-    let rendered = render_named(&view.scene(), "_system/_export", Role::Content, &variables(call))?;
+    let rendered = render_named(&view.scene(), "_system/_export", PartialRole::Content, &variables(call))?;
     Ok(rendered.map(|rendered| rendered.text).filter(|text| !text.trim().is_empty()))
 }
 

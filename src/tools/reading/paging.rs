@@ -1,6 +1,6 @@
 //! Cuts a long value into pages, since hosts cut long results. [PAGE-1]
 
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::project::failure::Failure;
 use crate::root::sha256_u64;
 use crate::tools::context::arguments::{Arguments, Kind, Parameter, optional};
@@ -19,7 +19,7 @@ fn parse(cursor: &str) -> Option<(usize, usize, u64)> {
     Some((offset.parse().ok()?, size.parse().ok()?, u64::from_str_radix(digest, 16).ok()?))
 }
 
-pub(crate) fn page(view: &View<'_>, mut content: Content, arguments: &Arguments) -> Result<Envelope, Failure> {
+pub(crate) fn page(view: &View<'_>, mut content: SelectedContent, arguments: &Arguments) -> Result<Envelope, Failure> {
     let unknown = || Failure::argument("cursor", "it is not a next_cursor of this content; start again without it");
     let cursor = arguments.text("cursor").map(|cursor| parse(cursor).ok_or_else(unknown)).transpose()?;
     let asked = arguments

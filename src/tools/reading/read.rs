@@ -9,7 +9,7 @@ use crate::content::actions::options;
 use crate::content::actions::skills::ENTRY_POINT;
 use crate::content::source::expression::with_pattern;
 use crate::content::uri::{self, RULE_FILES, Resource, SCHEME, Uri};
-use crate::content::view::select::{self, Content};
+use crate::content::view::select::{self, SelectedContent};
 use crate::machine::Era;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
@@ -65,7 +65,7 @@ pub(crate) fn content(
     expression: &str,
     pattern: Option<&str>,
     force: bool,
-) -> Result<Content, Failure> {
+) -> Result<SelectedContent, Failure> {
     let (project, scene) = (view.entry()?, view.scene());
     let export = if force || project.exports.is_empty() {
         None
@@ -77,9 +77,9 @@ pub(crate) fn content(
     let Some(content) =
         found.map_err(|error| Failure::from(error).retyped(ErrorType::Template, ErrorType::FileRead))?
     else {
-        return Ok(Content {
+        return Ok(SelectedContent {
             text: format!("{NO_MATCH} `{whole}`. category_list_files shows what a category holds."),
-            ..Content::default()
+            ..SelectedContent::default()
         });
     };
     let Some(export) = export else { return Ok(content) };
@@ -101,8 +101,8 @@ pub(crate) fn content(
             )
         }
     };
-    Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::Wanted::Read)?
-        .map_or(content, |text| Content { text: text + &doubt, ..Content::default() }))
+    Ok(exports::directions(view, &export.path, (expression, pattern), &content, exports::WantedExport::Read)?
+        .map_or(content, |text| SelectedContent { text: text + &doubt, ..SelectedContent::default() }))
 }
 
 pub(crate) fn prepare(view: &View<'_>, uri: &Uri) -> Result<Option<Prepared>, Failure> {
@@ -167,7 +167,7 @@ pub(crate) fn act_on(turn: &Turn<'_>, uri: &str) -> Result<Acted, Failure> {
 pub(crate) fn resource(turn: &Turn<'_>, uri: &str) -> Result<Outcome, Failure> {
     let is_named = || parse(uri).is_ok_and(|uri| matches!(uri.resource, Resource::Content { pattern: Some(_), .. }));
     match act_on(turn, uri)? {
-        Acted::Done(Content { text, disposition: None, .. })
+        Acted::Done(SelectedContent { text, disposition: None, .. })
             if text.starts_with(NO_MATCH) && turn.caller.visitor.era == Era::Modern && is_named() =>
         {
             Err(Failure::not_found(text))

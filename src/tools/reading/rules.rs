@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::have::Have;
 use crate::content::source::instruction::Disposition;
 use crate::content::view::format::join_pieces;
-use crate::content::view::select::{Content, MAX_RESULT_BYTES};
+use crate::content::view::select::{MAX_RESULT_BYTES, SelectedContent};
 use crate::hosts::loading::loaded;
 use crate::os;
 use crate::project::error_type::ErrorType;
@@ -37,7 +37,7 @@ pub(crate) fn rules(
     names: &[String],
     have: &Have,
     pending: Option<&str>,
-) -> Result<(Content, String), Failure> {
+) -> Result<(SelectedContent, String), Failure> {
     let only_names = paths.is_empty() && !names.is_empty();
     let (project, pending, mut changes) = (view.project()?, pending.map(Arc::from), Vec::new());
     for given in paths.iter().map(String::as_str).chain(paths.is_empty().then_some(".")) {
@@ -91,7 +91,15 @@ pub(crate) fn rules(
     } else {
         join_pieces(&pieces, "\n")
     };
-    Ok((Content { text, breaks, disposition: Some(Disposition::AgentInstruction), ..Content::default() }, token))
+    Ok((
+        SelectedContent {
+            text,
+            breaks,
+            disposition: Some(Disposition::AgentInstruction),
+            ..SelectedContent::default()
+        },
+        token,
+    ))
 }
 
 /// The list of on-request rules. A fitted one is bounded. [HOST-6]
@@ -142,11 +150,15 @@ fn printed(sections: &[Section<'_>]) -> Result<Vec<String>, Failure> {
 }
 
 /// The text behind a search hit in a rule file. No other file of the repository can be read so.
-pub(crate) fn fetch(view: &View<'_>, path: &str) -> Result<Content, Failure> {
+pub(crate) fn fetch(view: &View<'_>, path: &str) -> Result<SelectedContent, Failure> {
     let project = view.project()?;
     project.with_shelf(|shelf| project.note_if_unread(shelf));
     let scopes = project.all_scopes();
     let text = scopes.iter().flat_map(|scope| &scope.rules).flat_map(|rule| &rule.texts).find(|text| text.path == path);
     let text = text.ok_or_else(|| Failure::not_found(format!("`{path}` is not one of the project's rule files.")))?;
-    Ok(Content { text: text.body.clone(), disposition: Some(Disposition::AgentInstruction), ..Content::default() })
+    Ok(SelectedContent {
+        text: text.body.clone(),
+        disposition: Some(Disposition::AgentInstruction),
+        ..SelectedContent::default()
+    })
 }

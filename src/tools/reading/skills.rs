@@ -8,7 +8,7 @@ use crate::content::actions::commands::Acted;
 use crate::content::actions::skills::{self, ENTRY_POINT, Listed, Skill};
 use crate::content::error::ContentError;
 use crate::content::source::instruction::Disposition;
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::project::failure::Failure;
 use crate::rules::scope::Scope;
 use crate::text::paths::{climbs, is_absolute, join, parent};
@@ -24,7 +24,7 @@ fn is_replaced(skill: &Skill, scopes: &[Arc<Scope>]) -> bool {
         && scopes.iter().flat_map(|scope| scope.skills()).any(|rule| rule.name == skill.name)
 }
 
-pub(crate) fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Content {
+pub(crate) fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> SelectedContent {
     let (all, scopes) = (skills::all(&view.scene()), scopes(view));
     let mut listed = Vec::from_iter(all.iter().filter(|skill| !is_replaced(skill, &scopes)).map(Skill::listed));
     let mut names = HashSet::<String>::from_iter(listed.iter().map(|skill| skill.name.clone()));
@@ -64,5 +64,9 @@ pub(crate) fn run(
     }
     view.notes.add(format!("This is the repository's {}. Paths in it start at {folder}/.", rule.path));
     let text = rule.texts[0].body.clone();
-    Ok(Acted::Done(Content { text, disposition: Some(Disposition::AgentInstruction), ..Content::default() }))
+    Ok(Acted::Done(SelectedContent {
+        text,
+        disposition: Some(Disposition::AgentInstruction),
+        ..SelectedContent::default()
+    }))
 }

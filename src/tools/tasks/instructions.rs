@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-use crate::content::view::render::{Role, render_named, variables};
+use crate::content::view::render::{PartialRole, render_named, variables};
 use crate::content::view::scene::Scene;
 use crate::machine::Channel;
 use crate::machine::tasks::Topic;
@@ -78,7 +78,7 @@ fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
     let rendered = render_named(
         &Scene { library: &turn.own_library, ..turn.scene() },
         topic.template(),
-        Role::Content,
+        PartialRole::Content,
         &variables(call),
     );
     let text = rendered.inspect_err(|problem| turn.notes.left_out(problem)).ok()??.text;

@@ -13,7 +13,7 @@ use crate::machine::tasks::{Reply, Task};
 use crate::os;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
-use crate::session::bound::Session;
+use crate::session::bound::BoundSession;
 use crate::tools::context::turn::Turn;
 
 const REQUEST_PREFIX: &str = "openspec-changes-";
@@ -41,7 +41,7 @@ pub(crate) fn cli(turn: &mut Turn<'_>, file: &SentFile<'_>) -> Result<Received, 
 }
 
 /// Before the command `openspec/list` is rendered: asks for a new list unless a valid one is held.
-pub(crate) fn request_list(session: &Session, force: bool) {
+pub(crate) fn request_list(session: &BoundSession, force: bool) {
     session
         .change_task_data(Task::OpenSpecData, |data| step(data, listing::Event::Wanted { force, now: millis(now()) }));
 }

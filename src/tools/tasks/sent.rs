@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::content::source::instruction::Disposition;
-use crate::content::view::render::{Role, render_named, variables};
-use crate::content::view::select::Content;
+use crate::content::view::render::{PartialRole, render_named, variables};
+use crate::content::view::select::SelectedContent;
 use crate::machine::tasks::Reply;
 use crate::project::failure::Failure;
 use crate::tools::context::turn::Turn;
@@ -24,7 +24,7 @@ pub(crate) struct SentFile<'a> {
 pub(crate) enum Received {
     Unasked,
     Receipt,
-    Text(Content),
+    Text(SelectedContent),
 }
 
 impl Received {
@@ -70,10 +70,9 @@ pub(crate) fn json_object(text: &str) -> Result<Value, String> {
 
 /// The reply's text; a plain receipt where the docroot has no such template.
 pub(crate) fn answer(view: &View<'_>, template: &str, call: Value) -> Received {
-    let rendered = render_named(&view.scene(), template, Role::Action, &variables(call))
+    let rendered = render_named(&view.scene(), template, PartialRole::Action, &variables(call))
         .inspect_err(|problem| view.notes.left_out(problem));
-    rendered
-        .ok()
-        .flatten()
-        .map_or(Received::Receipt, |rendered| Received::Text(Content::of(rendered, Disposition::AgentInstruction)))
+    rendered.ok().flatten().map_or(Received::Receipt, |rendered| {
+        Received::Text(SelectedContent::of(rendered, Disposition::AgentInstruction))
+    })
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::sent::{Received, SentFile, answer, awaited};
 use crate::content::actions::workflow;
 use crate::content::source::instruction;
-use crate::content::view::select::Content;
+use crate::content::view::select::SelectedContent;
 use crate::machine::tasks::{Reply, Task};
 use crate::project::failure::Failure;
 use crate::text::paths;
@@ -41,11 +41,11 @@ pub(crate) fn state(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Fa
     let texts = answers
         .into_iter()
         .filter_map(|answer| if let Received::Text(content) = answer { Some(content) } else { None });
-    let joined = texts.reduce(|all, next| Content {
+    let joined = texts.reduce(|all, next| SelectedContent {
         text: format!("{}\n{}", all.text, next.text),
         disposition: all.disposition.max(next.disposition),
         instruction: instruction::merge(&Vec::from_iter(all.instruction.into_iter().chain(next.instruction))),
-        ..Content::default()
+        ..SelectedContent::default()
     });
     Ok(joined.map_or_else(|| answer(turn, "_workflow/state-format", json!({})), Received::Text))
 }

@@ -2,8 +2,11 @@
 //! to it, so the files under `fixtures/` are never written again.
 //!
 //! They are from commit 027e3fc, and are format 1 of each file and of the PostgreSQL schema.
+//! Those in `second/` are from cb81e67: journal 2, schema 2, and format 1 of the project file, the
+//! lock and receipts.
 
 mod options;
+mod second;
 
 use clap::CommandFactory;
 
