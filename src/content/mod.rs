@@ -1,5 +1,5 @@
-//! Finding, parsing and rendering documents. It knows nothing of the wire, and of a Session only
-//! what its `Reader` tells.
+//! Finds, parses and renders documents. This module knows nothing of the wire, and sees a Session
+//! only through `Reader`.
 
 pub(crate) mod actions;
 pub(crate) mod error;

@@ -86,7 +86,8 @@ pub fn parse(uri: &str) -> Result<Uri, String> {
 pub(crate) const SWITCHES: [(char, &str); 6] =
     [('v', "verbose"), ('h', "help"), ('q', "quiet"), ('f', "force"), ('d', "debug"), ('t', "table")];
 
-/// What `name=text` means, in a URI and in the prompt alike. As text, `false` would count as true.
+/// Reads the value of `name=text`, for URIs and the prompt alike. `false` must become a boolean, since a template takes
+/// any non-empty text as true.
 pub(crate) fn option_value(name: &str, text: &str) -> Value {
     let is_switch = SWITCHES.iter().any(|(_, switch)| *switch == name);
     let is_plain = text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false");

@@ -40,7 +40,7 @@ pub(crate) fn check(opened: &Project<'_>, file: &Path, report: &mut Report) -> R
             "create it, or name the right folder",
         );
     }
-    // Where a setting stands: in the project file, or else in this project's entry.
+    // A finding points to the project file if that decides the setting, and else to this project's entry.
     let project_file = layers.as_ref().map(|shared| (shared, shared.team.tree.top.join(shared.team.path(CONFIG))));
     let place =
         |section: &str, path: &[&str]| match project_file.as_ref().filter(|(it, _)| it.decided.has(section, path[0])) {

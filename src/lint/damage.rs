@@ -1,4 +1,4 @@
-//! What merges, copies and strangers do to rules.
+//! Finds the damage that merges, copies and hostile authors do to rule files.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -60,7 +60,7 @@ pub(crate) fn duplicates<'a>(repository: &Repository, rules: impl Iterator<Item 
                     && rule.texts.len() == 1
             }
         };
-        // Only the first few, so that a thousand packages with one text cost no more than their number.
+        // Only the first few earlier rules are compared, so that many packages with one text don't take quadratic time.
         if let Some(other) = earlier.iter().take(16).find(clashes).filter(|other| real(other) != real(rule)) {
             let file = repository.root().join(&rule.path);
             match is_skill {

@@ -27,7 +27,7 @@ use crate::rules::globs;
 use crate::text::paths::is_below;
 use crate::text::problem::Problem;
 
-/// Gives the globs of the project's documents, to be held against the repository.
+/// Checks the docroot, and returns its documents' globs, which are later matched against the repository.
 pub(crate) fn check(opened: &Project<'_>, report: &mut Report) -> Result<Vec<Globs>, Failure> {
     let scene = &opened.scene(opened)?;
     let docroot = scene.library.layers().first().cloned().unwrap_or_default();

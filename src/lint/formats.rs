@@ -32,7 +32,7 @@ pub(crate) fn totals(report: &Report) -> String {
     )
 }
 
-/// GitHub Actions' workflow commands. A line break would start another, so it is escaped.
+/// Writes GitHub Actions' workflow commands. Line breaks are escaped, since one would start another command.
 pub(crate) fn github(report: &Report, top: &Path) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let mut lines = String::new();

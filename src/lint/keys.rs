@@ -45,7 +45,8 @@ pub(crate) fn check(
             let (known, most) = (known.to_lowercase(), if known.len() > 6 { 2 } else { 1 });
             plain.len() < 32 && !keys.contains_key(&known) && strsim::damerau_levenshtein(&plain, &known) <= most
         };
-        // A file that is written for several tools has each one's key, and ours among them.
+        // A file written for several tools has each tool's glob key, so a foreign key matters only
+        // if the rule has no globs.
         let selects_all = text(value).is_some_and(|it| matches!(it.trim(), "**" | "**/*" | "*"));
         let is_foreign = dialect != Dialect::Skill && GLOB_KEYS.contains(&key.as_str()) && !is_scoped;
         let says_always = keys.get("alwaysapply").and_then(text).and_then(|it| boolean(&it)) == Some(true);

@@ -19,7 +19,7 @@ use crate::store::config::{Config, MAX_CONFIG_BYTES};
 use finding::Finding;
 use report::{Report, Severity};
 
-/// Also gives the top of the checkout, from which some formats name their files.
+/// Runs every check. Also returns the top of the checkout, since some output formats name files relative to it.
 pub(crate) fn check(installation: &Installation, root: &Path) -> Result<(Report, PathBuf), String> {
     let (project, config_file) = (installation.project(root)?, installation.config_folder.join("config.yaml"));
     let (mut report, mut globs) = (Report::default(), Vec::new());

@@ -1,5 +1,5 @@
-//! Imports, links and paths in a rule that lead to nothing. A false alarm costs more than a miss, so
-//! whatever may be an example, a name of something else, or build output is let be.
+//! Finds imports, links and paths in a rule that lead to nothing. A false alarm costs more than a miss, so anything
+//! that may be an example, another kind of name, or build output is skipped.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -51,14 +51,15 @@ const HEDGES: [&str; 27] = [
     "://",
     " a `",
 ];
-/// A list or paragraph whose lead-in says "example" is one, within this many lines.
+/// A path counts as an example if a lead-in that says "example" is within this many lines above it.
 const EXAMPLE_LINES: usize = 6;
 const MEDIA_TYPES: [&str; 8] = ["application", "audio", "font", "image", "message", "multipart", "text", "video"];
 
-/// The repository's files, listed when a path is first missed.
+/// The repository's files, which are listed only when a path is first found missing.
 pub(crate) struct Known<'a> {
     repository: &'a Repository,
-    /// Each from its end, and without its ending, so that those that end alike stand together.
+    /// Each path is stored reversed, with script extensions made alike, so that paths with the same
+    /// suffix sort together.
     reversed: OnceCell<BTreeSet<String>>,
 }
 
@@ -67,7 +68,8 @@ impl<'a> Known<'a> {
         Self { repository, reversed: OnceCell::new() }
     }
 
-    /// `src/app.js` may be meant in each package, and may be how `src/app.ts` is imported.
+    /// Whether some file's path ends like `path`. `src/app.js` may mean a file in any package, or
+    /// be an import of `src/app.ts`.
     fn has_one_like(&self, path: &str) -> bool {
         let key = |path: &str| {
             let script =
@@ -101,7 +103,7 @@ pub(crate) fn check(
             .map_or(0, |before| line_ends[before] + 1)
             .max(text.floor_char_boundary(at.saturating_sub(200)));
         let end = line_ends.get(line(at)).map_or(text.len(), |end| *end).min(text.floor_char_boundary(at + 200));
-        // Outside code spans, whose names may hold any of these words.
+        // Code spans are skipped, since a file's name may contain one of the hedging words.
         let words = Vec::from_iter(text[start..end].split('`').step_by(2)).join("`").to_lowercase();
         let mut above =
             text[text.floor_char_boundary(start.saturating_sub(1_000))..start].lines().rev().take(EXAMPLE_LINES);
@@ -118,7 +120,8 @@ pub(crate) fn check(
     });
     for (at, kind, path) in imports.chain(mentioned).take(MAX_LOOKED_AT).filter(|(.., path)| !is_placeholder(path)) {
         let whole = Vec::from_iter(starts.iter().map(|start| normalise(&join(start, path.trim_start_matches('/')))));
-        // A link that climbs out from its own folder is to the repository's site.
+        // A link that climbs out of the repository from its own folder points to the hosting site,
+        // so it is not missing.
         let is_missing = |visit: &mut Visit<'_>, (at, path): (usize, &String)| match visit.resolve(path) {
             Err(Barred::Missing) => !visit.is_ignored(path, false) && !visit.is_ignored(path, true),
             Err(Barred::Outside) => at > 0,
@@ -186,12 +189,13 @@ fn linked(target: &str) -> Option<String> {
     let is_domain = [".com", ".org", ".io", ".dev", ".net"]
         .iter()
         .any(|it| path.split('/').next().is_some_and(|first| first.ends_with(it)));
-    // `/docs/start` is a page of a site, and `url` a stand-in.
+    // `/docs/start` is probably a web page, and a bare word such as `url` is a placeholder.
     let is_file = has_ending(&path) || is_cursors || (path.contains('/') && !path.starts_with('/'));
     (is_file && !is_site && !is_domain && !path.is_empty()).then_some(path)
 }
 
-/// The path in a code span. Without an ending or a last slash it may be a branch, a module or a route.
+/// Returns the path in a code span. Text with no extension or final slash may be a branch, module
+/// or route, and is skipped.
 fn spanned(code: &str) -> Option<String> {
     let path = code.split([':', '#']).next()?;
     let first = path.split_once('/')?.0;

@@ -13,13 +13,13 @@ use crate::text::problem::{Problem, ProblemKind};
 pub(crate) enum Severity {
     /// Something is not served as it was written.
     Error,
-    /// It is served, but probably not as it was meant.
+    /// Something is served, but probably not as its author meant.
     Warning,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Diagnostic {
-    /// From the working folder, if it is below that.
+    /// The path is relative to the working folder, if the file is below that.
     pub file: String,
     pub line: usize,
     pub severity: Severity,
@@ -51,7 +51,7 @@ impl Report {
         self.0.insert(Diagnostic { file, line: line.max(1), severity, message, fix, finding, path: path.into() });
     }
 
-    /// A reason ends in its fix, after a semicolon.
+    /// Adds a finding from a reason, whose text after a semicolon is the fix.
     pub(crate) fn reason(&mut self, finding: Finding, severity: Severity, file: &Path, line: usize, reason: &str) {
         self.problem(
             finding,

@@ -35,12 +35,12 @@ pub(crate) fn check(repository: &mut Repository, mut owners: Vec<Globs>, report:
             let finding = if *why == Unserved::Unseen { Finding::BadRule } else { Finding::UnloadedFile };
             report.problem(finding, Warning, &repository.root().join(&problem.path), problem);
         }
-        // A folder above the root is about more than the root.
+        // Rules in folders above the root are skipped, since they also cover files outside the root.
         for rule in scope.rules.iter().filter(|rule| scope.lead.is_empty() && rule.trigger != Trigger::Off) {
             texts(repository, &known, rule, &mut read, report);
             let file = repository.root().join(&rule.path);
             match &rule.trigger {
-                // A pack is written for many repositories, and is not this one's to mend.
+                // A pack is written for many repositories, so its triggers are not checked against this one.
                 _ if rule.pack.is_some() || rule.name.eq_ignore_ascii_case("readme") => {}
                 Trigger::Globs(globs) => owners.push(Globs { file, line: rule.line, globs: globs.clone() }),
                 Trigger::OnRequest if rule.description.is_empty() => {
@@ -67,7 +67,7 @@ pub(crate) fn check(repository: &mut Repository, mut owners: Vec<Globs>, report:
     dead_globs(repository, &owners, report);
 }
 
-/// A rule's own file and those that it imports, each once, as they are on disk.
+/// Checks a rule's own file and the files that it imports, each once, as they are on disk.
 fn texts(
     repository: &Repository,
     known: &references::Known<'_>,
@@ -101,7 +101,7 @@ fn texts(
     }
 }
 
-/// A dead glob beside a live one is a provision, not a mistake.
+/// Reports a rule only if none of its globs matches a file. One unmatched glob among others may be for future files.
 fn dead_globs(repository: &Repository, owners: &[Globs], report: &mut Report) {
     let mut dead = HashMap::<usize, Vec<String>>::new();
     for (at, glob) in

@@ -42,7 +42,8 @@ pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Repor
         .iter()
         .filter(|entry| team.disabled_document(entry).is_some_and(|path| team.tree.visit().has_entry(&path)));
     let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
-    // From a subfolder, not every rule is in sight.
+    // Unused `disable` entries are reported only from the project file's own folder, since a
+    // subfolder can't see every rule.
     for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
         let each = scopes.iter().flat_map(|scope| scope.rules.iter());
         let names =

@@ -91,7 +91,7 @@ pub fn transition(mut queue: Queue, event: Event) -> (Queue, Vec<Effect>) {
             item.place = Place::Sent { retry_at };
             again
         }),
-        // It never left its position, so it keeps its place. [SEND-5]
+        // A reserved instruction never left its position in the queue, so it keeps its place. [SEND-5]
         Event::Return { request } => {
             for item in queue.items.iter_mut().filter(|item| item.place == Place::Reserved(request)) {
                 item.place = Place::Queued;
@@ -103,7 +103,7 @@ pub fn transition(mut queue: Queue, event: Event) -> (Queue, Vec<Effect>) {
     (queue, effects)
 }
 
-/// Retries never get ahead of an instruction that has not been heard at all.
+/// Queues unanswered instructions again, but only if nothing else is queued, so a retry never overtakes a first send.
 fn requeue_unanswered(queue: &mut Queue, now: Millis) {
     if queue.items.iter().all(|item| item.place != Place::Queued) {
         for item in &mut queue.items {
@@ -120,7 +120,7 @@ pub fn retry_at(now: Millis, rules: &Rules) -> Millis {
     earliest.checked_next_multiple_of(rules.retry_period).unwrap_or(earliest)
 }
 
-/// The one channel of an exchange. [SEND-2] [SEND-3] [SEND-4] [SEND-8]
+/// Chooses the one channel by which a response carries its instruction. [SEND-2] [SEND-3] [SEND-4] [SEND-8]
 pub fn channel(era: Era, extension: bool, inline: bool) -> Channel {
     match (era, extension, inline) {
         (Era::Handshake, _, _) | (Era::Modern, false, true) => Channel::Field,

@@ -55,11 +55,11 @@ pub struct Interaction {
     pub era: Era,
     pub connection: Option<ConnectionId>,
     pub current: Option<Session>,
-    /// Boxed because it is rare, and there may be very many interactions.
+    /// The expiring Session is boxed because it is rare, and there may be very many interactions.
     pub outgoing: Option<Box<Session>>,
     pub claim: Claim,
     pub last_active: Millis,
-    /// It idled out or its connection closed. It admits nothing, even while `current` waits for
+    /// The interaction idled out, or its connection closed. It admits no request, even while `current` waits for
     /// `outgoing` to be disposed of. [LIFE-7]
     pub ended: bool,
 }
@@ -215,11 +215,11 @@ impl InteractionStep<'_> {
     }
 
     fn admit(&mut self, request: RequestId, era: Era) {
-        // Before anything else, so that the other era can't even touch the idle clock. [ERA-2]
+        // The era is checked first, so that a request of the other era can't even reset the idle clock. [ERA-2]
         if era != self.it.era {
             return self.answer(Answer::Refused(Refusal::InvalidSession));
         }
-        // The request that arrives late does not revive it. [LIFE-6]
+        // An overdue interaction is ended first, so that a late request can't revive it. [LIFE-6]
         self.end_if_idle();
         let open = self.it.current.as_mut().filter(|_| !self.it.ended);
         let admitted = open.is_some_and(|session| {
@@ -360,7 +360,7 @@ impl InteractionStep<'_> {
         }
     }
 
-    /// Releases all that the request holds, so that a cancelled one leaves nothing behind.
+    /// Releases all that the request holds, so that a cancelled request leaves nothing behind.
     fn finish(&mut self, request: RequestId) {
         self.claim(switch::Event::Abort { request });
         self.return_reservation(request);
@@ -391,7 +391,7 @@ impl InteractionStep<'_> {
         }
     }
 
-    /// Drops disposed Sessions, and expires an ended interaction's last one once there is room.
+    /// Drops disposed Sessions, and retires an ended interaction's current Session once `outgoing` is free.
     fn settle(&mut self) {
         self.it.current.take_if(|session| session.life.phase == Phase::Disposed);
         self.it.outgoing.take_if(|session| session.life.phase == Phase::Disposed);

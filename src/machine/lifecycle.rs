@@ -69,7 +69,7 @@ pub fn transition(mut life: Lifecycle, event: Event) -> (Lifecycle, Vec<Effect>)
     }
     if life.leases.is_empty() {
         match life.phase {
-            // It holds nothing yet, so there is nothing to dispose of. [BIND-3]
+            // An unbound Session holds nothing, so there is nothing to dispose of. [BIND-3]
             Unbound => life.phase = Disposed,
             // Admitted work always finishes first. [LIFE-2] [LIFE-3]
             Draining => {

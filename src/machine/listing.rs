@@ -11,7 +11,7 @@ pub const CHECK_LASTS: Millis = 24 * 3_600_000;
 pub struct Listing {
     /// The number of the last request.
     pub requests: u64,
-    /// That request has yet to be answered.
+    /// Whether the last request is still unanswered.
     pub is_asked: bool,
     pub listed_at: Option<Millis>,
 }
@@ -23,7 +23,8 @@ pub enum Event {
         force: bool,
         now: Millis,
     },
-    /// The agent listed the folder of changes. `has_changed`: its time is not the one that is kept.
+    /// The agent listed the folder of changes. `has_changed` means that the folder's time differs
+    /// from the recorded time.
     Folder {
         request: Option<u64>,
         has_changed: bool,
@@ -52,7 +53,8 @@ pub fn transition(listing: Listing, event: Event) -> (Listing, Vec<Effect>) {
     match event {
         Event::Wanted { force, now } => {
             let is_valid = listing.listed_at.is_some_and(|at| now.saturating_sub(at) < LIST_LASTS);
-            // A new number, so that a late answer to the last request is not taken for this one's.
+            // Each request gets a new number, so that a late answer to the previous request is not
+            // taken for the new one's.
             match force || !(is_valid || listing.is_asked) {
                 true => (
                     Listing { requests: listing.requests.wrapping_add(1), is_asked: true, ..listing },

@@ -20,7 +20,7 @@ pub enum Probe {
         deadline: Millis,
     },
     Shared,
-    /// It ended without the exact secret in time.
+    /// The probe ended without getting the exact secret in time.
     NotShared,
     /// The agent answered, and does not see the file.
     Denied,
@@ -65,7 +65,7 @@ pub enum Event {
     Woke {
         now: Millis,
     },
-    /// The Session began to expire, or its template gave nothing to ask with.
+    /// The Session began to expire, or the probe's template gave no text.
     Abandoned {
         session: SessionKey,
     },
@@ -92,7 +92,7 @@ pub fn transition(probe: Probe, event: Event) -> (Probe, Vec<Effect>) {
         (Creating { owner }, Created { ok: true }) => (Queued { owner }, vec![Enqueue(owner)]),
         (Creating { .. }, Created { ok: false }) => (NotShared, vec![]),
         (Creating { owner }, Abandoned { session }) if session == owner => (NotShared, vec![]),
-        // The owner went while the file was being made. [PROBE-6]
+        // The owning Session ended while the file was being created. [PROBE-6]
         (NotShared, Created { ok: true }) => (NotShared, vec![RemoveFile]),
         // Time in the queue does not count. [PROBE-3]
         (Queued { owner }, Dispatched { now, timeout }) => {

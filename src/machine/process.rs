@@ -24,7 +24,7 @@ pub struct Process {
     pub index: Index,
 }
 
-/// Derived from the interactions, so that no event has to look at all of them.
+/// These lookups are derived from the interactions, so that no event has to scan them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Index {
     pub requests: BTreeMap<RequestId, InteractionId>,
@@ -216,7 +216,8 @@ impl ProcessStep {
             _ if process.stopping => Some(Refusal::ShuttingDown),
             // [LIFE-7]
             (Some(existing), _) if existing.ended => Some(Refusal::SessionExpiring),
-            // Also the loser of two racing first binds. [BIND-1]
+            // The request or its connection already has an interaction. This also refuses the loser
+            // of two racing first binds. [BIND-1]
             (Some(_), _) => Some(Refusal::AlreadyBound),
             // [BIND-2]
             (None, Form::Relative) => Some(Refusal::RelativeBind),
@@ -230,7 +231,8 @@ impl ProcessStep {
 
     fn step(&mut self, request: RequestId, step: Step) {
         let without_interaction = match step {
-            // Its lease has lapsed. The id is still good, so the client must try again, not drop it.
+            // The request's lease has lapsed. The session id is still valid, so the client must
+            // retry and not drop the id.
             Step::BeginSwitch { .. } | Step::Commit { .. } => Some(Answer::Refused(Refusal::SessionExpiring)),
             Step::Reply { .. } => Some(Answer::Unasked),
             Step::Collect { .. } => Some(Answer::NothingQueued),

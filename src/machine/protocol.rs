@@ -29,7 +29,7 @@ handle! {
 }
 
 impl ConnectionId {
-    /// Where modern requests without an id meet under `--use-pwd`. Real connections start at 1.
+    /// Under `--use-pwd`, modern requests without an id share this connection. Real connections start at 1.
     pub const PWD: Self = Self(0);
 }
 
@@ -110,7 +110,7 @@ impl Rules {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Named {
     Nothing,
-    /// Not an id that this process holds.
+    /// The id names no interaction that this caller holds here.
     Unknown,
     Id(InteractionId),
 }
@@ -148,7 +148,7 @@ pub enum Input {
     ProbeReply {
         request: RequestId,
         matches: bool,
-        /// It is not the secret, but holds it. Journals before version 3 lack this.
+        /// The content is not exactly the secret, but contains it. Journals before version 3 lack this field.
         #[serde(default, skip_serializing_if = "core::ops::Not::not")]
         is_padded: bool,
     },
@@ -185,7 +185,7 @@ pub enum Step {
     /// The request's work is done, and it can carry an instruction.
     Collect {
         extension: bool,
-        /// The client is known to keep `_meta` from its model. Journals before version 3 lack this.
+        /// The client is known to hide `_meta` from its model. Journals before version 3 lack this field.
         #[serde(default, skip_serializing_if = "core::ops::Not::not")]
         is_agent_host: bool,
         enabled: Vec<Enabled>,
@@ -218,7 +218,7 @@ pub enum Answer {
     Unbound,
     /// Bind to the inherited `PWD` first, on [`ConnectionId::PWD`].
     BindPwd,
-    /// The claim is yours. Only if `shared` may the path be resolved on this machine.
+    /// The request holds the claim. It may resolve the path on this machine only if `shared` is set.
     Granted {
         shared: bool,
     },

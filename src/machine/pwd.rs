@@ -10,7 +10,7 @@ pub enum Pwd {
     Binding {
         tries_left: u16,
     },
-    /// Its bind failed. It arrives again, since another request may have bound `PWD` meanwhile.
+    /// The request's bind failed. The request arrives again, since another may have bound `PWD` meanwhile.
     Arriving {
         tries_left: u16,
     },
@@ -20,7 +20,7 @@ pub enum Pwd {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
     Bound,
-    /// `is_taken`: another request's bind was in the way, and not a fault of its own.
+    /// The bind failed. `is_taken` means that the only cause was another request's bind.
     Failed {
         is_taken: bool,
     },
@@ -32,9 +32,9 @@ pub enum Event {
 pub enum Effect {
     Proceed,
     Arrive,
-    /// After a pause.
+    /// Pause, and then try the bind again.
     BindAgain,
-    /// With the failure of its last bind.
+    /// Fail the request with the error of its last bind.
     Fail,
 }
 
@@ -46,7 +46,7 @@ pub fn transition(pwd: Pwd, event: Event) -> (Pwd, Vec<Effect>) {
         (Binding { tries_left }, Failed { is_taken }) => {
             (Arriving { tries_left: if is_taken { tries_left } else { 0 } }, vec![Arrive])
         }
-        // The winner is still saving, or has failed too.
+        // The request that won the bind is still saving, or has failed too.
         (Arriving { tries_left: left @ 1.. }, NotAdmitted) => (Binding { tries_left: left - 1 }, vec![BindAgain]),
         (Arriving { .. }, NotAdmitted) => (Done, vec![Fail]),
         (_, Bound | Failed { .. } | Admitted | NotAdmitted) => (pwd, vec![]),

@@ -14,10 +14,10 @@ use super::{Answer, Effect, Event, Input, Millis, Process, Refusal, RequestId, R
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Row {
-    /// `None` where there is no row.
+    /// This is `None` if the row does not exist.
     pub interaction: Option<Interaction>,
     pub deadlines: Vec<(RequestId, Millis)>,
-    /// The time of the last change. A replica whose clock is behind goes by this one.
+    /// The time of the row's last change. A replica whose clock is behind uses this time instead.
     pub clock: Millis,
 }
 
@@ -41,7 +41,7 @@ pub fn transition(row: Row, terms: &Terms, event: Event) -> (Row, Vec<Effect>) {
     transition_by(&mut super::transition, row, terms, event)
 }
 
-/// The same, with the core as an argument, so that a checker can watch each of its steps.
+/// As `transition`, with the core as an argument, so that a checker can watch each of the core's steps.
 pub fn transition_by(
     core: &mut impl FnMut(Process, Event) -> (Process, Vec<Effect>),
     row: Row,
@@ -56,7 +56,7 @@ pub fn transition_by(
     let mut process = Process::holding(terms.rules, row.interaction.clone());
     let mut effects = Vec::new();
     while let Some(input) = inputs.pop_front() {
-        // A row is one interaction's for life, so a bind that meets one never makes another here.
+        // A row belongs to one interaction for life, so a bind must not create a second interaction in it.
         if let (Input::BeginBind { request, connection, .. }, Some(_)) = (&input, &row.interaction)
             && !process.index.requests.contains_key(request)
             && connection.is_none_or(|connection| !process.index.connections.contains_key(&connection))

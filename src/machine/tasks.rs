@@ -102,17 +102,17 @@ impl Topic {
         }
     }
 
-    /// Whether it asks for a reply.
+    /// Whether the instruction asks for a reply.
     pub fn is_tracked(self) -> bool {
         !matches!(self, Self::Startup | Self::Onboarding | Self::UriGuide | Self::Handoff)
     }
 
-    /// The probe has a deadline in place of retries.
+    /// Whether an unanswered instruction is sent again. The probe is not, since it has a deadline instead.
     pub fn is_retried(self) -> bool {
         self.is_tracked() && self != Self::Probe
     }
 
-    /// Its template, from the docroot and without a suffix.
+    /// Returns the path of the topic's template, relative to the docroot and without a suffix.
     pub fn template(self) -> &'static str {
         match self {
             Self::Probe => "_system/_filesystem-probe",
@@ -131,7 +131,7 @@ impl Topic {
 }
 
 impl Task {
-    /// The instructions that are withdrawn when it stops.
+    /// Returns the task's instructions, which are withdrawn when the task stops.
     pub fn topics(self) -> &'static [Topic] {
         match self {
             Self::Startup => &[Topic::Startup],
@@ -179,7 +179,7 @@ fn client_info(cue: Cue) -> &'static [Want] {
 fn workflow(cue: Cue) -> &'static [Want] {
     use Want::*;
     match cue {
-        // Workflow commands ask for the file too, so it is welcome from the start.
+        // Workflow commands also ask for the state file, so the task accepts the file from the start.
         Cue::Started => &[Await(Reply::WorkflowState), Wake(Timer::Start)],
         Cue::Due(Timer::Start) => &[Queue(Topic::WorkflowSetup), Wake(Timer::FirstReminder)],
         Cue::Due(Timer::FirstReminder | Timer::NextReminder) => {

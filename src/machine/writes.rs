@@ -19,8 +19,8 @@ pub fn transition(mut deferred: Deferred, input: Input) -> (Deferred, Vec<Input>
     (deferred, now)
 }
 
-/// What a row is to hold of one task's data. Other requests may have changed `stored` since this one
-/// `read` it, so only a change of its `own` is written. A task that stops keeps nothing.
+/// Merges one task's data for a write. Other requests may have changed `stored` since this request `read` it, so `own`
+/// wins only if this request changed it. A stopped task keeps no data.
 pub fn merged<Data: PartialEq>(
     stored: Option<Data>,
     read: Option<&Data>,

@@ -47,12 +47,12 @@ impl Metrics {
     }
 }
 
-/// Written when the last holder lets go, so a request is logged once however it ends.
+/// The audit line is written when its last holder drops it, so a request is logged once however it ends.
 pub(crate) struct AuditEntry {
     metrics: Arc<Metrics>,
-    /// A server without callers has nobody to hold to account, and only counts.
+    /// A server without callers only counts requests, since a log line would have nobody to name.
     is_logged: AtomicBool,
-    /// Why its credentials were refused.
+    /// Why the request's credentials were refused.
     reason: OnceLock<&'static str>,
     started: Instant,
     caller: OnceLock<Arc<Principal>>,
@@ -79,7 +79,7 @@ impl AuditEntry {
         self.reason.get_or_init(|| reason);
     }
 
-    /// So that strangers can't fill the log.
+    /// Counts the request without logging it, so that unauthenticated clients can't fill the log.
     pub(crate) fn only_count(&self) {
         self.is_logged.store(false, Relaxed);
     }
@@ -137,7 +137,7 @@ impl Ticket {
         self.entry.settle(outcome);
     }
 
-    /// For `initialize`: the connection's place in its caller's limit.
+    /// Takes the connection's permit under its caller's limit. `initialize` keeps it for the connection's life.
     pub(crate) fn take_seat(&self) -> Option<OwnedSemaphorePermit> {
         crate::os::lock(&self.seat).take()
     }

@@ -23,7 +23,7 @@ use crate::tools::dispatch::Call;
 use crate::tools::envelope::{Envelope, Outcome};
 use crate::tools::tasks::instructions::{Courier, Notice};
 
-/// The shortest of the stores' timeouts. A call that fails sooner has met a limit, and holds up no queue.
+/// This is the shortest of the stores' timeouts. A call that fails sooner met a limit, and is not counted as an outage.
 const A_TIMEOUT: Duration = Duration::from_millis(2_500);
 
 pub(crate) enum WireReply {
@@ -42,7 +42,7 @@ fn to_plain_text(envelope: &Value) -> String {
     let field = |(key, value): (&String, &Value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim_end().into());
         match key.as_str() {
-            // The message says how to go on, and the error is its own data.
+            // These fields are redundant: the message gives the cursor, and the error's text repeats its data.
             "success" | "next_cursor" | "error_data" => None,
             "value" => Some(text + "\n"),
             _ => Some(format!("{key}: {text}")),
@@ -57,7 +57,7 @@ pub(crate) fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolR
         // [HOST-6]
         (to_plain_text(&envelope), None)
     } else {
-        // Some clients show only the one, and some only the other. [HOST-3]
+        // Some clients show only the text, and some only the structured content, so both are sent. [HOST-3]
         (envelope.to_string(), Some(envelope))
     };
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
@@ -65,7 +65,7 @@ pub(crate) fn tool_result(Done { envelope, meta, is_fitted }: Done) -> CallToolR
     result
 }
 
-/// rmcp never answers for a handler that panics.
+/// Turns a panic into an error reply, because rmcp never answers for a handler that panics.
 fn crashed<E>(_: E) -> ErrorData {
     ErrorData::internal_error("The server failed on this request; others still work.", None)
 }
@@ -100,7 +100,7 @@ pub(crate) async fn run(
     }
 }
 
-/// As the audit log names it.
+/// Returns the call's outcome as the audit log names it.
 pub(crate) fn outcome_of(envelope: &Envelope) -> &'static str {
     envelope.failure.as_ref().map_or("ok", |failure| failure.kind)
 }
@@ -142,7 +142,7 @@ impl Courier for Wire {
     }
 }
 
-/// A plain read costs less than the hand-over to another thread would. `None` if it might have to wait.
+/// Runs a plain read on this thread, which is cheaper than a hand-over. Returns `None` if the call might have to wait.
 fn in_place(
     service: &Service,
     call: &Call,
@@ -158,7 +158,7 @@ fn in_place(
 async fn once(handler: &Handler, call: &Call, caller: &Caller, context: &Context) -> Result<Outcome, ErrorData> {
     match in_place(&handler.service, call, caller, Some(context.ct.clone())) {
         Some(outcome) => outcome,
-        // Boxed, like every rare path here: rmcp moves a request's whole future several times.
+        // Rare paths are boxed to keep the future small, since rmcp moves a request's whole future several times.
         None => Box::pin(on_another_thread(handler, call, caller, context)).await,
     }
 }
@@ -191,7 +191,7 @@ async fn on_another_thread(
         }
         outcome
     });
-    // Sent from the request's own task, so that it goes on the request's own stream. [SEND-5]
+    // The request's own task sends each notice, so that the notice goes on the request's own stream. [SEND-5]
     while let Some((notice, report)) = to_send.recv().await {
         let notification = CustomNotification::new("notifications/instructions/dispatch", Some(json!(notice)));
         let sent = context
@@ -203,7 +203,7 @@ async fn on_another_thread(
     work.await.map_err(crashed)
 }
 
-/// For methods that have no envelope: a failure is a protocol error.
+/// Serves a method that has no envelope, so a failure becomes a protocol error.
 pub(crate) async fn look<T: Send + 'static>(
     handler: &Handler,
     context: &Context,

@@ -30,7 +30,7 @@ const MAX_CLIENT_NAME_CHARS: usize = 200;
 
 pub(crate) struct Handler {
     pub service: Arc<Service>,
-    /// On stdio. On HTTP each request brings its own.
+    /// The caller's pass on stdio. On HTTP this is `None`, since each request brings its own.
     pass: Option<Pass>,
     pub initialized: AtomicBool,
     /// An HTTP connection's place in its caller's limit.
@@ -78,7 +78,8 @@ impl Handler {
         self.pass.is_some()
     }
 
-    /// Never from `_meta`. [TEAM-1]
+    /// Returns the pass that the transport checked. Identity never comes from `_meta`, which the
+    /// client controls. [TEAM-1]
     pub(crate) fn pass<'a>(&'a self, context: &'a Context) -> Result<&'a Pass, ErrorData> {
         self.pass
             .as_ref()
@@ -103,7 +104,7 @@ pub(crate) fn greeting_of(peer: &Peer<RoleServer>) -> Value {
     peer.peer_info().map(|info| json!(*info)).unwrap_or_default()
 }
 
-/// A modern client tells of itself in each request's `meta`, and any other in its `greeting`.
+/// Builds the caller. A modern client describes itself in each request's `meta`, and a handshake client in `greeting`.
 pub(crate) fn caller_of(
     service: &Service,
     pass: &Pass,
@@ -134,7 +135,8 @@ pub(crate) fn caller_of(
     };
     let elicitation = &capabilities["elicitation"];
     let has_forms = elicitation.is_object() && (elicitation.get("form").is_some() || elicitation.get("url").is_none());
-    // A handshake client's answer is a request of its own, which may reach another replica.
+    // With a database, a handshake client is never asked: its answer is a separate request, and may
+    // reach another replica.
     let can_ask = has_forms && (era == Era::Modern || service.database.is_none());
     Caller {
         visitor,

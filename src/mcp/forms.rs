@@ -14,14 +14,14 @@ use crate::content::view::forms::{Question, Response};
 use crate::tools::context::caller::Caller;
 use crate::tools::dispatch::Call;
 
-/// What `requestState` holds. It is signed, not hidden: the client gave all of it.
+/// The content of `requestState`. It is signed but not encrypted, since it holds nothing that the client hasn't seen.
 #[derive(Serialize, Deserialize)]
 struct Sealed {
     asked: Vec<String>,
     answered: BTreeMap<String, Response>,
 }
 
-/// What a state is tied to. [MCP-5]
+/// Returns the caller and request that a `requestState` is tied to, so that it can't be used with another. [MCP-5]
 fn owner(call: &Call, caller: &Caller) -> Vec<u8> {
     let mut request = match call {
         Call::Tool(tool, arguments) => json!(["tool", tool.name, arguments]),
@@ -34,7 +34,7 @@ fn owner(call: &Call, caller: &Caller) -> Vec<u8> {
 
 fn params(question: &Question) -> Value {
     let mut schema = question.schema.clone();
-    // The protocol has choices only for text; the answer is checked here in any case.
+    // MCP allows `enum` only on strings, so other choices go in the description. The server checks the answer anyway.
     for property in schema["properties"].as_object_mut().into_iter().flat_map(|properties| properties.values_mut()) {
         if property["type"] != "string"
             && let Some(choices) = property.as_object_mut().and_then(|property| property.shift_remove("enum"))
@@ -68,7 +68,7 @@ pub(crate) fn require_input(
     Ok(InputRequiredResult::new(Some(from_wire(Value::from_iter(requests))?), Some(sealed)))
 }
 
-/// Takes in the answers to what was asked, and no others.
+/// Accepts the answers to the forms that were asked, and ignores any others.
 pub(crate) fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resumed: Resumed) -> Result<(), ErrorData> {
     let Some(sealed) = resumed.state else { return Ok(()) };
     let opened = handler.service.seal.open_json_with::<Sealed>(&sealed, &owner(call, caller));
@@ -88,7 +88,7 @@ pub(crate) fn resume(handler: &Handler, call: &Call, caller: &mut Caller, resume
     Ok(())
 }
 
-/// Gives every question a response. One that can't be put, or gets no answer, counts as cancelled.
+/// Gets a response to every question. A question that can't be sent, or gets no answer, counts as cancelled.
 pub(crate) async fn ask(handler: &Handler, caller: &mut Caller, questions: Vec<Question>, context: &Context) {
     let permit = handler.pass(context).ok().and_then(|pass| pass.streams.clone().try_acquire_owned().ok());
     for question in questions {

@@ -22,7 +22,7 @@ use crate::tools::reading::read::{PROMPT_ARGUMENTS, PROMPT_DESCRIPTION, TEMPLATE
 const LIST_TTL_MS: u64 = 300_000;
 const MAX_COMPLETIONS: usize = 100;
 
-/// The schema is moved across, since `from_wire` would build it a second time.
+/// Builds rmcp's `Tool`. The schema is moved into it, since `from_wire` would build the schema a second time.
 fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
     let schema = definition["inputSchema"].as_object_mut().map(std::mem::take);
     let mut tool: Tool = from_wire(definition)?;
@@ -30,7 +30,7 @@ fn tool_from_wire(mut definition: Value) -> Result<Tool, ErrorData> {
     Ok(tool)
 }
 
-/// Each list is one page, so no cursor is one of ours. [MCP-9]
+/// Refuses any cursor, since each list is one page and the server never issues one. [MCP-9]
 fn refuse_cursor(page: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
     match page.and_then(|page| page.cursor).filter(|cursor| !cursor.is_empty()) {
         Some(_) => Err(ErrorData::invalid_params("That cursor is not from this server; ask without one.", None)),
@@ -65,7 +65,7 @@ impl Handler {
         info
     }
 
-    /// What a list holds may depend on the caller, so it is never `public`. [MCP-2]
+    /// Builds a list result. A list may depend on the caller, so its cache scope is never `public`. [MCP-2]
     fn list<T: DeserializeOwned>(&self, context: &Context, key: &str, items: Value) -> Result<T, ErrorData> {
         let mut list = json!({"ttlMs": LIST_TTL_MS, "cacheScope": "private", "_meta": self.meta(context)});
         list[key] = items;
@@ -74,7 +74,7 @@ impl Handler {
 }
 
 impl ServerHandler for Handler {
-    /// rmcp asks for this in every HTTP request.
+    /// The description is cached, because rmcp asks for it in every HTTP request.
     fn get_info(&self) -> ServerConfig {
         self.service.description.get_or_init(|| self.describe()).clone()
     }
@@ -84,7 +84,7 @@ impl ServerHandler for Handler {
         mut request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
-        // A second one would replace the client's name and revision under a live interaction.
+        // A second `initialize` would replace the client's name and revision under a live interaction.
         if self.initialized.swap(true, Ordering::Relaxed) {
             return Err(ErrorData::invalid_request("This connection is already initialized.", None));
         }
@@ -156,7 +156,7 @@ impl ServerHandler for Handler {
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = self.service.guide.tool(&request.name, self.pass(&context)?.role) else {
             audit(&context, "unknown_tool");
-            // Without the name, so that a forbidden tool and a missing one give the same bytes. [TEAM-3]
+            // The error omits the name, so that a forbidden tool and a missing tool give the same bytes. [TEAM-3]
             return Err(ErrorData::invalid_params("Unknown tool; tools/list names those there are.", None));
         };
         let call = Call::Tool(tool, request.arguments.unwrap_or_default());
@@ -293,7 +293,7 @@ impl ServerHandler for Handler {
                 .map(CustomResult);
         }
         audit(&context, "bad_request");
-        // rmcp hands over a method that it knows when the params do not fit it.
+        // rmcp also sends a known method here when its params don't parse.
         let is_removed = era(&context) == Era::Modern
             && matches!(
                 request.method.as_str(),

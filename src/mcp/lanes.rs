@@ -1,5 +1,5 @@
-//! How much of the server's threads one tenant's calls may hold. The others wait here, holding none, so
-//! that one tenant's saves stall nobody else's reads. [TEAM-11]
+//! Limits how many threads one tenant's calls may hold. Further calls wait here without a thread, so that one tenant's
+//! saves can't stall another's reads. [TEAM-11]
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,7 +16,7 @@ const WRITES_AT_ONCE: usize = 4;
 const MAX_WAITING: usize = 10_000;
 const MAX_WAIT: Duration = Duration::from_secs(20);
 
-/// By tenant, and whether the call may write. The auth file bounds the tenants.
+/// Lanes are keyed by tenant and by whether the call may write. The auth file bounds the number of tenants.
 #[derive(Default)]
 pub(crate) struct Lanes(Mutex<HashMap<(String, bool), Arc<Lane>>>);
 
@@ -47,7 +47,7 @@ impl Lanes {
             .await
             .map_err(|_| busy())?
             .map_err(|_| busy())?;
-        // Otherwise each would wait for the same timeout in turn. [TEAM-8]
+        // Calls that queued behind an outage fail at once, or each would wait for the same timeout in turn. [TEAM-8]
         match lane.outages.load(Relaxed) == outages {
             true => Ok(LanePlace { lane, _permit: permit }),
             false => {

@@ -45,7 +45,7 @@ pub struct Service {
 
 impl Service {
     pub(crate) fn new(guide: Guide, name: String, tenant: Arc<Tenant>, database: Option<Arc<Database>>) -> Arc<Self> {
-        // Either is an `os::secret`, which is twice the length that the codec asks for.
+        // Both keys come from `os::secret`, which is twice the codec's minimum length, so no check is needed.
         let key = database.as_ref().map_or_else(crate::os::secret, |database| database.sealing_key.clone());
         Arc::new(Self {
             guide,
@@ -62,7 +62,7 @@ impl Service {
         })
     }
 
-    /// Before the first request.
+    /// Sets how results are fitted to hosts. Call this before the first request.
     pub(crate) fn fit_to_hosts(&self, fit: Fit) {
         self.fit.get_or_init(|| fit);
     }
@@ -72,8 +72,8 @@ impl Service {
         self.fit.get().filter(|fit| fit.is_for_all || caller.visitor.is_agent_host)
     }
 
-    /// The global flag `mcp-skills`, as it was at the start. On stdio it is read when a client
-    /// first asks; reading it may wait.
+    /// Whether the global flag `mcp-skills` was on at the start. On stdio the flag is read on first
+    /// use, which may block.
     pub(crate) fn offers_skills(&self) -> bool {
         self.settle_skills(false)
     }
@@ -93,7 +93,7 @@ pub(crate) struct Pass {
     pub tenant: Arc<Tenant>,
     /// One permit for each subscription, event stream or open question.
     pub streams: Arc<Semaphore>,
-    /// Checks the credentials again, for a stream that outlives its request. It may wait.
+    /// Checks the credentials again, for a stream that outlives its request. The check may block.
     pub is_still_valid: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 

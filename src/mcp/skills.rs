@@ -39,7 +39,7 @@ pub(crate) async fn own_list(handler: &Handler, params: Value, context: &Context
     let rows: Value =
         look(handler, context, session_id, move |view| Ok(skills::all(&view.scene()).iter().map(row).collect()))
             .await?;
-    // On HTTP no stream outlives this request; there a client listens to `guide://$`.
+    // On HTTP no stream outlives this request, so an HTTP client must subscribe to `guide://$` instead.
     if ticket(context).is_none() {
         handler.subscriptions.end(OWN_LIST);
         let (watcher, peer) =
@@ -52,7 +52,7 @@ pub(crate) async fn own_list(handler: &Handler, params: Value, context: &Context
     Ok(json!({"resultType": "complete", "skills": rows, "_meta": handler.meta(context)}))
 }
 
-/// MCP's extension has no place for a session id, so these are the skills that need no project.
+/// Lists the skills that need no project, since MCP's extension has no place for a session id.
 pub(crate) async fn standard(handler: &Handler, context: &Context) -> Result<Vec<Skill>, ErrorData> {
     let entry = |skill: skills::Skill| {
         Skill::new(
@@ -67,7 +67,7 @@ pub(crate) async fn standard(handler: &Handler, context: &Context) -> Result<Vec
     .await
 }
 
-/// A file of such a skill, as plain text; `None` for any other URI.
+/// Reads a file of a skill that `standard` lists, as plain text. Returns `None` for any other URI.
 pub(crate) async fn read(handler: &Handler, uri: &str, context: &Context) -> Result<Option<String>, ErrorData> {
     let path = uri.strip_prefix(STANDARD_ROOT).filter(|path| !path.contains('?') && handler.service.offers_skills());
     let Some((name, member)) =

@@ -20,8 +20,8 @@ use super::subscriptions::{Admitted, Looked, Versions};
 use super::{Pass, Service, skills};
 
 pub(crate) const MAX_LINE_BYTES: usize = 32 << 20;
-/// With this many unanswered, no more is read. It is above the limit on streams, so that requests
-/// that stay open can't use it up.
+/// Reading stops while this many requests are unanswered. The limit exceeds that on streams, so
+/// that open streams can't use it up.
 const MAX_IN_FLIGHT: usize = 2 * Pass::MAX_STREAMS;
 
 type StdioReader = Box<dyn AsyncRead + Send + Unpin>;
@@ -61,14 +61,14 @@ struct Lines {
 
     output: Arc<Mutex<StdioWriter>>,
     in_flight: watch::Sender<HashSet<RequestId>>,
-    /// Kept here while it is written, because rmcp drops `receive` at any await.
+    /// An error reply is kept here until it is written, because rmcp may drop `receive` at any await.
     refusal: Option<BoxFuture<'static, io::Result<()>>>,
     has_asked: bool,
-    /// A subscription is acknowledged only once these are read, so that it misses no later edit.
+    /// The first reads of new subscriptions. Each is acknowledged only after its read, so that it misses no later edit.
     looks: Vec<Looked>,
 }
 
-/// The id of a line that is no message, if it comes before what is wrong.
+/// Recovers the id of a malformed line, if the id comes before the fault.
 fn id_of(line: &[u8]) -> Option<RequestId> {
     let start = line.windows(4).take(256).position(|window| window == b"\"id\"")?;
     let rest = line[start + 4..].trim_ascii_start().strip_prefix(b":")?;

@@ -22,7 +22,7 @@ use crate::{content, os};
 
 pub(crate) const MAX_URIS: usize = 64;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// The database announces its own changes, so there this is only for files and switches.
+/// The database announces its own changes, so replicas poll only for file edits and switches.
 const LOOK_EVERY_ON_REPLICAS: Duration = Duration::from_secs(3);
 
 impl Subscriptions {
@@ -52,7 +52,7 @@ pub(crate) struct Admitted {
     pub permit: Arc<OwnedSemaphorePermit>,
 }
 
-/// Versions that may still be being read.
+/// The first read of a subscription's versions, which may still be running.
 pub(crate) type Looked = Shared<BoxFuture<'static, Versions>>;
 
 impl Admitted {
@@ -72,7 +72,7 @@ pub(crate) struct Versions(Vec<ResourceVersion>);
 type ResourceVersion = (String, Option<u64>);
 
 impl Versions {
-    /// It may wait.
+    /// Reads the version of each URI. This may block.
     pub(crate) fn read<'a>(
         service: &Service,
         pass: &Pass,
@@ -83,7 +83,7 @@ impl Versions {
         Self(uris.into_iter().map(|uri| (uri.clone(), service.guide.version_of(&caller, uri))).collect())
     }
 
-    /// Starts to read them on another thread.
+    /// Starts reading the requested URIs' versions on another thread.
     pub(crate) fn before_listening(service: &Arc<Service>, pass: &Pass, requested: &SubscriptionFilter) -> Looked {
         let (service, pass, uris) = (service.clone(), pass.clone(), accepted(requested).resource_subscriptions);
         let read = tokio::task::spawn_blocking(move || Self::read(&service, &pass, Era::Modern, uris.iter().flatten()));

@@ -16,7 +16,7 @@ mod reports {
     pub(crate) struct Events(Option<Inotify>);
 
     impl Events {
-        /// Whether changes in the folder will be reported.
+        /// Watches the folder, and returns whether its changes will be reported.
         pub(crate) fn add(&mut self, folder: &std::path::Path) -> bool {
             if !nix::sys::statfs::statfs(folder).is_ok_and(|it| LOCAL.contains(&(it.filesystem_type().0 as u32))) {
                 return false;
@@ -35,7 +35,7 @@ mod reports {
     }
 }
 
-/// Elsewhere nothing is watched, and each file is looked at in each request.
+/// Other systems watch nothing, so each request compares every file's stamp.
 #[cfg(not(target_os = "linux"))]
 mod reports {
     #[derive(Default)]

@@ -21,15 +21,15 @@ use super::system;
 /// A user's programs share one allowance of watches. Past this, stamps are compared at each call.
 const MAX_WATCHED_FOLDERS: usize = 16_384;
 
-/// The system's reports on some folders. The default takes none, which suits a short process:
-/// closing the channel costs more than all the stamps that it would save.
+/// Receives the system's change reports for some folders. The default watches nothing, which suits a short process:
+/// closing the channel costs more than the stamp checks that it would save.
 #[derive(Default)]
 pub(crate) struct Watcher(Option<Mutex<Reports>>);
 
 struct Reports {
     events: Events,
     folders: HashSet<PathBuf>,
-    /// Grows with each batch of reports, from 1.
+    /// The round starts at 1, and grows with each batch of reports.
     round: u64,
 }
 
@@ -58,9 +58,9 @@ impl Reports {
 /// The files and folders that something was made from.
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {
-    /// A watch on its folder reports any change to each of these.
+    /// A change to any of these entries is reported by the watch on its folder.
     reported: HashMap<PathBuf, Stamp>,
-    /// No watch covers these: the topmost folders, what links lead to, and files with two names.
+    /// No watch covers these entries: the topmost folders, the targets of links, and files with several hard links.
     unreported: HashMap<PathBuf, Option<Stamp>>,
     folders: HashSet<PathBuf>,
     /// Something was read so soon after an edit that the next edit might leave its stamp as it is.
@@ -72,7 +72,7 @@ pub(crate) struct Evidence {
 /// Evidence that another run of the same build can check: the paths, and one digest of all their stamps.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct SealedEvidence {
-    /// Each folder, and the names in it with `/` between them. Links among these are not followed.
+    /// Each folder is paired with its entries' names, joined by `/`. Links among these entries are not followed.
     entries: Vec<(PathBuf, String)>,
     followed: Vec<PathBuf>,
     digest: u64,
@@ -99,7 +99,7 @@ impl Evidence {
                 let stamp = self.stamp(path, metadata);
                 self.reported.entry(path.into()).or_insert(stamp);
             }
-            // Its coming would change its folder's stamp.
+            // A missing entry needs no stamp, since creating it would change its folder's stamp.
             Err(_) if is_covered => {}
             _ => self.keep_unreported(path, found.as_ref().ok()),
         }
@@ -120,7 +120,7 @@ impl Evidence {
         found
     }
 
-    /// Takes in what another look has seen.
+    /// Adds the files and folders that `other` has recorded.
     pub(crate) fn absorb(&mut self, other: &Self) {
         for (path, stamp) in &other.reported {
             self.reported.entry(path.clone()).or_insert(*stamp);
@@ -132,7 +132,7 @@ impl Evidence {
         self.is_unsettled |= other.is_unsettled;
     }
 
-    /// For a cache on disk. `None` if an edit could still go unnoticed.
+    /// Seals the evidence for a cache on disk. Returns `None` if an edit could still go unnoticed.
     pub(crate) fn sealed(&self) -> Option<SealedEvidence> {
         let mut by_folder = BTreeMap::<&Path, Vec<(&str, Stamp)>>::new();
         for (path, stamp) in &self.reported {
@@ -176,7 +176,7 @@ impl Evidence {
                 watched_in = reports.round;
             }
         }
-        // After the watches have started, so that no edit falls between the two.
+        // Stamps are compared after the watches have started, so that no edit can fall between the two.
         let is_same = |(path, stamp): (&PathBuf, &Stamp)| {
             fs::symlink_metadata(path).is_ok_and(|metadata| Stamp::of(&metadata) == *stamp)
         };

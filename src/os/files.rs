@@ -11,7 +11,7 @@ const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(5);
 const HELD_OPEN_POLL: Duration = Duration::from_millis(10);
 const TURN_PATIENCE: Duration = Duration::from_secs(30);
 
-/// On Windows an editor, a virus scanner or a mere reader keeps others from a file while it has it open.
+/// Retries `work` while the file is held open. On Windows an editor, a virus scanner or any reader can block others.
 pub(crate) fn when_free<T>(mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     let deadline = Instant::now() + HELD_OPEN_PATIENCE;
     loop {
@@ -47,7 +47,7 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     decode(&read_bytes(path, limit)?)
 }
 
-/// As `read_text`, for a file in which a stray byte must not cost the rest.
+/// As `read_text`, but an invalid byte is replaced, so that the rest of the file is still read.
 pub(crate) fn read_lossy(path: &Path, limit: u64) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read_bytes(path, limit)?).0.into_owned())
 }
@@ -77,8 +77,8 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Replaces a file's content in one step, and returns once that is on disk. A symlink stays one,
-/// and the file keeps its permissions. The caller keeps other writers away.
+/// Replaces a file's content atomically, and returns once the content is on disk. A symlink stays a symlink, and the
+/// file keeps its permissions. The caller must keep other writers away.
 pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
     replace(path, content, false)
 }
@@ -93,13 +93,13 @@ fn replace(path: &Path, content: &[u8], is_private: bool) -> io::Result<()> {
     let target = std::path::absolute(fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.into()))?;
     let folder = target.with_file_name("");
     if is_private { create_private_folder(&folder) } else { fs::create_dir_all(&folder) }?;
-    // A fixed name, so that killed processes leave at most one behind.
+    // The draft has a fixed name, so that killed processes leave at most one draft behind.
     let draft = target.with_added_extension("saving");
     let written = (|| {
-        // What lies there may be a link, which must not be written through.
+        // An old draft is removed first, since it may be a link that must not be written through.
         let _ = fs::remove_file(&draft);
         let existing = fs::metadata(&target);
-        // The file that it replaces may be private, so nobody may open the draft before it has that mode.
+        // The file being replaced may be private, so the draft stays private until it has that file's mode.
         let starts_private = is_private || existing.is_ok();
         let mut file = if starts_private { system::create_private(&draft) } else { fs::File::create_new(&draft) }?;
         if let Ok(existing) = existing {

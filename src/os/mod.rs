@@ -27,7 +27,7 @@ pub use system::create_private;
 pub(crate) use system::{changed, is_held_open, is_stderr_a_file, keep_private, private_files};
 pub(crate) use system::{default_config_home, is_running, stop_requested};
 
-/// As for a `HashMap`'s seed, a system that has no random numbers is one that the program can't run on.
+/// Panics if the system has no random numbers, as seeding a `HashMap` would.
 fn random_bytes<const COUNT: usize>() -> [u8; COUNT] {
     let mut bytes = [0; COUNT];
     getrandom::fill(&mut bytes).expect("the system gives random numbers");

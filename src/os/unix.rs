@@ -72,30 +72,30 @@ pub(crate) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Takes a regular file from all but its owner, where that is allowed.
+/// Makes a regular file private to its owner, if the process may change its mode.
 pub(crate) fn keep_private(file: &File) {
     if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
         let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
     }
 }
 
-/// A write to a file never waits for a reader.
+/// Whether stderr is a regular file, so that a write to it never waits for a reader.
 pub(crate) fn is_stderr_a_file() -> bool {
     let file = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned().map(File::from);
     file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
 }
 
-/// A reader never stands in a writer's way here.
+/// On Unix a reader never blocks a writer.
 pub(crate) fn is_held_open(_: &io::Error) -> bool {
     false
 }
 
-/// What is locked in a folder's name: the folder itself.
+/// Opens the handle that stands for a folder's lock. On Unix that is the folder itself.
 pub(super) fn folder_lock(folder: &Path) -> io::Result<File> {
     File::open(folder)
 }
 
-/// The parts of each entry's stamp. The folder is looked up once, which halves the cost of each.
+/// Returns the parts of each entry's stamp. The folder is opened once, which halves the cost of each `stat`.
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
 pub(super) fn stamps_in<'a>(
     folder: &Path,

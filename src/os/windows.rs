@@ -14,7 +14,7 @@ pub fn changed(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or(UNIX_EPOCH)
 }
 
-/// It matters only where changes are reported.
+/// Hard links matter only to change reports, which are not used on Windows.
 pub fn has_other_names(_: &Metadata) -> bool {
     false
 }
@@ -38,7 +38,7 @@ pub fn create_private(path: &Path) -> io::Result<File> {
     File::create_new(path)
 }
 
-/// Windows has no call for this; NTFS journals the rename.
+/// Windows has no call that syncs a folder, and NTFS journals the rename.
 pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
 }
@@ -71,7 +71,7 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Whether another program's handle may be in the way. To replace such a file is "access denied".
+/// Whether another program's handle may have caused the error. Replacing an open file fails with "access denied".
 pub fn is_held_open(error: &io::Error) -> bool {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
@@ -82,12 +82,12 @@ pub fn is_held_open(error: &io::Error) -> bool {
 /// The file inherits its folder's access list.
 pub fn keep_private(_: &File) {}
 
-/// A pipe can't be told from a file without unsafe code, so it is taken for a pipe.
+/// Stderr is assumed to be a pipe, since telling a pipe from a file needs unsafe code.
 pub fn is_stderr_a_file() -> bool {
     false
 }
 
-/// What is locked in a folder's name. A folder itself can't be, so it is an empty temporary file.
+/// Opens the handle that stands for a folder's lock. Windows can't lock a folder, so this is an empty temporary file.
 pub fn folder_lock(folder: &Path) -> io::Result<File> {
     let digest = crate::root::sha256_hex(dunce::canonicalize(folder)?.as_os_str().as_encoded_bytes());
     OpenOptions::new()

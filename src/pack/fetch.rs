@@ -27,7 +27,7 @@ const IGNORED: &str = "git ignores";
 
 pub(crate) struct Fetched {
     pub locked: Locked,
-    /// With plain newlines.
+    /// The files' texts, with `\n` line ends.
     pub texts: BTreeMap<String, String>,
     /// What was left out, and why.
     pub skipped: BTreeMap<String, &'static str>,
@@ -41,7 +41,8 @@ pub(crate) fn local_folder(home: &Path, source: &PackSource) -> Option<PathBuf> 
     Some(os::resolve_links(&top.join(source.path.as_deref().unwrap_or_default().replace('\\', "/"))))
 }
 
-/// A repository's project file names the source, and must not gather the person's own rule files. [SHARE-5]
+/// Refuses a source that holds the repository or the home folder. The project file names the source, and must not be
+/// able to gather the person's own rule files. [SHARE-5]
 fn refuse_if_too_wide(home: &Path, source: &PackSource) -> Result<(), String> {
     let Some(folder) = local_folder(home, source) else { return Ok(()) };
     let own_home = std::env::home_dir().map(|own| os::resolve_links(&own));
@@ -80,8 +81,8 @@ pub(crate) fn fetch(home: &Path, source: &PackSource) -> Result<Fetched, String>
 /// Paths that git ignores, each with whether it is a folder.
 type IgnoredPaths = Vec<(String, bool)>;
 
-/// The files of a plain folder, and what git ignores in it.
-/// The folder itself was named, so it may be an ignored one, such as an installed package.
+/// Lists the files of a plain folder, and what git ignores in it. The folder itself may be ignored, as an installed
+/// package is, since the user named it.
 fn local_files(folder: &Path) -> Result<(Vec<Blob>, IgnoredPaths), String> {
     let highest_ignore_file = || searched_from(folder).filter(|above| above.join(".gitignore").is_file()).last();
     let top = checkout_of(folder).or_else(highest_ignore_file).unwrap_or(folder);
@@ -120,7 +121,7 @@ fn choose(
         let is_in_skill = skills.iter().any(|skill| below(&blob.path, skill).is_some());
         (is_guidance(&blob.path, &skills) || is_linked_folder) && (is_included(&blob.path) || is_in_skill)
     };
-    // Each with the dialect in which its own imports are read.
+    // Each file is paired with its rule format, which decides how its imports are read.
     let mut wanted =
         Vec::from_iter(by_path.values().copied().filter(is_wanted).map(|blob| (blob, rule_at(&blob.path))));
     let (mut texts, mut skipped, mut folded, mut total) = (BTreeMap::new(), BTreeMap::new(), HashSet::new(), 0);
@@ -189,7 +190,7 @@ fn choose(
     Ok(Fetched { locked: Locked { source: source.clone(), commit, files }, texts, skipped })
 }
 
-/// A tree in git may hold any name, `..` and `.git` among them.
+/// Whether a path is safe to write on every system. A git tree may hold any name, `..` and `.git` among them.
 fn is_portable(path: &str) -> bool {
     let is_plain = |name: &str| {
         !name.is_empty()

@@ -8,11 +8,11 @@ use percent_encoding::percent_decode_str;
 
 use crate::os;
 
-/// These point at the repository that a hook of the user's runs in.
+/// These variables are cleared because, inside a git hook, they point at the user's own repository.
 const OF_ANOTHER_REPOSITORY: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
-/// An empty repository, which goes when this does.
+/// An empty temporary repository, which is deleted on drop.
 pub(crate) struct Scratch(PathBuf);
 
 pub(crate) struct Blob {
@@ -76,7 +76,7 @@ impl Scratch {
         Ok(String::from_utf8_lossy(&self.git(arguments)?).trim().into())
     }
 
-    /// Gives the commit.
+    /// Fetches `reference` from `source`, and returns the commit's id.
     pub(crate) fn fetch(&self, source: &str, reference: &str) -> Result<String, String> {
         self.git(&["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source, reference])
             .map_err(|reason| {
@@ -85,7 +85,7 @@ impl Scratch {
         self.text(&["rev-parse", "--verify", "FETCH_HEAD^{commit}"])
     }
 
-    /// Without submodules.
+    /// Lists a commit's files, leaving out submodules.
     pub(crate) fn blobs(&self, commit: &str) -> Result<Vec<Blob>, String> {
         let blob = |line: &str| {
             let (facts, path) = line.split_once('\t')?;
@@ -113,20 +113,21 @@ impl Drop for Scratch {
     }
 }
 
-/// The folder or bundle that git would read, if it is on this disk. It starts at the folder that holds `.mcp-guide`.
+/// Returns the folder or bundle that git would read, if the source is on this disk. A relative source starts at the
+/// folder that holds `.mcp-guide`.
 pub(crate) fn on_this_disk(home: &Path, source: &str) -> Option<PathBuf> {
     if let Some(rest) = source.strip_prefix("file://") {
         let path = percent_decode_str(rest.find('/').map_or("", |at| &rest[at..])).decode_utf8_lossy();
         let is_drive = cfg!(windows) && path.get(2..3) == Some(":");
         return Some(home.join(&path[usize::from(is_drive)..]));
     }
-    // As for git, `host:path` is remote unless a slash comes first.
+    // As in git, `host:path` is remote unless a slash comes before the colon.
     let is_remote =
         source.split('/').next().is_some_and(|start| start.contains(':')) && !Path::new(source).is_absolute();
     (!is_remote).then(|| home.join(source))
 }
 
-/// A source as git is to be given it.
+/// Returns the source in the form to pass to git.
 pub(crate) fn locate(home: &Path, source: &str) -> String {
     on_this_disk(home, source).map_or(source.into(), |path| path.to_string_lossy().into())
 }

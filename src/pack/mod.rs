@@ -31,7 +31,7 @@ pub(crate) fn nearest_home(folder: &Path) -> Option<&Path> {
 /// The packs of one project, for one command.
 pub(crate) struct Packs<'a> {
     workspace: Workspace,
-    /// As the project file had them when the command began.
+    /// The packs that the project file named when the command began.
     named: Vec<(String, PackSource)>,
     out: &'a mut Printout,
 }
@@ -46,8 +46,8 @@ impl<'a> Packs<'a> {
         format!("there is no pack `{name}`.{}", suggest(name, self.named.iter().map(|(name, _)| name.as_str())))
     }
 
-    /// The pack of that name; or else all but those whose source is on this disk. A repository could name
-    /// any of the person's folders, so those are read only on request. [SHARE-5]
+    /// Chooses the named pack, or else all packs whose source is not on this disk. A repository could name any of the
+    /// person's folders, so local sources are read only on request. [SHARE-5]
     fn choose(&mut self, name: Option<&str>, verb: &str) -> Result<Vec<(String, PackSource)>, String> {
         if let Some(name) = name {
             let pack = self.named.iter().find(|(taken, _)| taken == name);
@@ -82,7 +82,7 @@ impl<'a> Packs<'a> {
         install(&mut self.workspace, vec![(name.into(), source)], force, self.out)
     }
 
-    /// Tells whether all that was asked for was updated.
+    /// Updates the chosen packs, and returns whether none was skipped.
     pub(crate) fn update(&mut self, name: Option<&str>, reference: Option<&str>, force: bool) -> Result<bool, String> {
         let mut chosen = self.choose(name, "update")?;
         if let Some(((_, source), reference)) = chosen.first_mut().zip(reference) {
@@ -120,7 +120,7 @@ impl<'a> Packs<'a> {
         }
     }
 
-    /// Names the packs whose source has gone on, and tells whether there is none.
+    /// Prints the packs whose source has newer content, and returns whether all are current.
     pub(crate) fn are_current(&mut self, name: Option<&str>) -> Result<bool, String> {
         let (chosen, mut are_current) = (self.choose(name, "outdated")?, true);
         for (name, source) in &chosen {
@@ -154,7 +154,7 @@ fn source_from(given: PackSource, here: &Path, home: &Path) -> Result<PackSource
     if !folder.exists() {
         return Ok(given);
     }
-    // The project file's paths start at its home.
+    // The project file's paths are relative to the folder that holds `.mcp-guide`.
     let from_home = relative_to(home, here)
         .filter(|_| Path::new(&typed).is_relative())
         .map(|here| normalise(&join(&here, &typed.replace('\\', "/"))));
@@ -180,7 +180,7 @@ fn origin(source: &PackSource, commit: Option<&str>) -> String {
     Vec::from_iter(words.chain(commit.map(|commit| format!("({commit:.10})")))).join(" ")
 }
 
-/// All are fetched before any is changed.
+/// Installs packs. All are fetched before any is changed, so a failed fetch changes nothing.
 fn install(
     workspace: &mut Workspace,
     packs: Vec<(String, PackSource)>,
@@ -228,7 +228,7 @@ fn install(
     Ok(())
 }
 
-/// Takes a pack's entry out of the project file, and what disabled its rules.
+/// Removes a pack from the project file, along with the `disable` entries for its rules.
 fn forget(file: &mut Value, name: &str) {
     let kept =
         texts(&file["disable"]).unwrap_or_default().into_iter().filter(|entry| entry.split('/').next() != Some(name));

@@ -1,4 +1,4 @@
-//! Whether a pack's source has gone on.
+//! Checks whether a pack's source has newer content than the lock.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use super::fetch::fetch;
 use super::git::{self, Scratch};
 use crate::project::team::lock::Locked;
 
-/// `v1.2` is `v` and `[1, 2]`. A pre-release is no version.
+/// Splits a tag such as `v1.2` into `v` and `[1, 2]`. A pre-release tag gives `None`.
 fn version(tag: &str) -> Option<(&str, Vec<u64>)> {
     let (prefix, numbers) = tag.split_at(tag.find(|c: char| c.is_ascii_digit())?);
     let mut numbers: Vec<u64> = numbers.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
@@ -14,7 +14,7 @@ fn version(tag: &str) -> Option<(&str, Vec<u64>)> {
     Some((prefix, numbers))
 }
 
-/// What is newer, in words.
+/// Describes what the source has that is newer than the lock.
 pub(crate) fn news(home: &Path, locked: &Locked) -> Result<Vec<String>, String> {
     let Some(url) = &locked.source.git else {
         let has_changed = fetch(home, &locked.source)?.locked.files != locked.files;

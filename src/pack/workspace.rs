@@ -26,11 +26,11 @@ use crate::text::yaml;
 const MAX_NAMED: usize = 10;
 
 pub(crate) struct Workspace {
-    /// The folder that holds `.mcp-guide`, or is to.
+    /// The folder that holds `.mcp-guide`, or will hold it.
     pub home: PathBuf,
     team: Option<Arc<Team>>,
     pub lock: Lock,
-    /// Keeps other commands away, once it is known what is to change.
+    /// This lock keeps other commands away. It is taken once the changes are known.
     _turn: Option<File>,
 }
 
@@ -46,11 +46,11 @@ impl Workspace {
             return Ok(Self { home: repository.root().into(), team: None, lock: Lock::default(), _turn: None });
         };
         let home: PathBuf = team.tree.top.join(&team.home).components().collect();
-        // Even a link that stays inside the repository would have its folders replaced.
+        // Even a link that stays inside the repository is refused, since the folders behind it would be replaced.
         if let Some(link) = [FOLDER, CONFIG, LOCK, PACKS].iter().find(|path| home.join(path).is_symlink()) {
             return Err(format!("{link} is a symlink; make it a plain file or folder"));
         }
-        // A pack that is missing is what these commands mend.
+        // A missing pack is not an error here, since these commands are how it is mended.
         if let Some(problem) = team.problems.iter().find(|problem| !problem.reason.contains("pack update")) {
             return Err(problem.to_string());
         }
@@ -61,7 +61,7 @@ impl Workspace {
         self.file()?.packs.iter().find(|(taken, _)| taken.eq_ignore_ascii_case(name)).map(|(_, source)| source)
     }
 
-    /// Waits for other commands, and reads the files again. It fails if one of those has changed these packs.
+    /// Waits for other commands, and reads the files again. Fails if another command has changed the named packs.
     pub(crate) fn take_turn<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
         let turn = os::take_turn(&self.home)?;
         let now = Self { _turn: turn, ..Self::open(&self.home)? };
@@ -72,14 +72,14 @@ impl Workspace {
         Ok(())
     }
 
-    /// Refuses to lose what somebody wrote in a pack's folder: a file that is neither as locked nor as `wanted`.
+    /// Refuses to overwrite an edit in a pack's folder: a file whose digest is neither the locked nor the `wanted` one.
     pub(crate) fn refuse_if_edited(&self, name: &str, wanted: &BTreeMap<String, String>) -> Result<(), String> {
         let (Some(team), none) = (&self.team, BTreeMap::new()) else { return Ok(()) };
         let locked = self.lock.0.get(name).map_or(&none, |locked| &locked.files);
         let is_edited =
             |(path, digest): &(String, String)| ![locked, wanted].iter().any(|files| files.get(path) == Some(digest));
         let in_place = team.digests(&team.path(&join(PACKS, name)));
-        // After a killed command the lock is either that of the new folder, or that of the one set aside.
+        // After a killed command, the lock describes either the new folder or the folder that was set aside.
         let is_aside = self.home.join(set_aside(name)).is_dir() && in_place != *locked;
         let held = if is_aside { self.held(name) } else { in_place };
         let edited = Vec::from_iter(held.into_iter().filter(is_edited).map(|(path, _)| one_line(&path)));
@@ -139,7 +139,7 @@ impl Workspace {
                 fs::create_dir_all(draft.join(path).with_file_name(""))?;
                 File::create_new(draft.join(path))?.write_all(text.as_bytes())?;
             }
-            // What an earlier command left set aside is still the pack.
+            // A folder that a killed command set aside still counts as the pack, so it is not overwritten.
             if aside.symlink_metadata().is_err() && folder.symlink_metadata().is_ok() {
                 os::rename(&folder, &aside)?;
             }
@@ -167,7 +167,7 @@ impl Workspace {
         Ok(())
     }
 
-    /// A repository that ignores `AGENTS.md` everywhere must not ignore a pack's.
+    /// Writes a `.gitignore` of `!*`, so that a repository that ignores `AGENTS.md` everywhere still commits a pack's.
     fn keep_packs_visible(&self) -> io::Result<()> {
         let path = self.home.join(PACKS).join(".gitignore");
         fs::create_dir_all(self.home.join(PACKS))?;

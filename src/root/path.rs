@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 pub const MAX_PATH_BYTES: usize = 4096;
 
-/// What it takes to turn a path into a root.
+/// The form of a client's path, which decides what is needed to turn it into a root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Form {
     Absolute,
-    /// It starts with `~` or holds a variable.
+    /// The path starts with `~` or holds a variable.
     Shorthand,
     Relative,
 }
@@ -46,7 +46,7 @@ impl fmt::Display for PathError {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Root(String);
 
-/// Sorts a client's path, and refuses what no expansion could mend. [PATH-1] [PATH-3]
+/// Finds the form of a client's path, and refuses a path that no expansion could make valid. [PATH-1] [PATH-3]
 pub fn classify(text: &str) -> Result<Form, PathError> {
     check_text(text)?;
     // A `$` inside a name, as in the share `c$` or the folder `a$b`, is just a character.
@@ -108,7 +108,7 @@ impl Root {
         self.0.rsplit(self.separator()).next().unwrap_or_default()
     }
 
-    /// The way from this root down to `other`; empty for the root itself. [PATH-6]
+    /// Returns the path of `other` relative to this root, which is empty for the root itself. [PATH-6]
     pub fn relative<'a>(&self, other: &'a Self) -> Option<&'a str> {
         let mut theirs = other.0.splitn(self.0.split(self.separator()).count() + 1, self.separator());
         let is_same = |own: &str, other: &str| own == other || (self.is_windows() && folded(own).eq(folded(other)));
@@ -130,7 +130,7 @@ fn folded(name: &str) -> impl Iterator<Item = char> {
     name.chars().map(|c| c.to_uppercase().next().filter(|_| c.to_uppercase().len() == 1).unwrap_or(c))
 }
 
-/// `/c/work`, as Git Bash writes `c:/work`. Other text is left as it is. [PATH-6]
+/// Converts Git Bash's `/c/work` to `c:/work`. Other text is left as it is. [PATH-6]
 pub(crate) fn from_git_bash(text: &str) -> Cow<'_, str> {
     let is_drive = |name: &str| name.len() == 1 && name.starts_with(|c: char| c.is_ascii_alphabetic());
     match text.strip_prefix('/').map(|rest| rest.split_once('/').unwrap_or((rest, ""))) {
@@ -183,7 +183,7 @@ fn drive(text: &str) -> Option<(char, &str)> {
     (rest.is_empty() || rest.starts_with(['/', '\\'])).then_some((letter.to_ascii_uppercase(), rest))
 }
 
-/// The part that `..` never climbs out of, the rest, and the separator to write.
+/// Splits a path into the prefix that `..` never climbs out of, the rest, and the separator to write.
 fn split_prefix(text: &str) -> Result<(String, &str, char), PathError> {
     // Windows writes `\\?\C:\…` and `\\?\UNC\host\…` for long paths.
     let long = "\\\\?\\UNC\\";

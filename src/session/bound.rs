@@ -31,7 +31,7 @@ impl BoundSession {
         Self { id, site: Site::new(root, identity).into(), task_data: Mutex::default() }
     }
 
-    /// What the agent has told this task so far; null if nothing.
+    /// Returns what the agent has told this task so far, or null.
     pub(crate) fn task_data(&self, task: Task) -> Value {
         os::lock(&self.task_data).get(&task).cloned().unwrap_or_default()
     }

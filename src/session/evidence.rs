@@ -13,16 +13,16 @@ use crate::store::postgres::interactions::Record;
 pub(crate) struct Testimony {
     /// The wall clock, in RFC 3339.
     pub at: String,
-    /// Of a start.
+    /// This is set on a run's first entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<AuditedRun>,
-    /// Of an arrival.
+    /// This is set when a request arrives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<AuditedCall>,
-    /// Of a finish.
+    /// This is set when a request finishes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<AuditedReply>,
-    /// Of a replica's step.
+    /// This is set on a replica's step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<RowStep>,
     /// The last line of a run that stopped with no request at work.
@@ -34,9 +34,9 @@ pub(crate) struct Testimony {
 pub(crate) struct AuditedRun {
     /// The version, and a digest of the sources.
     pub build: String,
-    /// The public half of the key that signs its lines.
+    /// The public half of the key that signs the run's lines.
     pub key: Option<String>,
-    /// Only a replica has one.
+    /// Only a replica's run has a lease timeout.
     pub lease_timeout: Option<Millis>,
 }
 
@@ -52,22 +52,22 @@ pub(crate) struct AuditedCall {
 pub(crate) struct AuditedReply {
     /// `ok`, `input_required`, or the error's type.
     pub outcome: String,
-    /// It stored something.
+    /// Whether the call stored something.
     pub wrote: bool,
-    /// Of the result's value.
+    /// The digest of the result's value.
     pub sha256: Option<String>,
 }
 
-/// Enough to check one step by itself, and to put it in order among the other replicas'.
+/// Holds enough to check a replica's step by itself, and to order it among the other replicas' steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RowStep {
     pub handle: Option<u64>,
-    /// The one that the step read; 0 for no row.
+    /// The version of the row that the step read, or 0 if there was no row.
     pub version: i64,
-    /// It made the next version.
+    /// Whether the step wrote the row's next version.
     pub is_write: bool,
     pub before: Row,
-    /// Events that were written with this one, and came before it.
+    /// Earlier events that were stored in the same write as this step.
     pub deferred: Vec<Event>,
 }
 
@@ -84,8 +84,8 @@ impl RowStep {
     }
 }
 
-/// A row's hashes of roots and names have no salt, so a reader could try guesses on them. Under the
-/// replicas' shared key they are still equal exactly when they were.
+/// Hashes a row's roots and names again with the replicas' shared key. The row's own hashes have no salt, so a reader
+/// of the journal could test guesses against them. Equal hashes stay equal.
 pub(crate) fn mask(key: &str, row: &mut Row, event: &mut Event) {
     let sessions = row.interaction.iter_mut().flat_map(|it| it.current.iter_mut().chain(it.outgoing.as_deref_mut()));
     let committed =

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const VERSION: u32 = 3;
 pub(crate) const MAX_LINE_BYTES: u64 = 64 << 20;
-/// Some clients start a server twice while they negotiate, and the first needs a moment to go.
+/// How long to wait for the journal's lock. Some clients start a server twice, and the first needs a moment to exit.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ pub fn split(line: &str) -> Option<(&str, &str)> {
 pub(crate) struct Journal {
     end: Mutex<End>,
     setup: Setup,
-    /// What is known of requests at work, until their step is written.
+    /// Notes on running requests are held here until their step is written.
     pending: Mutex<HashMap<RequestId, JournalNotes>>,
     failure: OnceLock<String>,
     on_failure: Box<dyn Fn(&str) + Send + Sync>,
@@ -69,7 +69,7 @@ struct JournalNotes {
     reply: Option<AuditedReply>,
 }
 
-/// A call's note. It goes when this does, even if the request panics and its `Finish` never reaches its row.
+/// Removes a call's pending note on drop, even if the request panics and its `Finish` is never recorded.
 pub(crate) struct Noted<'a> {
     journal: &'a Journal,
     request: RequestId,
@@ -89,7 +89,7 @@ impl Drop for Noted<'_> {
 
 struct End {
     file: File,
-    /// Of the last line.
+    /// The hash of the last line.
     hash: String,
     now: Millis,
     has_shut_down: bool,
@@ -130,7 +130,7 @@ impl Journal {
         if !tail.is_empty() && !tail.ends_with('\n') {
             file.write_all(b"\n")?;
         }
-        // An earlier release made it readable by all.
+        // An earlier release created the journal readable by all.
         os::keep_private(&file);
         let run = AuditedRun {
             build: concat!(env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_DIGEST")).into(),
@@ -220,7 +220,7 @@ impl Journal {
     }
 }
 
-/// It is dropped once no request is at work. The last hash goes to the log, as an anchor that is kept elsewhere.
+/// The journal is dropped once no request is at work. Its last hash is logged, so that a copy exists outside the file.
 impl Drop for Journal {
     fn drop(&mut self) {
         let Some(now) = Some(os::lock(&self.end))

@@ -31,7 +31,8 @@ pub trait Machinery: Send + Sync {
     fn dispose(&self) -> Result<(), String> {
         Ok(())
     }
-    /// Undertakes to ring at that time or later, if the alarm is still there. By default a thread does.
+    /// Returns true to promise to ring the alarm at the deadline or later, if it still exists.
+    /// Otherwise a thread rings it.
     fn set_alarm(&self, _deadline: Millis, _alarm: Weak<Alarm>) -> bool {
         false
     }
@@ -66,7 +67,7 @@ struct Effects {
     journal: Option<Journal>,
     tables: Mutex<Tables>,
     probe: Mutex<Option<Arc<ProbeFile>>>,
-    /// Dropping it stops the timer, and ends its thread.
+    /// Dropping this value stops the probe's timer and ends its thread.
     probe_timer: Mutex<Option<(Arc<Alarm>, Sender<()>)>>,
 }
 
@@ -77,12 +78,12 @@ struct Tables {
     seated: HashMap<InteractionId, Arc<Principal>>,
     ids: HashMap<InteractionId, Uuid>,
     sessions: HashMap<SessionKey, Arc<BoundSession>>,
-    /// Who is binding, until that is logged.
+    /// The visitor of each first bind is kept here until the bind is logged.
     newcomers: HashMap<SessionKey, Visitor>,
 }
 
 impl Tables {
-    /// Tells whether a seat was granted.
+    /// Runs the `seats` machine for a caller, and returns whether a seat was granted.
     fn count(&mut self, caller: &Arc<Principal>, event: seats::Event) -> bool {
         let (seats, effects) = seats::transition(self.seats.remove(caller).unwrap_or_default(), event);
         self.seats.extend((seats != Seats::default()).then(|| (caller.clone(), seats)));
@@ -211,7 +212,7 @@ impl Effects {
             }
             alarm.upgrade().into_iter().for_each(|ring| ring());
         });
-        // The deadline holds without the timer; only the file then stays until its owner goes.
+        // The probe's deadline holds without the timer, but its file then stays until the owning Session ends.
         if let Err(error) = timer {
             tracing::warn!(%error, "the probe's timer did not start");
         }
@@ -279,7 +280,8 @@ impl Ledger for Local {
             .ok_or(NoSeat)?;
         drop(tables);
         let answer = self.submit(begin);
-        // Otherwise there is an interaction now, and the seat goes when that is forgotten.
+        // A refused bind frees its seat here. Any other bind made an interaction, which frees the
+        // seat when it is forgotten.
         if matches!(answer, Some(Answer::Refused(_))) {
             self.tables().unseat(fresh);
         }

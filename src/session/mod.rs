@@ -13,7 +13,7 @@ pub(crate) mod shell;
 pub(crate) mod signing;
 pub(crate) mod visit;
 
-/// What `shell` locks with. The loom tests put their own in its place.
+/// The locks that `shell` uses. The loom tests substitute their own.
 mod sync {
     pub(super) use std::sync::Mutex;
 

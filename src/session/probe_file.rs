@@ -29,7 +29,7 @@ impl ProbeFile {
         if !folder.is_absolute() {
             return Err(io::ErrorKind::NotFound.into());
         }
-        // An agent may run `git add -A` before it answers. [PROBE-7]
+        // The file is excluded from git, since an agent may run `git add -A` before it answers. [PROBE-7]
         if let Some(git_dir) = checkout_of(&os::canonical(folder)?).and_then(GitDir::of) {
             exclude(&git_dir, &format!("{PREFIX}*"))?;
         }
@@ -45,7 +45,8 @@ impl ProbeFile {
         sha256_hex(content.as_bytes()) == self.digest
     }
 
-    /// Tools that read a file add a newline, line numbers or a frame.
+    /// Whether the secret appears within `content`, since tools that read a file may add a newline,
+    /// line numbers or a frame.
     pub(crate) fn is_in(&self, content: &str) -> bool {
         let start = &content.as_bytes()[..content.len().min(MAX_SEARCHED_BYTES)];
         start.windows(SECRET_BYTES).any(|window| sha256_hex(window) == self.digest)

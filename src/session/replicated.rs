@@ -11,7 +11,7 @@ use crate::store::StoreError;
 const SWEEP_BATCH: i64 = 256;
 const MAX_SWEEP_BATCHES: usize = 100;
 
-/// How often a handshake connection's use is written down, at most.
+/// A handshake connection's use is recorded at most once in this period.
 pub(crate) fn touch_period(idle_timeout: Millis) -> Millis {
     (idle_timeout / 10).min(60_000)
 }
@@ -50,7 +50,7 @@ impl Interactions for Replica {
         RowVisit::new(self, &Principal::default()).submit(Input::Closed { connection });
     }
 
-    /// The interactions live on, for the other replicas.
+    /// Shutdown ends no interaction, since other replicas go on serving them.
     fn shutdown(&self) {
         self.journal.iter().for_each(|journal| journal.note_shutdown());
     }

@@ -27,9 +27,9 @@ pub(crate) struct Visitor {
     pub client_name: String,
     pub client_version: String,
     pub connection: Option<ConnectionId>,
-    /// It lists the instructions extension.
+    /// Whether the client lists the instructions extension.
     pub extension: bool,
-    /// Its name is that of a host which keeps `_meta` from its model.
+    /// Whether the client's name is that of a host which hides `_meta` from its model.
     pub is_agent_host: bool,
 }
 
@@ -38,7 +38,7 @@ impl Visitor {
         access::named(&self.principal, ledger.find(session_id).as_ref().map(|(id, owner)| (*id, &**owner)))
     }
 
-    /// The current Session of that id, for a subscription or a completion. This is not a request.
+    /// Returns the id's current Session for a subscription or a completion, without counting as a request on it.
     pub(crate) fn watch(&self, ledger: &dyn Ledger, session_id: &str) -> Option<Arc<BoundSession>> {
         let Named::Id(id) = self.names(ledger, session_id) else { return None };
         ledger.session(ledger.watched(id, self.era)?)
@@ -56,7 +56,7 @@ pub(crate) trait Interactions: Send + Sync {
     fn close(&self, connection: ConnectionId);
 
     fn shutdown(&self);
-    /// Whether a request without an id might now have to bind `PWD`, which saves.
+    /// Whether a request without an id might have to bind `PWD`, which can save the configuration and so block.
     fn may_bind_unasked(&self) -> bool {
         false
     }
@@ -77,7 +77,7 @@ pub(crate) trait Ledger: Core {
     fn begin_bind(&self, begin: Input, caller: &Arc<Principal>, limit: usize) -> Result<Option<Answer>, NoSeat> {
         has_seat(self.held_by(caller), limit).then(|| self.submit(begin)).ok_or(NoSeat)
     }
-    /// Lets other requests get on.
+    /// Sleeps briefly, so that other requests can make progress.
     fn pause(&self) {
         std::thread::sleep(PAUSE);
     }
@@ -90,7 +90,7 @@ pub(crate) trait Ledger: Core {
     /// The answer of `Process::may_read_root`.
     fn may_read_root(&self) -> bool;
 
-    /// The revision of the tenant's store, where finding the interaction has also shown it.
+    /// Returns the revision of the tenant's store, if the query that found the interaction also read it.
     fn revision(&self) -> Option<u64> {
         None
     }
@@ -152,13 +152,14 @@ pub(crate) struct Request<'a> {
     lease: Guard<'a, dyn Ledger + 'a>,
     admitted: Option<(SessionKey, Arc<BoundSession>)>,
     connection: Option<ConnectionId>,
-    /// How many interactions its caller may hold.
+    /// How many interactions the request's caller may hold.
     pub(crate) seat_limit: usize,
-    /// Another bind on its connection was in the way of its last one.
+    /// Whether the request's last bind failed because another bind on the connection was in the way.
     pub(crate) has_lost_bind: bool,
 }
 
-/// An instruction that this request must carry. Dropped, it goes back to its place in the queue.
+/// An instruction that this request must carry. If this value is dropped, the instruction returns
+/// to its place in the queue.
 pub(crate) struct Instruction<'a> {
     pub topic: Topic,
     pub earlier_sends: u8,
@@ -200,7 +201,7 @@ impl<'a> Request<'a> {
         self.admitted.as_ref().map(|(_, session)| session)
     }
 
-    /// Whether the core asks for a bind to `PWD` first.
+    /// Asks the core to admit the request. Returns whether the request must first bind `PWD`.
     pub(crate) fn arrive(
         &mut self,
         session_id: Option<&str>,
@@ -246,7 +247,7 @@ impl<'a> Request<'a> {
         let shared = self.granted(answer)?;
         let claim = self.lease.claim();
         let root = resolve(path, None, shared)?;
-        // Version 4 has 122 random bits. It is public only once the commit succeeds. [ERA-6]
+        // A version 4 UUID has 122 random bits. The id becomes public only once the commit succeeds. [ERA-6]
         let session = BoundSession::new(uuid::Uuid::new_v4().to_string(), root.clone(), Identity::of(&root));
         prepare(&session)?;
         Ok(self.commit(claim, fresh, session, Some(self.visitor))?)
@@ -296,7 +297,7 @@ impl<'a> Request<'a> {
         if answer == Some(Answer::Unchanged) { Ok(()) } else { Err(self.failure(answer)) }
     }
 
-    /// Reports an agent's reply to a task. Tells whether one was waiting for it.
+    /// Reports an agent's reply to the core, and returns whether a task was waiting for it.
     pub(crate) fn reply(&self, reply: Reply, valid: bool) -> Result<bool, RequestError> {
         match self.lease.step(Step::Reply { reply, valid }) {
             Some(Answer::Expected) => Ok(true),
@@ -314,7 +315,7 @@ impl<'a> Request<'a> {
         crate::text::paths::file_name(path).starts_with(super::probe_file::PREFIX)
     }
 
-    /// Reports a file that may answer the probe. Tells whether it settled it. [PROBE-4]
+    /// Reports a file that may answer the probe, and returns whether the file settled the probe. [PROBE-4]
     pub(crate) fn probe_reply(&self, path: &str, content: &str) -> bool {
         let Some(probe) = self.ledger.probe().filter(|probe| probe.path == Path::new(path)) else { return false };
         let matches = probe.is_secret(content);
@@ -346,8 +347,8 @@ impl<'a> Request<'a> {
     }
 }
 
-/// Without sharing this touches neither disk nor environment. A first bind has no `base`, so a
-/// path that expands to a relative one is refused. [PATH-1] [PATH-2] [BIND-2]
+/// Turns a path into a root. Unless the file system is `shared`, this touches neither disk nor environment. A first
+/// bind has no `base`, so a path that expands to a relative one is refused. [PATH-1] [PATH-2] [BIND-2]
 fn resolve(path: &str, base: Option<&Root>, shared: bool) -> Result<Root, RequestError> {
     if !shared {
         return Ok(Root::parse(path)?);

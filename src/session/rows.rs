@@ -15,9 +15,9 @@ use crate::store::postgres::interactions::{By, Inserted, Record};
 /// `tests/simulation/contract.rs` says what each method must do.
 pub(crate) trait Rows: Send + Sync {
     fn find(&self, by: By<'_>, tenant: &str) -> Result<(Option<Record>, u64), StoreError>;
-    /// `has_room` is given its owner's count, which no other insert changes meanwhile.
+    /// Inserts a row if `has_room` accepts the owner's number of rows. No other insert changes that number meanwhile.
     fn insert(&self, new: &Record, has_room: &dyn Fn(usize) -> bool) -> Result<Inserted, StoreError>;
-    /// Without `is_durable` it need not wait for the disk.
+    /// Writes the row by compare-and-swap. Unless `is_durable` is set, the write need not wait for the disk.
     fn swap(&self, new: &Record, is_durable: bool) -> Result<bool, StoreError>;
     fn delete(&self, old: &Record) -> Result<bool, StoreError>;
     fn due(&self, now: Millis, limit: i64) -> Result<Vec<Record>, StoreError>;

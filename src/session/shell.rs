@@ -16,8 +16,8 @@ pub(crate) trait World {
     /// Sees each step, in order, while the lock is held.
     fn record(&self, _event: &Event, _effects: &[Effect]) {}
 
-    /// A transition has panicked, and taken the state with it. To serve on would be to have forgotten
-    /// every Session in silence. [LIFE-12]
+    /// Called when a transition has panicked and lost the state. The process must stop, since serving on would silently
+    /// forget every Session. [LIFE-12]
     fn halt(&self) -> ! {
         std::process::abort()
     }
@@ -43,7 +43,7 @@ impl<W: World> Shell<W> {
         Self::running(transition, rules, world)
     }
 
-    /// Only a test has another transition.
+    /// Builds a shell around any transition function. Only tests pass one other than the real one.
     pub(crate) fn running(transition: Transition, rules: Rules, world: W) -> Self {
         Self { process: Mutex::new(Process::new(rules)), transition, world }
     }
@@ -58,7 +58,7 @@ impl<W: World> Core for Shell<W> {
     fn submit(&self, input: Input) -> Option<Answer> {
         let effects = {
             let mut process = lock(&self.process);
-            // Read under the lock, so that time never runs backwards between events.
+            // The clock is read under the lock, so that time never runs backwards between events.
             let event = Event { now: self.world.now(), input };
             let placeholder = Process::new(process.rules);
             let (transition, before) = (self.transition, mem::replace(&mut *process, placeholder));

@@ -30,7 +30,7 @@ fn message(previous: &str, entry: &str) -> String {
     format!("mcp-guide journal\n{previous}{entry}")
 }
 
-/// The private half and the public one.
+/// Generates a key pair, and returns the private and the public PEM file.
 pub(crate) fn new_key_files() -> Result<[String; 2], String> {
     let pem = |label: &str, der: &[u8]| {
         format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", BASE64_STANDARD.encode(der))
@@ -56,7 +56,7 @@ impl Signer {
         BASE64_STANDARD.encode(self.0.public_key())
     }
 
-    /// An entry is one object inside another.
+    /// Adds the signature as the entry's last key. An entry is one object inside another, so it ends in `}}`.
     pub(crate) fn signed(&self, previous: &str, entry: &str) -> String {
         let signature = BASE64_STANDARD.encode(self.0.sign(message(previous, entry).as_bytes()));
         format!("{}{MARK}{signature}\"}}}}", entry.strip_suffix("}}").unwrap_or(entry))

@@ -23,7 +23,7 @@ use crate::root::{Identity, Root, sha256_hex, sha256_u64};
 use crate::store::StoreError;
 use crate::store::postgres::interactions::{By, Inserted, Record};
 
-/// Each lost swap means that another request won one.
+/// This bounds a step's tries at compare-and-swap. Each lost swap means that another request made progress.
 const MAX_SWAPS: usize = 200;
 
 /// The `state` column.
@@ -63,13 +63,13 @@ struct Seen {
     record: Option<Record>,
     state: State,
     revision: Option<u64>,
-    /// Known only if the request passed it.
+    /// The row does not store the public id, so it is known only if the request passed it.
     session_id: String,
     /// The Session that the request works on, and its text as last stored.
     lent: Option<(SessionKey, Arc<BoundSession>, VisitText)>,
     staged: Option<(SessionKey, Arc<BoundSession>, Option<Visitor>)>,
     deferred: Deferred,
-    /// How many interactions the caller may hold, during a bind; and whether that stopped it.
+    /// During a bind, these hold the caller's limit on interactions, and whether that limit stopped the bind.
     seat_limit: Option<usize>,
     has_no_seat: bool,
     outage: Option<String>,
@@ -121,7 +121,7 @@ impl Seen {
                 Effect::DiscardTaskData(_, task) => {
                     self.lent.iter().for_each(|(_, session, _)| session.discard_task_data(task))
                 }
-                // These were part of the write, and HTTP has no probe.
+                // Disposing and forgetting were part of the row's write, and HTTP has no probe.
                 Effect::Dispose(_) | Effect::Forget(_) => {}
                 Effect::CreateProbe(_) | Effect::RemoveProbe | Effect::StartProbeTimer(_) | Effect::StopProbeTimer => {}
             }
@@ -142,7 +142,7 @@ impl<'a> RowVisit<'a> {
         Self { replica, principal, seen: RefCell::default() }
     }
 
-    /// For a sweep, which has the row already.
+    /// Uses a row that a sweep has already read.
     pub(crate) fn adopt(&self, record: Record) -> Result<(), StoreError> {
         self.seen.borrow_mut().adopt(Some(record))
     }
@@ -230,7 +230,8 @@ impl<'a> RowVisit<'a> {
                 seen.has_no_seat = inserted == Inserted::NoRoom;
                 inserted == Inserted::Done
             }
-            // A crash of the database may lose a lease or a send, and never what a client was told is kept.
+            // Only a change to a Session's text waits for the disk. A database crash may lose a lease or a send, but
+            // nothing that a client was told is saved.
             _ => rows.swap(&new, state.texts != seen.state.texts)?,
         };
         if swapped {
@@ -257,7 +258,7 @@ impl Ledger for RowVisit<'_> {
             session_id.clone_into(&mut seen.session_id);
             let found =
                 seen.record.as_ref().map(|record| (InteractionId(record.handle), Arc::new(record.owner.clone())));
-            // Another caller's row is never even written to.
+            // Another caller's row is dropped from view, so that this request can never write to it.
             if found.as_ref().is_some_and(|(_, owner)| **owner != *self.principal) {
                 seen.adopt(None)?;
             }
@@ -269,7 +270,7 @@ impl Ledger for RowVisit<'_> {
         self.attempt(|_| self.replica.rows.count(principal)).unwrap_or(0)
     }
 
-    /// A row is a seat, so the limit is looked at where the row is inserted.
+    /// Each row counts as a seat, so the caller's limit is checked when the row is inserted.
     fn begin_bind(&self, begin: Input, _: &Arc<Principal>, limit: usize) -> Result<Option<Answer>, NoSeat> {
         self.seen.borrow_mut().seat_limit = Some(limit);
         let answer = self.submit(begin);

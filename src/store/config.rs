@@ -19,13 +19,13 @@ pub struct Config {
     /// Entries that were saved apart from the text, in the order of their first save.
     saved: Vec<Arc<Saved>>,
     positions: HashMap<Arc<str>, usize>,
-    /// The text with those entries in it, made when something needs all of it.
+    /// The text with the `saved` entries written into it. It is built only when a caller needs the whole.
     whole: OnceLock<Written>,
     pub global_flags: Arc<Flags>,
     without_projects: OnceLock<Box<Config>>,
 }
 
-/// Entries are understood on first use, so that a request costs the same with any number.
+/// An entry is interpreted on first use, so a request's cost does not grow with the number of projects.
 type Understood = OnceLock<Result<Arc<ProjectEntry>, String>>;
 
 #[derive(Debug, Default)]
@@ -43,7 +43,7 @@ struct Saved {
 }
 
 impl Config {
-    /// The error starts with the line. [CONF-4]
+    /// Parses the configuration. An error's text starts with its line number. [CONF-4]
     pub fn parse(text: String) -> Result<Self, String> {
         let parsed = yaml::parse(&text).map_err(|error| error.to_string())?;
         for (path, value) in [
@@ -74,7 +74,7 @@ impl Config {
         Self { written: Written { text, parsed, projects }.into(), global_flags, ..Self::default() }
     }
 
-    /// With these entries added or replaced. It copies no other entry, and parses nothing.
+    /// Returns the configuration with these entries added or replaced, without copying other entries or parsing.
     pub(crate) fn with_entries(&self, entries: impl IntoIterator<Item = (String, Value)>) -> Self {
         let (mut saved, mut positions) = (self.saved.clone(), self.positions.clone());
         for (key, entry) in entries {
@@ -98,7 +98,7 @@ impl Config {
             let Written { text, parsed, .. } = &*self.written;
             let mut wanted = parsed.value.clone();
             self.saved.iter().for_each(|saved| wanted["projects"][&*saved.key] = saved.entry.clone());
-            // Where the text can't be edited in place, it loses its comments and no setting.
+            // If the text can't be edited in place, it is written afresh, which loses comments but no setting.
             let anew = || (yaml::to_block(&wanted), Parsed { value: wanted.clone(), ..Parsed::default() });
             let (text, parsed) = yaml::edit(text, parsed, &wanted).unwrap_or_else(anew);
             Written { text, parsed, projects: HashMap::new() }
@@ -113,7 +113,7 @@ impl Config {
             .or_else(|| self.written.parsed.value["projects"].get(key))
     }
 
-    /// Its limits and global flags, with only these entries.
+    /// Returns a configuration with the same limits and global flags, but only the entries under `keys`.
     pub(crate) fn narrowed<'a>(&self, keys: impl IntoIterator<Item = &'a str>) -> Self {
         let settings =
             self.written.parsed.value.as_object().into_iter().flatten().filter(|(key, _)| *key != "projects");

@@ -11,14 +11,14 @@ use crate::os::{self, Stamp};
 
 pub(crate) struct ConfigFile {
     path: PathBuf,
-    /// How long it waits for another process's lock.
+    /// How long to wait for another process's lock.
     pub patience: std::time::Duration,
     last: Mutex<Option<FileVersion>>,
 }
 
 #[derive(Clone)]
 struct FileVersion {
-    /// `None` where there is no file yet.
+    /// The stamp is `None` while the file does not exist.
     stamp: Option<Stamp>,
     settled: bool,
     crlf: bool,

@@ -11,7 +11,7 @@ use crate::root::Identity;
 /// The owner of the documents that every project sees.
 pub(crate) const SHARED: &str = "";
 
-/// A project as the owner of documents. Unlike its key, this has the whole hash.
+/// Returns the name under which a project owns documents. Unlike the project's key, it has the whole hash.
 pub(crate) fn owner(identity: &Identity) -> String {
     format!("{}-{}", identity.name, identity.hash)
 }
@@ -43,7 +43,7 @@ impl Stored {
 pub struct DocumentListing(pub Vec<Arc<[Stored]>>);
 
 impl DocumentListing {
-    /// Sorted by name. Of several with one name, only the first owner's.
+    /// Lists the documents by name. Where several owners have one name, only the first owner's document is listed.
     pub fn iter(&self) -> impl Iterator<Item = &Stored> {
         let mut names = std::collections::HashSet::new();
         let all = self.0.iter().flat_map(|documents| documents.iter());
@@ -69,11 +69,11 @@ pub trait Transaction {
     fn put(&mut self, replaces: Option<&Stored>, document: &Stored) -> Result<(), StoreError>;
 
     fn remove(&mut self, document: &Stored) -> Result<(), StoreError>;
-    /// What all documents count for against a quota: their content and metadata, and `ROW_BYTES` each.
+    /// Returns the bytes that count against the quota: each document's content and metadata, plus `ROW_BYTES`.
     fn stored_bytes(&mut self) -> Result<u64, StoreError>;
 }
 
-/// Returns whether to commit.
+/// The body of a transaction. It returns whether to commit.
 pub(crate) type Work<'a> = &'a mut dyn FnMut(&mut dyn Transaction) -> Result<bool, StoreError>;
 
 pub trait DocumentStore: Send + Sync {

@@ -33,7 +33,7 @@ enum FlagKind {
 
 pub(crate) struct Flag {
     pub name: &'static str,
-    /// `None` if it can be set in both.
+    /// The one scope in which the flag may be set, or `None` if it may be set in both.
     pub only: Option<FlagScope>,
     kind: FlagKind,
     pub default: &'static str,
@@ -154,7 +154,7 @@ pub(crate) fn known(name: &str) -> Option<&'static Flag> {
     KNOWN.iter().find(|flag| flag.name == name)
 }
 
-/// The known flag that `name` is probably a slip for.
+/// Returns the known flag of which `name` is probably a misspelling.
 pub(crate) fn near_miss(name: &str) -> Option<&'static str> {
     let typed = String::from_iter(name.chars().take(MAX_NAME_CHARS)).to_lowercase().replace('_', "-");
     crate::text::wording::closest(&typed, KNOWN.iter().map(|flag| flag.name), 0.8).filter(|closest| *closest != name)
@@ -260,7 +260,7 @@ pub(crate) fn validate_shared(name: &str, value: &Value) -> Result<Value, String
 pub struct Flags(pub Map<String, Value>);
 
 impl Flags {
-    /// Flags as a person may have typed them into the file.
+    /// Reads flags from the stored file, and normalises values that a person may have typed by hand.
     pub fn stored(map: &Value) -> Self {
         let set = map.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         Self(set.map(|(name, value)| (name.clone(), normalise(known(name).map(|flag| flag.kind), value))).collect())

@@ -44,7 +44,7 @@ impl LockFile {
         let holder = format!("{host}:{}", std::process::id());
         let mut last_holder = String::new();
         (&guard).take(512).read_to_string(&mut last_holder)?;
-        // We have the guard, so whoever had it last has let go or died. [CONF-4]
+        // This process holds the guard, so a lock that still names the guard's last holder is stale. [CONF-4]
         if !last_holder.is_empty() && fs::read_to_string(&path).is_ok_and(|held| held == last_holder) {
             os::when_free(|| fs::remove_file(&path))?;
         }

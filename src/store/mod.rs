@@ -33,7 +33,7 @@ impl fmt::Display for StoreError {
     }
 }
 
-/// Gives the whole configuration as it should be, or `None` to leave it as it is.
+/// A change returns the whole new configuration, or `None` to leave the configuration as it is.
 pub(crate) type ConfigChange<'a> = &'a mut dyn FnMut(&Config) -> Option<Value>;
 
 pub trait ConfigStore: Send + Sync {

@@ -35,7 +35,7 @@ fn is_system(path: &str) -> bool {
         || ((is_below(&path, "/home") || is_below(&path, "/Users")) && path.split('/').any(|part| part == ".ssh"))
 }
 
-/// What every stored path must meet.
+/// Checks the conditions that every stored path must meet.
 pub(crate) fn check(path: &str) -> Result<(), &'static str> {
     if path.trim().is_empty() {
         Err("it is blank")

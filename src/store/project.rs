@@ -11,7 +11,7 @@ use crate::root::Identity;
 use crate::text::paths::with_slash;
 use crate::text::scalar::{text, texts};
 
-/// Of a category or collection.
+/// The longest name of a category or collection.
 pub(crate) const MAX_ITEM_NAME_CHARS: usize = 30;
 pub(crate) const DEFAULT_WRITE_PATHS: [&str; 7] =
     ["openspec/", "memory/", "specs/", "tasks/", "docs/", ".todo/", ".issues/"];
@@ -19,7 +19,7 @@ pub(crate) const DEFAULT_WRITE_PATHS: [&str; 7] =
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Category {
     pub name: String,
-    /// From the docroot, with a final `/`.
+    /// The folder is relative to the docroot, and ends in `/`.
     pub dir: String,
     pub patterns: Vec<String>,
     pub description: Option<String>,
@@ -28,7 +28,7 @@ pub struct Category {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Collection {
     pub name: String,
-    /// Expressions.
+    /// The collection's members, each of which is an expression.
     pub categories: Vec<String>,
     pub description: Option<String>,
 }
@@ -125,7 +125,7 @@ impl ProjectEntry {
         }
     }
 
-    /// Its categories, collections and flags, as an entry has them.
+    /// Returns the project's categories, collections and flags in their stored form.
     pub(crate) fn settings(&self) -> Value {
         json!({
             "categories": Value::from_iter(self.categories.iter().map(|(name, it)| (name, it.entry()))),

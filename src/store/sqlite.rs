@@ -43,7 +43,7 @@ const SCHEMA: &str = "
         updated_at  TEXT NOT NULL,
         UNIQUE (project, category, name)
     );";
-/// In `PRAGMA user_version`. A file with only the table `documents` has 0 there.
+/// The format's version, kept in `PRAGMA user_version`. A file with only the table `documents` has 0 there.
 const VERSION: u32 = 2;
 const COLUMNS: &str = "category, name, source, source_type, CAST(content AS TEXT) AS content, CAST(metadata AS TEXT) AS metadata, mtime, created_at, updated_at";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -51,12 +51,12 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// A file up to this size is read whole, so that no later read has to wait for its lock.
 const SMALL_FILE_BYTES: u64 = 16 << 20;
 
-/// The file's, and its write-ahead log's: in that mode a write changes only the log.
+/// The stamps of the database file and of its write-ahead log, since in WAL mode a write changes only the log.
 type Stamps = (Stamp, Option<Stamp>);
 
 pub(crate) struct Sqlite {
     path: PathBuf,
-    /// How long it waits for another process's lock.
+    /// How long to wait for another process's lock.
     pub patience: Duration,
     cache: Mutex<Listings>,
     nothing: Arc<[Stored]>,
@@ -65,7 +65,7 @@ pub(crate) struct Sqlite {
 #[derive(Default)]
 struct Listings {
     stamps: Option<Stamps>,
-    /// It has every category that holds a document.
+    /// The cache has every category that holds a document, so a missing category is empty.
     is_whole: bool,
     /// By owner, and by category in lower case.
     categories: HashMap<(String, String), Arc<[Stored]>>,
@@ -81,7 +81,7 @@ impl Sqlite {
         }
     }
 
-    /// `None` if there is no file. Each reader makes the log anew, so an empty one counts as none.
+    /// Returns `None` if there is no database. Each reader creates the log anew, so an empty log counts as no log.
     fn stamps(&self) -> Option<Stamps> {
         let log = || std::fs::metadata(self.path.with_extension("db-wal")).ok().filter(|log| log.len() > 0);
         Some((Stamp::read(&self.path)?, log().as_ref().map(Stamp::of)))
@@ -157,7 +157,7 @@ impl Sqlite {
         {
             return Ok(documents);
         }
-        // Without the cache's lock, since this may wait for another process.
+        // The cache's lock is not held here, since the read may wait for another process.
         let is_whole = is_settled && std::fs::metadata(&self.path).is_ok_and(|file| file.len() <= SMALL_FILE_BYTES);
         let mut groups = HashMap::from([(key.clone(), Vec::new())]);
         for document in
@@ -195,8 +195,8 @@ impl DocumentStore for Sqlite {
     }
 
     fn transact(&self, work: Work<'_>) -> Result<(), StoreError> {
-        // SQLite would make it readable by all. An empty file is an empty database. It must be closed before
-        // SQLite opens it, and never opened again here: closing any handle drops the process's locks on it.
+        // The file is created here because SQLite would make it readable by all; an empty file is a valid database. The
+        // handle must be closed before SQLite opens the file, since closing any handle drops the process's locks on it.
         let created = os::create_private_folder(&self.path.with_file_name("")).and_then(|()| {
             let _one_at_a_time = os::lock(&self.cache);
             os::create_private(&self.path).map(drop)

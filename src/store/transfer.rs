@@ -1,4 +1,4 @@
-//! Copies a config folder into PostgreSQL, or back. Each gives the number of projects and of documents.
+//! Copies a config folder into PostgreSQL, or back. Both directions return the numbers of projects and documents.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -43,7 +43,7 @@ pub(crate) fn export(runtime: &Runtime, folder: &Path, url: &str, tenant: &str) 
     os::replace_private_file(&file, config.text().as_bytes()).map_err(|error| format!("config.yaml: {error}"))?;
     let saved = Sqlite::new(folder)
         .transact(&mut |store| documents.iter().try_for_each(|document| store.put(None, document)).map(|()| true));
-    // Half an export would make the next one refuse the folder.
+    // A failed export removes `config.yaml`, or the next export would refuse the folder.
     saved.inspect_err(|_| drop(std::fs::remove_file(file))).map_err(|error| error.to_string())?;
     Ok((config.keys().count(), documents.len()))
 }

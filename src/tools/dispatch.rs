@@ -43,7 +43,7 @@ impl Call {
         evidence::AuditedCall { tenant: principal.tenant.clone(), caller: principal.name.clone(), tool: tool.into() }
     }
 
-    /// Since 2026-07-28, reading a resource that does not exist is an error of the protocol. [MCP-9]
+    /// Since MCP revision 2026-07-28, reading a resource that does not exist is a protocol error. [MCP-9]
     pub(crate) fn is_protocol_error(&self, caller: &Caller, envelope: &Envelope) -> bool {
         let is_missing = envelope.failure.as_ref().and_then(Failure::error_type) == Some(ErrorType::NotFound);
         is_missing && matches!(self, Self::Resource(_)) && caller.visitor.era == Era::Modern
@@ -66,15 +66,15 @@ fn evidence_of(outcome: &Outcome, wrote: bool) -> evidence::AuditedReply {
 }
 
 impl Guide {
-    /// A tool that the role may not use is one that does not exist. [TEAM-2] [TEAM-3]
+    /// Finds a tool by name. A tool that the role may not use is treated as missing. [TEAM-2] [TEAM-3]
     pub(crate) fn tool(&self, name: &str, role: Role) -> Option<&'static Tool> {
         let name = name.strip_prefix(&self.settings.tool_prefix)?;
         catalogue::all().find(|tool| tool.name == name).filter(|tool| self.allows(role, tool.action))
     }
 
-    /// The configuration, if with it the call will not have to wait for a lock or a machine.
+    /// Returns the cached configuration if the call can run without waiting for a lock or another machine.
     pub(crate) fn without_waiting(&self, call: &Call, caller: &Caller) -> Option<Arc<Config>> {
-        // A skill or a rule file may be anywhere in the repository.
+        // Reading a skill or rule file may walk the whole repository, which is too slow for the protocol's thread.
         let may_walk = |word: Option<&str>| word.is_some_and(|word| word.contains(['$', '@', '%']));
         let is_quick = match call {
             Call::Tool(tool, given) => {
@@ -118,7 +118,7 @@ impl Guide {
         .unwrap_or_else(|failure| Envelope::from(failure).into())
     }
 
-    /// Gives the request back, so that the journal has its outcome before it finishes.
+    /// Runs the call and returns the `Request` too, so that the journal gets the outcome before the request finishes.
     fn serve<'a>(
         &'a self,
         call: &Call,
@@ -133,7 +133,7 @@ impl Guide {
             Call::Prompt(given) => (read::prompt_session_id(given), true),
             Call::Resource(uri) => (read::uri_session_id(uri), true),
         };
-        // A resource is named by its URI alone, so the connection does not stand in. [ERA-5]
+        // A resource is named by its URI alone, so a read never falls back on the connection's Session. [ERA-5]
         let binds_pwd = match request.arrive(session_id.as_deref(), !matches!(call, Call::Resource(_)), needs_project) {
             Ok(binds_pwd) => binds_pwd,
             Err(error) => return (failed(Failure::from(error)), request),
@@ -144,7 +144,7 @@ impl Guide {
         let mut outcome = turn.run(call, binds_pwd, session_id.as_deref()).unwrap_or_else(failed);
         if let Outcome::Done(envelope) = &mut outcome {
             envelope.add_notes(turn.notes.take());
-            // A protocol error has no place for an instruction, which keeps its own. [SEND-5]
+            // A protocol error can't carry an instruction, so the instruction stays in the queue. [SEND-5]
             if !call.is_protocol_error(caller, envelope) {
                 instructions::deliver(&turn, envelope, courier);
             }
@@ -193,7 +193,7 @@ impl Turn<'_> {
                     self.entry()?;
                 }
                 if let Some(name) = arguments::unknown(tool.parameters, given).next().filter(|_| tool.is_destructive) {
-                    // It may be a safeguard, such as `dry_run`, that the caller relies on.
+                    // An unknown argument may be a safeguard, such as `dry_run`, that the caller relies on.
                     return Err(Failure::argument(
                         &format!("{name:.60}"),
                         "this tool has no such argument, so nothing was changed",
@@ -209,8 +209,8 @@ impl Turn<'_> {
 }
 
 impl Guide {
-    /// Changes whenever reading the URI would give this caller something else. `None` while it has
-    /// no Session to read with, or the store is out of reach. [MCP-6]
+    /// Returns a digest that changes whenever reading the URI would give this caller something else. Returns `None`
+    /// while the caller has no Session to read with, or the store is out of reach. [MCP-6]
     pub(crate) fn version_of(&self, caller: &Caller, uri: &str) -> Option<u64> {
         let uri = read::parse(uri).ok()?;
         let read =

@@ -37,7 +37,8 @@ impl Envelope {
         }
     }
 
-    /// A handshake client gets the id too, for resource URIs. [ERA-3] [ERA-4]
+    /// Adds the Session's id to the result. A handshake client gets the id too, since resource URIs
+    /// need it. [ERA-3] [ERA-4]
     pub(crate) fn name_session(&mut self, session: Option<&BoundSession>, era: Era) {
         const REMINDER: &str = "Pass this session_id in your next calls.";
         let Some(session) = session.filter(|session| self.failure.is_none() && !session.id.is_empty()) else { return };
@@ -47,7 +48,7 @@ impl Envelope {
         }
     }
 
-    /// Without its empty keys, and without what goes in `_meta`.
+    /// Serialises the envelope, without its empty keys and the fields that go in `_meta`.
     pub(crate) fn into_json(self) -> Value {
         let (error, error_type, error_data) = match self.failure {
             Some(failure) => (Some(failure.text), Some(failure.kind), failure.data.map(|data| *data)),
@@ -104,7 +105,7 @@ impl From<Failure> for Envelope {
     }
 }
 
-/// What a call comes to.
+/// The result of a call.
 #[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub(crate) enum Outcome {
     Done(Envelope),

@@ -29,7 +29,7 @@ pub(crate) struct Command {
 }
 
 impl Command {
-    /// Each alias, and the query of the options that it implies.
+    /// Returns each alias of the command, with the query string of the options that the alias implies.
     pub(crate) fn aliases(&self) -> Vec<(String, String)> {
         let split = |alias: &String| {
             alias.split_once('?').map_or((alias.clone(), String::new()), |(name, query)| (name.into(), query.into()))
@@ -37,7 +37,7 @@ impl Command {
         self.document.list("aliases").iter().map(split).collect()
     }
 
-    /// Whether it reads this option. One that declares none may read any.
+    /// Whether the command reads this option. A command that declares no options may read any.
     fn reads(&self, scene: &Scene<'_>, option: &str) -> bool {
         let (document, option) = (&self.document, option.replace('-', "_"));
         let page = Page { path: &self.entry.path, document, base: self.entry.folder(), role: PartialRole::Action };
@@ -56,7 +56,7 @@ impl Command {
         is_truthy(self.document.get("free-text"))
     }
 
-    /// Refuses what it would drop in silence. [HOST-5]
+    /// Refuses arguments and options that the command would otherwise drop in silence. [HOST-5]
     fn refuse_surplus(&self, scene: &Scene<'_>, typed: &str, words: &Words) -> Result<(), ContentError> {
         let most =
             self.document.get("maxargs").as_u64().and_then(|most| usize::try_from(most).ok()).unwrap_or(usize::MAX);
@@ -92,7 +92,7 @@ impl Command {
     }
 }
 
-/// Every command that the project's flags allow, in path order. Those that can't be read are noted.
+/// Lists the commands that the project's flags allow, in path order. Unreadable files go in the notes.
 fn all(scene: &Scene<'_>) -> Vec<Command> {
     let found = all_files(scene.library, FOLDER);
     found.problems.iter().for_each(|problem| scene.notes.left_out(problem));
@@ -263,7 +263,7 @@ impl Prepared {
     }
 }
 
-/// Fills in a page's forms, and renders it. Also gives the messages of its `_error` sections.
+/// Fills in a page's forms and renders the page. Also returns the messages of the page's `_error` sections.
 pub(crate) fn act(
     scene: &Scene<'_>,
     page: &Page<'_>,

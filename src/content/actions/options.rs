@@ -63,8 +63,7 @@ pub(crate) fn parse(words: &[String], takes_value: &[String]) -> Result<Words, S
     Ok(parsed)
 }
 
-/// Sorts the words of a command that takes free text: those that are its `declared` options, and the rest
-/// as they were typed. [HOST-5]
+/// Splits the words of a free-text command into its `declared` options and the remaining text, as typed. [HOST-5]
 pub(crate) fn apart(
     words: &[String],
     declared: &dyn Fn(&str) -> bool,

@@ -158,7 +158,7 @@ impl Listed {
     }
 }
 
-/// The catalogue as Markdown. With `verbose` or `table` it is meant for the user.
+/// Writes the skill catalogue as Markdown. With `verbose` or `table`, the text is meant for the user.
 pub(crate) fn catalogue_of(skills: &[Listed], verbose: bool, table: bool) -> SelectedContent {
     let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
     let row = |skill: &Listed| match table {

@@ -99,7 +99,7 @@ fn flag_values(flags: &Flags) -> Value {
         .collect()
 }
 
-/// A list or map as existing templates expect it: `['a', 'b']`.
+/// Formats a list or map as Python does, such as `['a', 'b']`, because existing templates expect that.
 fn literal(value: &Value) -> String {
     let map = |map: &Map<String, Value>| {
         map.iter().map(|(key, value)| format!("'{key}': {}", literal(value))).collect::<Vec<_>>()
@@ -112,7 +112,7 @@ fn literal(value: &Value) -> String {
     }
 }
 
-/// Here, and not beside `Scene`, because a template may list the commands and skills.
+/// This `impl` is not beside `Scene` because a template may list commands and skills, which are a layer above it.
 impl Host for Scene<'_> {
     fn variable(&self, name: &str) -> Option<&Value> {
         if name == "project" {

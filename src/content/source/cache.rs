@@ -22,7 +22,7 @@ const SHORT: u64 = 120_000;
 impl CachePolicy {
     pub const STATIC: Self = Self { ttl_ms: LONG, scope: CacheScope::Public };
 
-    /// The front matter's `cache`. `none`, and anything not understood, is no policy.
+    /// Parses the front matter's `cache` key. `none`, and any unknown word, means no policy.
     pub fn parse(text: &str) -> Option<Self> {
         let (mut ttl_ms, mut scope) = (None, None);
         for word in text.split(',') {

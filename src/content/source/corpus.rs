@@ -11,11 +11,11 @@ use super::terms::spelt_out;
 pub(crate) struct Corpus {
     connection: Connection,
     rows: HashMap<u64, Arc<CorpusRow>>,
-    /// Keyed, so that nobody can write two texts that collide.
+    /// The hasher has a random key, so nobody can craft two texts that collide.
     hasher: RandomState,
 }
 
-/// It stays in the corpus while some project holds it.
+/// One indexed text. The row stays in the corpus while some project holds it.
 pub(crate) struct CorpusRow {
     pub id: i64,
     pub title: String,
@@ -32,7 +32,7 @@ impl Corpus {
         Ok(Self { connection, rows: HashMap::new(), hasher: RandomState::new() })
     }
 
-    /// The row of each title and text. Only those that are new are indexed.
+    /// Returns a row for each title and text, and indexes only the texts that the corpus lacks.
     pub(crate) fn add<'a>(
         &mut self,
         texts: impl Iterator<Item = (&'a str, &'a str)>,

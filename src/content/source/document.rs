@@ -49,13 +49,13 @@ pub(crate) fn with_plain_extensions(name: &str) -> String {
     })
 }
 
-/// What tells one version of a document from the next.
+/// Where a document came from, with the data that tells its versions apart.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// Its path without symlinks, and its modification time.
+    /// A file, with its path after symlinks are resolved, and its modification time.
     File(PathBuf, f64),
     Builtin,
-    /// Its `updated_at`.
+    /// A stored document, with its `updated_at`.
     Stored(String),
 }
 
@@ -67,7 +67,7 @@ pub struct Document {
     pub front_error: Option<YamlError>,
     pub body: String,
     pub size: usize,
-    /// It comes from a repository, so it must see nothing of the person's. [SHARE-3]
+    /// The document comes from a repository, so its template must not see the person's own data. [SHARE-3]
     pub(crate) is_guests: bool,
     layout: Layout,
     head_lines: usize,
@@ -88,7 +88,7 @@ impl Document {
                 let globs = front.len() <= MAX_FRONT_MATTER_BYTES
                     && front.lines().any(|line| line.starts_with("globs:") || line.starts_with("contains:"));
                 let keys = if globs { loosely(front) } else { Map::new() };
-                // A slip elsewhere in the block must not serve a document that a flag hides.
+                // A syntax error elsewhere in the block must not expose a document that a `requires-` key hides.
                 let requirements = loosely(&front[..front.floor_char_boundary(MAX_FRONT_MATTER_BYTES)]);
                 let requirements = requirements.into_iter().filter(|(key, _)| key.starts_with("requires-"));
                 let typed =
@@ -154,7 +154,7 @@ impl Document {
         }
     }
 
-    /// Its own policy. Undeclared, only a Markdown file that no flag can hide has one.
+    /// Returns the document's cache policy. Without a `cache` key, only Markdown that no flag can hide is cacheable.
     pub fn cache(&self, name: &str) -> Option<CachePolicy> {
         match self.front.get("cache") {
             Some(declared) => CachePolicy::parse(declared.as_str()?),

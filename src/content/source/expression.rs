@@ -8,7 +8,7 @@ use crate::text::paths::{self, MAX_PATTERN_BYTES};
 use crate::text::wording::suggest;
 
 pub(crate) const MAX_EXPRESSION_BYTES: usize = 8192;
-/// Patterns in all, once collections are expanded.
+/// The most patterns that an expression may have once its collections are expanded.
 pub(crate) const MAX_PATTERNS: usize = 2048;
 const MAX_COLLECTION_DEPTH: usize = 16;
 
@@ -42,7 +42,7 @@ pub(crate) fn with_pattern(expression: &str, pattern: Option<&str>) -> String {
     }
 }
 
-/// What a pattern, or a category's folder, must meet. [DOC-3]
+/// Checks that a pattern, or a category's folder, is safe to look up in the docroot. [DOC-3]
 pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
     let reason = if pattern.len() > MAX_PATTERN_BYTES || pattern.contains(char::is_control) {
         format!("a pattern or folder has at most {MAX_PATTERN_BYTES} bytes, and no control character")
@@ -69,7 +69,7 @@ pub fn resolve<'a>(project: &'a ProjectEntry, expression: &'a str) -> Result<Vec
     Ok(resolve_marking(project, expression, &|_| false)?.into_iter().map(|(search, _)| search).collect())
 }
 
-/// Also tells of each search whether it comes by way of a collection that `is_marked`.
+/// Resolves an expression, and says for each search whether a collection that `is_marked` led to it.
 pub(crate) fn resolve_marking<'a>(
     project: &'a ProjectEntry,
     expression: &'a str,
@@ -96,7 +96,7 @@ pub(crate) fn names(project: &ProjectEntry) -> impl Iterator<Item = &str> {
 
 struct Resolver<'a> {
     project: &'a ProjectEntry,
-    /// Each with the collections that led to it.
+    /// Each search is paired with the collections that led to it.
     searches: Vec<(Search<'a>, Vec<&'a str>)>,
     expanded: HashSet<Term<'a>>,
     /// The collections being expanded, outermost first.

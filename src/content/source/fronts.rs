@@ -15,9 +15,9 @@ use crate::rules::conditions::Conditions;
 use crate::text::problem::Problem;
 
 const VERSION: u32 = 1;
-/// Fewer are parsed as fast as the file is read.
+/// Below this many documents no cache is written, since parsing them is as fast as reading it.
 const MIN_DOCUMENTS: usize = 50;
-/// Past this it starts again, which also drops the documents that are gone.
+/// A cache with this many documents is discarded, which also drops the entries of deleted files.
 const MAX_DOCUMENTS: usize = 200_000;
 const MAX_FILE_BYTES: u64 = 128 << 20;
 
@@ -69,7 +69,7 @@ impl Fronts {
         Ok(front)
     }
 
-    /// It never creates the config folder, and a failure only costs the next process time.
+    /// Writes the cache, but never creates the config folder. A failure only slows the next process, so it is ignored.
     pub(crate) fn save(&mut self) {
         if let (Some(file), Some(saved)) = (&self.file, &mut self.saved)
             && std::mem::take(&mut self.has_changed)

@@ -10,21 +10,21 @@ use crate::text::paths::below;
 
 pub(crate) struct Guests {
     pub tree: Arc<Tree>,
-    /// From the top, the topmost first.
+    /// The layers' folders, relative to the top of the checkout, with the topmost layer first.
     pub layers: Vec<String>,
-    /// The documents of packs that the project file turns off, from the top.
+    /// The pack documents that the project file turns off, as paths from the top of the checkout.
     pub disabled: Vec<String>,
     pub selected: Arc<GuestFiles>,
 }
 
-/// What the project file selects. None of it comes from the person's documents. [SHARE-2]
+/// The categories and collections that the project file selects. They never draw on the person's documents. [SHARE-2]
 #[derive(Debug, Default)]
 pub(crate) struct GuestFiles {
     pub categories: BTreeSet<String>,
     pub collections: BTreeSet<String>,
 }
 
-/// Whether it is one of the files by which the server itself speaks.
+/// Whether `path` is one of the server's own templates or its default profile.
 pub(crate) fn is_reserved(path: &str) -> bool {
     let tasks = [Task::ClientInfo, Task::Workflow, Task::OpenSpecCli, Task::OpenSpecProject];
     let templates = tasks.iter().flat_map(|task| task.topics()).map(|topic| topic.template());

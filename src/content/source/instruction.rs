@@ -1,6 +1,6 @@
 //! What an agent is to do with a result: its disposition, and the documents' own instructions.
 
-/// Over several documents the highest wins.
+/// When a result joins several documents, the greatest of their dispositions applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disposition {
     UserInformation,
@@ -41,7 +41,7 @@ impl Declared {
     }
 }
 
-/// One sentence a line, without near repeats. Instructions marked `^` displace all others.
+/// Joins instructions, one sentence a line, without repeats. Instructions marked `^` displace all others.
 pub(crate) fn merge(instructions: &[String]) -> Option<String> {
     let important: Vec<&str> = instructions.iter().filter_map(|text| text.trim_start().strip_prefix('^')).collect();
     let chosen = if important.is_empty() { instructions.join("\n") } else { important.join("\n") };

@@ -22,7 +22,7 @@ pub static BUILTIN: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/src/library
 
 pub(crate) const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 pub(crate) const MAX_FOLDER_ENTRIES: usize = 100_000;
-/// Past this, the cache is emptied and fills again.
+/// Past this size, the cache of parsed files is emptied and fills again.
 const MAX_CACHED_BYTES: usize = 128 << 20;
 const CACHE_ENTRY_OVERHEAD: usize = 512;
 
@@ -31,7 +31,7 @@ const ALWAYS_BUILTIN: [&str; 2] = ["_system", "_profiles"];
 
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// From the docroot, with known extensions in lower case.
+    /// The path is relative to the docroot, with known extensions in lower case.
     pub path: Arc<str>,
     pub is_folder: bool,
     source: Location,
@@ -42,7 +42,7 @@ enum Location {
     Disk(Arc<Path>),
     Link(Arc<Path>),
     Builtin(&'static [u8], Arc<OnceLock<Arc<Document>>>),
-    /// In a repository, and known to be inside it.
+    /// A repository's file, whose path is known to stay inside the repository.
     Guest(Arc<Path>),
     /// A repository's link that must not be followed.
     Barred(Arc<Path>, Barred),
@@ -74,7 +74,7 @@ impl Entry {
         matches!(self.source, Location::Guest(_) | Location::Barred(..))
     }
 
-    /// Whether following it would walk in a circle.
+    /// Whether the entry links to a folder above itself, so that a walk through it would never end.
     pub fn links_to_an_ancestor(&self) -> bool {
         matches!(&self.source, Location::Link(path) if os::resolve_links(&path.with_file_name("")).starts_with(os::resolve_links(path)))
     }
@@ -125,9 +125,9 @@ pub struct Library {
     use_builtin: bool,
     cache: Arc<Mutex<ParsedFiles>>,
     builtin: Arc<OnceLock<BuiltinFolders>>,
-    /// What has been looked at, if that is being recorded.
+    /// During `recording`, this collects the files and folders that are looked at.
     evidence: Option<Arc<Mutex<Evidence>>>,
-    /// Between the docroots and the built-in library, with their own cache.
+    /// A repository's layers lie between the docroots and the built-in library, and have their own cache.
     guests: Option<(Arc<Guests>, Arc<Mutex<ParsedFiles>>)>,
 }
 
@@ -163,7 +163,7 @@ impl Library {
         self.guests.as_ref().map(|(guests, _)| &**guests)
     }
 
-    /// Makes something from the library, and tells from which files and folders.
+    /// Runs `make`, and also returns the evidence of which files and folders it looked at.
     pub(crate) fn recording<T>(&self, make: impl FnOnce(&Self) -> T) -> (T, Evidence) {
         let recorder = Self { evidence: Some(Arc::default()), ..self.again() };
         let made = make(&recorder);
@@ -178,7 +178,7 @@ impl Library {
         }
     }
 
-    /// `None` for what is not on disk, or can't be looked at.
+    /// Returns the entry's stamp, or `None` if the entry is not on disk or can't be looked at.
     pub(crate) fn stamp(&self, entry: &Entry) -> Option<Stamp> {
         let path = entry.disk_path().filter(|_| !matches!(entry.source, Location::Barred(..)))?;
         Some(Stamp::of(&self.metadata(path).ok()?))
@@ -252,7 +252,7 @@ impl Library {
     }
 
     pub fn builtin_folder(&self, folder: &str) -> Option<&[Entry]> {
-        // The index is built on first need; most requests are turned away by the top folder alone.
+        // The index is built on first need, and checking the top folder first spares most requests that cost.
         let top = folder.split('/').next().unwrap_or_default();
         if !top.is_empty() && !BUILTIN.dirs().any(|dir| dir.path().as_os_str() == top) {
             return None;
@@ -319,14 +319,14 @@ impl Library {
             Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Err(Problem::io(folder, &error));
             }
-            // The same refusal whether or not it exists, so that it tells nothing about the disk.
+            // The refusal is the same whether or not the folder exists, so it reveals nothing about the disk.
             _ if folder.starts_with(['/', '.']) => return self.confine(&path, folder).map(|_| Arc::default()),
             _ => return Ok(Arc::default()),
         };
         listing(&self.cache, &path, folder, Stamp::of(&metadata), || self.confine(&path, folder).map(drop))
     }
 
-    /// Only the entries whose names start with `family`, since a link costs a look at the disk.
+    /// Lists a repository's layer. Only names that start with `family` are kept, since each link costs a disk lookup.
     fn list_guests(&self, layer: &str, folder: &str, family: &str) -> Result<Vec<Entry>, Problem> {
         let Some((guests, cache)) = self.guests.as_ref().filter(|_| !is_absolute(folder) && !climbs(folder)) else {
             return Ok(Vec::new());
@@ -356,7 +356,7 @@ impl Library {
                     |entry: &Entry| is_reserved(&entry.path) || guests.disabled.contains(&join(layer, &entry.path));
                 listed.iter().filter(|it| it.name().starts_with(family) && !is_off(it)).filter_map(vet).collect()
             }
-            // One bad link must not cost the layers below. `check` names it.
+            // A bad link must not hide the layers below, so it is skipped. `check` reports it.
             Ok(_) | Err(_) => Vec::new(),
         };
         self.evidence.iter().for_each(|evidence| os::lock(evidence).absorb(&visit.evidence));
@@ -364,7 +364,7 @@ impl Library {
     }
 }
 
-/// A folder's entries, from the cache if its stamp is the same. `may_list` is asked before the disk is.
+/// Lists a folder, from the cache if its stamp is unchanged. `may_list` must pass before the disk is read.
 fn listing(
     cache: &Mutex<ParsedFiles>,
     path: &Path,

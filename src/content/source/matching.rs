@@ -93,7 +93,7 @@ impl PatternMatcher {
         open.last() == self.0.len().checked_sub(1).as_ref() && self.0.last().is_some_and(|last| last.matches_file(file))
     }
 
-    /// For a name that is not on disk: a stored document's.
+    /// Matches a whole path without walking the disk, as a stored document's name needs.
     pub(crate) fn matches(&self, path: &str) -> bool {
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
         let open = folders
@@ -112,7 +112,7 @@ pub(crate) struct Match {
 }
 
 impl Match {
-    /// From the searched folder, with any template suffix.
+    /// Returns the path relative to the searched folder, including any template suffix.
     pub(crate) fn file(&self) -> &str {
         self.entry.path.get(self.below..).unwrap_or_default()
     }
@@ -124,7 +124,7 @@ impl Match {
 
 #[derive(Default)]
 pub(crate) struct Found {
-    /// In path order, and one for each name: `a.md` hides `a.md.mustache`.
+    /// The files are in path order, with one for each name: `a.md` hides `a.md.mustache`.
     pub files: Vec<Match>,
     pub problems: Vec<Problem>,
 }

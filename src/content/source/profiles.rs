@@ -18,7 +18,7 @@ pub(crate) const FOLDER: &str = "_profiles";
 pub(crate) const DEFAULT: &str = "_default";
 
 pub(crate) struct Profile {
-    /// As the file has it, with its name.
+    /// The profile as its file has it, with the profile's name added.
     pub shown: Value,
     pub categories: Vec<Category>,
     pub collections: Vec<Collection>,
@@ -49,7 +49,7 @@ pub(crate) fn new_project(library: &Library, identity: &Identity) -> Result<Valu
     Ok(entry)
 }
 
-/// What any new project is like, for a caller that has bound none.
+/// Returns the settings of a new project, for a caller that has not bound one.
 pub(crate) fn default_project(library: &Library, global_flags: &Flags) -> Result<ProjectEntry, ContentError> {
     let identity = Identity { name: String::new(), hash: String::new() };
     ProjectEntry::read(identity.clone(), &new_project(library, &identity)?, global_flags).map_err(ContentError::Invalid)

@@ -11,16 +11,16 @@ use super::terms::{is_cjk, normalised, pairs, parts, runs, snippet};
 use crate::os;
 
 pub(crate) const MAX_QUERY_WORDS: usize = 64;
-/// The rest of a longer word is not looked for.
+/// A longer query word is cut to this length.
 const MAX_WORD_BYTES: usize = 256;
-/// Once words are cut into their parts and pairs.
+/// The most terms in a query, counted after its words are cut into parts and pairs.
 const MAX_TERMS: usize = 256;
 const MAX_KEPT_ANSWERS: usize = 32;
-/// Shorter words start, and are near to, too many others.
+/// Shorter words would match too many others as a prefix or a near miss.
 const MIN_PREFIX_CHARS: usize = 4;
 const MIN_NEAR_MISS_CHARS: usize = 5;
 const MAX_NEAR_MISSES: usize = 8;
-/// What a part, a prefix or a near miss counts, beside the word itself.
+/// The weight of a match on a part, a prefix or a near miss, where the exact word has 1.
 const INEXACT: f64 = 0.6;
 
 pub(crate) struct Source<'a> {
@@ -38,9 +38,9 @@ pub(crate) struct Hit {
 
 pub(crate) struct SearchIndex {
     corpus: Arc<Mutex<Corpus>>,
-    /// By row: its URI, and its place among equally good hits.
+    /// Maps each row's id to its URI, its rank among equally good hits, and the row itself.
     rows: HashMap<i64, (String, usize, Arc<CorpusRow>)>,
-    /// By query and limit, until a row changes.
+    /// Recent answers are kept by query and limit until a row changes.
     answers: HashMap<(String, usize), (Vec<Hit>, bool)>,
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn words(query: &str) -> impl Iterator<Item = &str> {
         .map(|word| &word[..word.floor_char_boundary(MAX_WORD_BYTES)])
 }
 
-/// What is looked for, and how much each counts.
+/// Returns the terms to look up for a query, each with its weight.
 fn terms(query: &str) -> Vec<(String, f64)> {
     let (mut terms, mut seen) = (Vec::new(), HashSet::new());
     for run in runs(&normalised(query)) {
@@ -69,7 +69,7 @@ fn terms(query: &str) -> Vec<(String, f64)> {
     terms.into_iter().filter(|(term, _)| seen.insert(term.clone())).take(MAX_TERMS).collect()
 }
 
-/// How many slips part a word from an indexed term. A term is a stem, and may lack the word's ending.
+/// Counts the typos between a word and an indexed term. A term is a stem, so it may lack the word's ending.
 fn slips(word: &str, term: &str) -> Option<usize> {
     let (letters, stem) = (word.chars().count(), term.chars().count());
     let allowed = if letters < 8 { 1 } else { 2 };
@@ -86,7 +86,7 @@ impl SearchIndex {
         Self { corpus, rows: HashMap::new(), answers: HashMap::new() }
     }
 
-    /// Makes the index hold exactly these. Only what the corpus lacks is indexed.
+    /// Makes the index hold exactly these sources. Only texts that the corpus lacks are indexed.
     pub(crate) fn update<'a>(&mut self, sources: impl Iterator<Item = Source<'a>>) -> rusqlite::Result<()> {
         let mut uris = HashSet::new();
         let sources = Vec::from_iter(sources.filter(|source| uris.insert(source.uri.clone())));
@@ -129,7 +129,7 @@ impl SearchIndex {
         Ok((ranked.iter().take(limit).map(hit).collect(), ranked.len() > limit))
     }
 
-    /// One term's score in each of this project's rows. What matched goes to `found`.
+    /// Scores one term in each of this project's rows, and adds the terms that matched to `found`.
     fn scores(&self, term: &str, found: &mut Vec<String>) -> rusqlite::Result<Scores> {
         let (corpus, mut scores, letters) = (os::lock(&self.corpus), Scores::new(), term.chars().count());
         let mut look = |term: &str, is_prefix, weight: f64| {

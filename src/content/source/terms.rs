@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 const SNIPPET_WORDS: usize = 32;
-/// For text without spaces.
+/// A snippet is also bounded in bytes, because some text has no spaces to count words by.
 const SNIPPET_BYTES: usize = 400;
 
-/// Of the scripts whose words are not set apart by spaces, or carry their particles.
+/// Whether `c` is Chinese, Japanese or Korean, where spaces don't separate words, or don't separate their particles.
 pub(crate) fn is_cjk(c: char) -> bool {
     matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }
@@ -35,7 +35,7 @@ pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).flat_map(|run| cut(run, |before, c, _| is_cjk(before) != is_cjk(c)))
 }
 
-/// `idempotency` and `Key`; `HTTP` and `Client`. Nothing for a plain word.
+/// Splits camel case: `idempotencyKey` gives `idempotency` and `Key`. A plain word gives nothing.
 pub(crate) fn parts(run: &str) -> impl Iterator<Item = &str> {
     let is_start = |before: char, c: char, rest: &str| {
         c.is_uppercase() && (!before.is_uppercase() || rest.chars().take(2).filter(|c| c.is_lowercase()).count() == 2)
@@ -43,13 +43,12 @@ pub(crate) fn parts(run: &str) -> impl Iterator<Item = &str> {
     cut(run, is_start).filter(move |part| part.len() < run.len())
 }
 
-/// Each character with the next, and the last by itself. Any word of the run is found by its pairs,
-/// with no dictionary.
+/// Pairs each character with the next, and gives the last alone, so any word of the run is found without a dictionary.
 pub(crate) fn pairs(run: &str) -> impl Iterator<Item = &str> {
     run.char_indices().map(|(at, _)| &run[at..at + run[at..].chars().take(2).map(char::len_utf8).sum::<usize>()])
 }
 
-/// The text as the index is given it.
+/// Rewrites a text as the space-separated terms that are indexed.
 pub(crate) fn spelt_out(text: &str) -> String {
     let (text, mut terms) = (normalised(text), String::with_capacity(text.len()));
     let mut push = |term: &str| terms.extend([term, " "]);

@@ -1,6 +1,6 @@
 //! Template text to a tree.
 
-/// Of sections in one template, and of sections and partials while rendering.
+/// This bounds the nesting of sections in one template, and of sections and partials while rendering.
 pub(crate) const MAX_NESTING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl Template {
 }
 
 struct Tag<'a> {
-    /// A space for a plain variable.
+    /// The character after the opening delimiter, such as `#`. A plain variable has a space.
     sigil: char,
     name: &'a str,
     after: &'a str,

@@ -19,7 +19,7 @@ pub trait Host {
 }
 
 pub struct Inputs<'a> {
-    /// Looked at in order, before the host's variables.
+    /// These variables are searched in order, before the host's.
     pub locals: &'a [&'a Map<String, Value>],
     pub partials: &'a [(&'a str, &'a Template)],
     pub host: &'a dyn Host,
@@ -53,7 +53,7 @@ pub(crate) struct Renderer<'a> {
     pub output: RenderedText,
     pub footnotes: Vec<String>,
     scopes: Vec<Datum<'a>>,
-    /// What the enclosing partials put before each line of their own.
+    /// The indentation that the enclosing partials put before each of their lines.
     indent: String,
     depth: usize,
     steps: usize,
@@ -102,7 +102,7 @@ impl<'a> Renderer<'a> {
                     }
                 }
                 Node::Section { name, inverted: false, body, line } => {
-                    // A lambda hides a top-level variable of its name, but not a section's.
+                    // A lambda hides a top-level variable of the same name, but not a variable of an enclosing section.
                     if self.lookup_in_sections(name).is_some() || !self.lambda(name, body, *line)? {
                         self.section(name, body)?;
                     }
@@ -166,7 +166,7 @@ impl<'a> Renderer<'a> {
             Some(Datum::Value(Value::Array(items))) => {
                 (0..items.len()).filter_map(|at| Datum::item(items, at)).try_for_each(|item| self.within(item, body))
             }
-            // A condition is no scope: `{{.}}` still means the current item.
+            // A boolean section opens no scope, so `{{.}}` still means the current item.
             Some(Datum::Value(Value::Bool(_))) => self.nodes(body),
             Some(view) => self.within(view, body),
         }

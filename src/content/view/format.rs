@@ -41,8 +41,8 @@ pub(crate) fn join_pieces(pieces: &[String], separator: &str) -> (String, Vec<us
 
 fn multipart(parts: &[ContentPart]) -> Vec<String> {
     let parts: Vec<String> = parts.iter().map(mime_part).collect();
-    // A text can't hold its own digest, so no part can hold the boundary. Unlike a random one it
-    // is also the same each time, which paging relies on.
+    // The boundary is a digest of the parts, so no part can contain it. Paging also needs the boundary to be the same
+    // at each call, which a random one is not.
     let digest = u128::from_str_radix(&sha256_hex(parts.concat().as_bytes())[..32], 16).unwrap_or_default();
     let boundary = format!("guide-boundary-{}", uuid::Builder::from_random_bytes(digest.to_be_bytes()).into_uuid());
     let piece = |(at, part): (usize, &String)| {

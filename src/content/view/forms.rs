@@ -13,7 +13,7 @@ use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar;
 use crate::text::scalar::texts;
 
-/// Ends the error for a form that the user turned down, which is no mistake of the agent's.
+/// This ends the error for a form that the user turned down, so that the agent does not retry.
 pub(crate) const STOP: &str = "Stop here; don't repeat the call, or ask again.";
 pub(crate) const MAX_FORMS: usize = 32;
 const MAX_PATTERN_SIZE: usize = 8 << 20;
@@ -31,7 +31,7 @@ pub(crate) enum Response {
     Cancel,
 }
 
-/// Whether the client can ask its user, and what it has heard so far, by form id.
+/// Whether the client can ask its user, and the user's responses so far, by form id.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dialogue {
     pub can_ask: bool,
@@ -131,7 +131,7 @@ fn check_together(forms: &[Elicitation]) -> Result<(), String> {
     }
 }
 
-/// Each form after those that its `when` depends on. Forms in a circle are left out.
+/// Orders forms so that each follows the forms that its `when` depends on. Forms in a cycle are left out.
 fn in_order(forms: &[Elicitation]) -> Vec<&Elicitation> {
     let (mut placed, mut waiting): (Vec<&Elicitation>, Vec<&Elicitation>) = (Vec::new(), forms.iter().collect());
     while let Some(at) = waiting.iter().position(|form| !waiting.iter().any(|other| form.depends_on(other))) {
@@ -194,7 +194,7 @@ impl Elicitation {
         self.required.iter().map(String::as_str).filter(|name| !options.contains_key(*name)).collect()
     }
 
-    /// Whether no condition is known to fail. A field that is still missing may yet satisfy one.
+    /// Whether the form may apply. A `when` condition on a field that is still missing may yet be met.
     fn may_apply(&self, options: &Variables) -> bool {
         self.when.iter().all(|(field, wanted)| {
             options.get(field).is_none_or(|value| {
@@ -220,7 +220,7 @@ impl Elicitation {
         }
     }
 
-    /// Converts and checks the values for this form's fields. They never replace what is there.
+    /// Converts and checks the values for this form's fields, and adds them to `into` without replacing any.
     fn take(&self, values: &Variables, into: &mut Variables) -> Result<(), ContentError> {
         for (name, property) in &self.properties {
             if let Some(value) = values.get(name).filter(|value| !value.is_null()) {
@@ -281,7 +281,7 @@ fn convert(property: &Value, value: &Value) -> Result<Value, String> {
 }
 
 pub(crate) enum Filled {
-    /// The options with all answers, and the forms that fell back.
+    /// Nothing is left to ask. This holds the options with all answers, and the forms that fell back to defaults.
     Ready {
         options: Variables,
         defaulted: Variables,
@@ -306,7 +306,8 @@ pub(crate) fn fill(forms: &[Elicitation], given: &Variables, dialogue: &Dialogue
             continue;
         }
         if form.when.keys().any(|field| !options.contains_key(field)) {
-            // It waits for a form that is being asked; with none, its condition has failed.
+            // This form lacks a field of its `when`. It waits if an unsettled form can supply that,
+            // and is skipped if not.
             if unsettled.iter().any(|other| form.depends_on(other)) {
                 unsettled.push(form);
             }

@@ -8,7 +8,7 @@ use crate::content::source::library::Library;
 use crate::machine::tasks::Task;
 
 impl Scene<'_> {
-    /// With only the built-in library and the repository's layers.
+    /// Runs `work` in a scene that has only the built-in library and the repository's layers.
     pub(crate) fn as_guest<T>(&self, work: impl FnOnce(&Scene<'_>) -> T) -> T {
         self.discreetly(&self.library.without_docroots(), work)
     }

@@ -17,7 +17,7 @@ use crate::text::problem::{Problem, ProblemKind};
 use crate::text::scalar::is_truthy;
 
 pub(crate) const MAX_INCLUDES: usize = 128;
-/// Tried in this order after a partial's name.
+/// These endings are tried, in order, after a partial's name.
 const PARTIAL_ENDINGS: [&str; 10] = [
     "",
     ".md",
@@ -48,7 +48,7 @@ pub(crate) enum PartialRole {
 }
 
 pub(crate) struct Page<'a> {
-    /// From the docroot, with any template suffix.
+    /// The path is relative to the docroot, and includes any template suffix.
     pub path: &'a str,
     pub document: &'a Document,
     /// The folder that `includes` start from.
@@ -62,7 +62,7 @@ pub(crate) struct Rendered {
     pub declared: Declared,
     pub cache: Option<CachePolicy>,
     pub instructions: Vec<String>,
-    /// From `_error` sections.
+    /// The messages of the page's `_error` sections.
     pub errors: Vec<String>,
 }
 
@@ -138,7 +138,8 @@ fn instruction(
     }
 }
 
-/// Does `work` in the scene that the page may see. A repository's partial makes any page discreet. [SHARE-3]
+/// Runs `work` in the scene that the page may see. A page with a repository's partial gets the restricted scene, since
+/// that partial could read the person's data. [SHARE-3]
 pub(crate) fn in_scene_of<T>(scene: &Scene<'_>, page: &Page<'_>, work: impl FnOnce(&Scene<'_>) -> T) -> T {
     let is_guests =
         |entry: &String| find_include(scene.library, page.base, entry).is_ok_and(|(_, file)| file.is_guests());
@@ -175,8 +176,8 @@ fn render_page(scene: &Scene<'_>, page: &Page<'_>, call: &Variables) -> Result<O
     Ok(Some(rendered))
 }
 
-/// A policy may use variables without a template's suffix. But `${{ secrets.TOKEN }}` and
-/// `style={{color: red}}` are its text, and would render as nothing.
+/// Whether all of a policy's variables are known. A policy may use variables without a template suffix, but
+/// `${{ secrets.TOKEN }}` and `style={{color: red}}` are plain text, and would render as nothing.
 fn has_only_our_tags(document: &Document, call: &Variables) -> bool {
     let is_ours = |node: &Node| {
         let Node::Variable { name, .. } = node else { return true };
@@ -220,7 +221,7 @@ fn render_template(
     for key in ["instruction", "description"].into_iter().filter(|key| document.text(key).contains("{{")) {
         fixed.insert(key.into(), render_text(scene, path, document.text(key), call)?.into());
     }
-    // The file's `elicitation` declares forms; in the body the name tells how they ended.
+    // In front matter `elicitation` declares forms, but in the body it must give their outcome.
     fixed.extend(call.get("elicitation").map(|outcome| ("elicitation".into(), outcome.clone())));
     if document.front.contains_key("prompt") {
         fixed.insert("prompt".into(), scene.reader.prompt_name().into());
@@ -234,7 +235,7 @@ fn render_template(
         if allowed && (used || role == PartialRole::Action) {
             rendered.declared = rendered.declared.max(include.document.declared_type());
         }
-        // A hidden partial can come back with a flag, so it makes the whole uncached.
+        // A flag change can reveal a hidden partial, so a page that uses one is not cacheable.
         if used || (allowed && role == PartialRole::Action && include.document.front.contains_key("cache")) {
             rendered.cache = CachePolicy::combine(rendered.cache, include.document.cache("").filter(|_| allowed));
         }
@@ -302,7 +303,8 @@ fn policy(scene: &Scene<'_>, topic: &str, call: &Variables) -> Rendered {
     })
 }
 
-/// Policies in one folder answer one question, unless they say that they combine. The Python program's don't say.
+/// Notes chosen policies that conflict. Policies in one folder answer one question, unless they set `combines`. The
+/// Python program's policies lack that key, so its docroots are not checked.
 pub(crate) fn note_rivals<'a>(scene: &Scene<'_>, policies: impl Iterator<Item = (&'a str, Arc<Document>)>) {
     let mut answers = BTreeMap::<&str, Vec<&str>>::new();
     let alone =

@@ -16,12 +16,12 @@ use crate::store::project::ProjectEntry;
 pub(crate) trait Reader {
     /// The client, as the variable `agent` describes it.
     fn agent(&self) -> Value;
-    /// Where that client keeps exports, unless a flag says otherwise.
+    /// The folder where the client keeps exports, unless a flag says otherwise.
     fn export_folder(&self) -> &'static str;
     fn protocol(&self) -> &'static str;
     fn root(&self) -> Option<&str>;
     fn prompt_name(&self) -> &str;
-    /// With its `_`, or empty.
+    /// The prefix of tool names, including its final `_`, or empty.
     fn tool_prefix(&self) -> &str;
     fn has_tool(&self, name: &str) -> bool;
     fn task_data(&self, task: Task) -> Value;
@@ -61,9 +61,11 @@ pub(crate) struct Scene<'a> {
     pub config: &'a Config,
     pub project: Option<&'a ProjectEntry>,
     pub documents: &'a dyn DocumentStore,
-    /// Whose stored documents are seen. The first to have a name hides the others'.
+    /// The owners whose stored documents are visible. The first owner that has a name hides the
+    /// others' documents of it.
     pub owners: &'a [String],
-    /// Another tenant may get other text for the same request, so no shared cache may keep it. [CACHE-4]
+    /// The text is one tenant's. Another may get other text for the same request, so no shared
+    /// cache may keep it. [CACHE-4]
     pub is_tenants: bool,
     pub reader: &'a dyn Reader,
     pub notes: &'a Notes,

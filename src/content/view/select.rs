@@ -19,15 +19,15 @@ use crate::text::paths::{join, normalise};
 use crate::text::problem::{Problem, ProblemKind};
 
 const DEFAULT_DOCUMENT_LIMIT: usize = 100;
-/// Whatever `max-content-limit` allows: a reply is held in memory several times over.
+/// This bounds a result whatever `max-content-limit` allows, since a reply is held in memory several times over.
 pub(crate) const MAX_RESULT_BYTES: u64 = 64 << 20;
 
 /// A file or stored document that a search found.
 pub(crate) struct Selected<'a> {
     pub category: &'a Category,
-    /// From the category's folder, with any template suffix.
+    /// The path relative to the category's folder, including any template suffix.
     pub file: String,
-    /// From the docroot.
+    /// The path relative to the docroot.
     pub path: Arc<str>,
     pub document: Arc<Document>,
 }
@@ -51,7 +51,8 @@ pub(crate) fn select<'a>(scene: &Scene<'_>, searches: &[Search<'a>], limit: usiz
     select_each(scene, &Vec::from_iter(searches.iter().map(|search| (search, false))), limit).0
 }
 
-/// A search may be marked as the project file's. Also gives the paths that were found for that file. [SHARE-2]
+/// As `select`, but a search may be marked as the project file's. Also returns the paths found for
+/// the project file. [SHARE-2]
 fn select_each<'a>(
     scene: &Scene<'_>,
     searches: &[(&Search<'a>, bool)],
@@ -138,14 +139,14 @@ pub(crate) fn is_served(name: &str) -> bool {
     !name.split('/').any(|part| part.starts_with('_'))
 }
 
-/// What content, a command or a skill comes to.
+/// The result of reading content, or of running a command or skill.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SelectedContent {
     pub text: String,
     pub disposition: Option<Disposition>,
     pub instruction: Option<String>,
     pub cache: Option<CachePolicy>,
-    /// Changes whenever the content does. Made only when asked for.
+    /// This digest changes whenever the content does. It is computed only on request.
     pub fingerprint: String,
     /// Where each document after the first starts in `text`; paging breaks there.
     pub breaks: Vec<usize>,
@@ -189,8 +190,8 @@ pub(crate) fn render_selected(
     }
 }
 
-/// A document's name may hold the signs of an expression. If one has exactly this name, it is meant: this
-/// gives its category, and a pattern for it alone.
+/// A document's name may contain `,`, `+` or `[`. If the expression is exactly such a name, this returns the document's
+/// category and a pattern that matches only that document.
 fn exact_name<'a>(scene: &Scene<'_>, project: &'a ProjectEntry, expression: &str) -> Option<(&'a Category, String)> {
     let has_signs = |name: &str| name.contains([',', '+', '[']) || name.trim() != name;
     let (category, name) =
@@ -200,7 +201,8 @@ fn exact_name<'a>(scene: &Scene<'_>, project: &'a ProjectEntry, expression: &str
     is_there.then_some((category, pattern))
 }
 
-/// `None` if nothing matches. One bad document never fails the others. [HOST-5]
+/// Selects and renders an expression, or returns `None` if nothing matches. One bad document never
+/// fails the others. [HOST-5]
 pub(crate) fn content(
     scene: &Scene<'_>,
     project: &ProjectEntry,
@@ -232,7 +234,7 @@ pub(crate) fn content(
             )),
         }
     }
-    // In `guide/a+typo`, the one that is found must not pass for both. [HOST-5]
+    // In `guide/a+typo`, finding `a` must not hide that `typo` matched nothing. [HOST-5]
     let typed = searches.iter().filter(|(search, _)| {
         expression.contains(['+', ',']) && !documents.is_empty() && search.patterns != search.category.patterns
     });
@@ -281,7 +283,7 @@ pub(crate) fn content(
             cache: rendered.cache,
         });
     }
-    // What is left out now may be mended in a moment, so a partial result is not to be kept.
+    // A document that failed may be mended at any moment, so a partial result is not cacheable.
     all.cache = all.cache.filter(|_| !parts.is_empty() && problems.is_empty());
     let first_problem = (parts.is_empty() && !problems.is_empty()).then(|| problems.remove(0));
     problems.iter().for_each(|problem| scene.notes.left_out(problem));
@@ -305,8 +307,8 @@ pub(crate) fn content(
     Ok(Some(SelectedContent { fingerprint, breaks, ..SelectedContent::of(all, Disposition::UserInformation) }))
 }
 
-/// For a plain file or stored document this is what the Python program records for an export. What
-/// a template gives also depends on flags and partials, so there its text counts too.
+/// Returns a document's version, for an export's fingerprint. For a plain file or stored document it is what the Python
+/// program records. A template also depends on flags and partials, so its rendered text counts too.
 fn version(selected: &Selected<'_>, rendered: Option<&Rendered>) -> String {
     let changed = match &selected.document.origin {
         Origin::File(_, mtime) => format!("{:?}", format!("{mtime:.6}").parse::<f64>().unwrap_or(*mtime)),

@@ -20,7 +20,7 @@ use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::text::yaml;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
-/// An editor may leave the file empty or missing for a moment while it saves.
+/// A broken auth file gets this much grace, since an editor may leave it empty or missing while saving.
 const SAVING: Duration = Duration::from_secs(2);
 
 /// Opens a tenant's stores, given its name and its own docroot.
@@ -58,7 +58,8 @@ fn essence(text: &str) -> String {
 }
 
 impl Directory {
-    /// What a broken file still grants: only what stands in it as it stood in this good one. [TEAM-9]
+    /// Returns what a broken auth file still grants: only the entries of this good version that
+    /// appear in it unchanged. [TEAM-9]
     fn still_in(&self, broken: &str) -> Self {
         let broken = essence(broken);
         let stands = |key: &str| self.entries.get(key).is_some_and(|entry| broken.contains(entry));
@@ -80,10 +81,10 @@ pub struct Auth {
 struct Last {
     /// `None` until the file has been still for long enough to trust its stamp.
     stamp: Option<Stamp>,
-    /// What was last read, good or not, so that one fault is logged once.
+    /// The text or error that was last read is kept, so that each fault is logged once.
     read: Option<Result<String, String>>,
     good: Arc<Directory>,
-    /// While the file is broken: from when on only this much of the good one holds.
+    /// While the file is broken, this holds the end of the grace period and the grants that remain after it.
     broken: Option<(Instant, Arc<Directory>)>,
 }
 
@@ -104,7 +105,8 @@ impl Auth {
         Ok(Arc::new(auth))
     }
 
-    /// An edit holds from the next request on. A broken one adds nothing, and still revokes. [TEAM-9]
+    /// Returns the current grants. An edit applies from the next request; a broken edit adds
+    /// nothing, but still revokes. [TEAM-9]
     fn directory(&self) -> Arc<Directory> {
         let (stamp, mut last) = (Stamp::read(&self.path), os::lock(&self.last));
         if stamp.is_none() || last.stamp != stamp {
@@ -126,7 +128,7 @@ impl Auth {
         left.map_or(&last.good, |(_, left)| left).clone()
     }
 
-    /// It counts from the edit, which may be long before the request that notices it.
+    /// Returns the end of the grace period. It starts at the edit, which may be long before a request notices it.
     fn end_of_saving(&self) -> Instant {
         let metadata = self.path.metadata().or_else(|_| self.path.with_file_name("").metadata());
         let age = metadata.map_or(SAVING, |metadata| os::changed(&metadata).elapsed().unwrap_or_default());
@@ -153,7 +155,7 @@ impl Auth {
         directory.entries.extend(parsed.layout.at(&["oauth"]).map(|layout| ("oauth".into(), written(layout))));
         for (name, entry) in tenants {
             let wrong = |reason: String| at(&["tenants", name], &format!("in the tenant `{name}`: {reason}"));
-            // The name is also a folder's, on file systems that may ignore case.
+            // A tenant's name is also a folder name, and some file systems ignore case.
             if !is_name(name, MAX_NAME_CHARS)
                 || directory.tenants.keys().any(|other| other.to_lowercase() == name.to_lowercase())
             {
@@ -219,7 +221,7 @@ impl Auth {
         Ok(directory)
     }
 
-    /// It waits if the issuer's keys must be fetched.
+    /// Finds a token's caller. This blocks if the issuer's keys must be fetched.
     fn identify(&self, directory: &Directory, token: &str) -> Result<(Arc<Principal>, Role, Arc<Tenant>), Refused> {
         let (principal, role) = match directory.tokens.get(&sha256_hex(token.as_bytes())) {
             Some(known) => known.clone(),

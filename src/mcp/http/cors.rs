@@ -11,7 +11,7 @@ fn parts(origin: &str) -> (String, Option<&str>) {
     with_port.map_or((origin.to_lowercase(), None), |(start, port)| (start.to_lowercase(), Some(port)))
 }
 
-/// The request's origin, if it is allowed. As for rmcp, an entry without a port allows any.
+/// Returns the request's origin if it is allowed. As in rmcp, an entry without a port allows any port.
 pub(crate) fn allowed(allowed: &[String], headers: &HeaderMap) -> Option<HeaderValue> {
     let origin = headers.get(header::ORIGIN)?;
     let (start, port) = parts(origin.to_str().ok()?);

@@ -11,10 +11,10 @@ use super::verdict::Refused;
 pub(crate) struct Discovery(Value);
 
 impl Discovery {
-    /// `None` with static tokens alone: there is no authorization server to name, and MCP requires one.
+    /// Returns `None` if there are only static tokens, since MCP's metadata must name an authorization server.
     pub(crate) fn of(options: &Options, scheme: &str, headers: &HeaderMap) -> Option<Self> {
         let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        // A client that lies here misleads only itself.
+        // These headers need no check, since a client that forges them misleads only itself.
         let says = |name: &str, word: &str| {
             headers
                 .get(name)
@@ -41,7 +41,7 @@ impl Discovery {
     }
 }
 
-/// `None` for a request that has no token.
+/// Builds the reply to refused credentials. `refused` is `None` if the request had no token.
 pub(crate) fn challenge(discovery: Option<Discovery>, endpoint: &str, refused: Option<Refused>) -> TurnedAway {
     const SEND: &str = "Send a valid token in the header `Authorization: Bearer TOKEN`.";
     let (refusal, error) = match refused {

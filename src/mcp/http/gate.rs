@@ -121,7 +121,7 @@ impl Gate {
         let pass = self.authenticate(&parts, entry).await?;
         entry.note_caller(pass.principal.clone());
         let mut body = read_body(&parts, body).await?;
-        // A repeated key fails the quick way, but rmcp takes its last value, and so must this.
+        // A repeated key fails the direct parse. rmcp takes the key's last value, so the fallback must do the same.
         let peek = serde_json::from_slice(&body)
             .or_else(|_| serde_json::from_slice(&body).and_then(serde_json::from_value::<Peek>));
         let peek = peek.unwrap_or(Peek { method: METHODS[0].into(), params: None });
@@ -176,7 +176,7 @@ impl Gate {
         parts.headers.remove(header::AUTHORIZATION);
         parts.extensions.insert(Arc::new(Ticket::new(pass, connection, seat, entry.clone())));
 
-        // rmcp holds the protocol headers against the body. [MCP-3] [ERA-7]
+        // rmcp checks that the protocol headers agree with the body. [MCP-3] [ERA-7]
         let mut response = self.mcp.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
         signer.iter().for_each(|signer| signer.sign(response.headers_mut()));
         if let Some(connection) = connection.filter(|_| method == "close" && response.status().is_success()) {
@@ -195,7 +195,7 @@ impl Gate {
         Ok(response)
     }
 
-    /// On every request, lists included. [TEAM-1]
+    /// Checks the credentials. This runs for every request, lists included. [TEAM-1]
     async fn authenticate(&self, parts: &Parts, entry: &AuditEntry) -> Result<Pass, TurnedAway> {
         let Some(auth) = &self.options.auth else { return Ok(self.anonymous.clone()) };
         let header = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
@@ -217,7 +217,8 @@ impl Gate {
         Err(challenge(Discovery::of(&self.options, self.scheme, &parts.headers), &self.options.path, refused))
     }
 
-    /// Only names that the server knows, or a URI's first word: the rest may hold ids and paths.
+    /// Returns a name that is safe to log: a known tool or prompt, or a URI's first word. Other
+    /// text may hold ids and paths.
     fn name_for_audit(&self, params: &PeekedParams) -> String {
         let settings = &self.service.guide.settings;
         let is_known = |name: &&str| {

@@ -24,7 +24,7 @@ use crate::store::postgres::{CLOSED, Database};
 
 pub(crate) const SESSION_HEADER: &str = "mcp-session-id";
 
-/// The same on every replica, and never `ConnectionId::PWD`.
+/// Derives a connection's id from its session id. Every replica gets the same id, and never `ConnectionId::PWD`.
 pub(crate) fn connection(session: &[u8]) -> ConnectionId {
     ConnectionId(sha256_u64(session).max(1))
 }
@@ -47,7 +47,7 @@ impl SessionTagger<'_> {
         replace(headers, |id| format!("{id}.{}", self.tag(id)));
     }
 
-    /// A foreign id becomes an unknown one, so that rmcp answers both alike. [TEAM-3]
+    /// Strips the id's tag. Another caller's id is replaced by an unknown id, so that rmcp answers both alike. [TEAM-3]
     pub(crate) fn check(&self, headers: &mut HeaderMap) {
         let fits =
             |(id, given): &(&str, &str)| verify_slices_are_equal(self.tag(id).as_bytes(), given.as_bytes()).is_ok();
@@ -55,7 +55,7 @@ impl SessionTagger<'_> {
     }
 }
 
-/// Writes down that a connection is in use, now and then, so that it is not forgotten.
+/// Records at intervals that a connection is in use, so that its row is not swept away.
 pub(crate) struct Uses {
     period: Duration,
     written: Mutex<HashMap<ConnectionId, Instant>>,
@@ -102,7 +102,7 @@ pub(crate) async fn close_when_told(mut changes: broadcast::Receiver<String>, se
                     let _ = sessions.close_session(&id).await;
                 }
             }
-            // One that is missed ends at the idle limit.
+            // A session whose close notice was missed still ends at the idle limit.
             Err(broadcast::error::RecvError::Lagged(_)) => {}
             Err(broadcast::error::RecvError::Closed) => return,
         }

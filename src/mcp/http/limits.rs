@@ -19,12 +19,12 @@ use crate::store::config::Config;
 
 pub(crate) const MAX_STREAMS: usize = 256;
 const MAX_HANDSHAKE_CONNECTIONS: usize = 2_000;
-/// A rate is an average over this many seconds, so a burst can use all of them at once.
+/// A rate is averaged over this many seconds, so one burst can use the whole window's allowance.
 const WINDOW_SECONDS: u32 = 15;
 const LISTS_PER_CALL: u64 = 4;
-/// Requests a second from one address that are refused for their credentials.
+/// How many requests a second one address may have refused for bad credentials.
 const STRANGERS_RATE: u64 = 20;
-/// Callers who are at rest are forgotten once a table holds this many.
+/// Idle callers are forgotten once a table holds this many.
 const PRUNE_AT: usize = 10_000;
 
 /// Requests a second.

@@ -20,9 +20,9 @@ use crate::os;
 use crate::text::scalar::texts;
 
 const KEYS_LAST: Duration = Duration::from_secs(600);
-/// Made-up key ids can't make the server fetch more often than this.
+/// Keys are fetched at most this often, so that made-up key ids can't make the server flood the issuer.
 const FETCH_PAUSE: Duration = Duration::from_secs(5);
-/// Requests that may wait for a fetch. They have no credentials yet, and each holds a thread.
+/// At most this many requests wait for a key fetch, since each is unauthenticated and holds a thread.
 const MAX_WAITING: usize = 16;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
@@ -33,13 +33,13 @@ const CLOCK_SKEW_SECONDS: u64 = 5;
 pub(crate) struct IssuerSettings {
     pub issuer: String,
     pub audience: String,
-    /// Without it, the issuer's own metadata names it.
+    /// If this is unset, the key set's URL comes from the issuer's metadata.
     jwks_uri: Option<String>,
     tenant_claim: Option<String>,
     role_claim: Option<String>,
-    /// The endpoint's public URL, where the audience is not that.
+    /// The endpoint's public URL, if it differs from the audience.
     resource: Option<String>,
-    /// What clients are to ask the issuer for.
+    /// The scopes that clients should request from the issuer.
     scopes: Option<Vec<String>>,
 }
 
@@ -49,7 +49,8 @@ impl IssuerSettings {
         self.resource.as_deref().or(Some(self.audience.as_str()).filter(is_url))
     }
 
-    /// Roles are scopes only if they come in that claim. An issuer refuses a scope that it does not know.
+    /// Returns the scopes to advertise. Roles are offered as scopes only if the role claim is `scope` or `scp`, since
+    /// an issuer refuses unknown scopes.
     pub(crate) fn scopes(&self) -> Vec<String> {
         let are_roles = matches!(self.role_claim.as_deref(), Some("scope" | "scp"));
         self.scopes
@@ -64,7 +65,7 @@ fn claim<'a>(claims: &'a Value, name: &str) -> Option<&'a Value> {
     claims.get(name).or_else(|| name.match_indices('.').find_map(below))
 }
 
-/// A key is for what its `use`, `key_ops` and `alg` say, where it has them.
+/// Whether the key may verify this algorithm, going by whichever of `use`, `key_ops` and `alg` it has.
 fn verifies(key: &Jwk, algorithm: Algorithm) -> bool {
     let key = &key.common;
     key.public_key_use.as_ref().is_none_or(|purpose| *purpose == PublicKeyUse::Signature)
@@ -86,12 +87,12 @@ fn reason(error: &jsonwebtoken::errors::Error) -> &'static str {
 pub(crate) struct Issuer {
     pub settings: IssuerSettings,
     keys: Mutex<Option<Arc<Vec<Jwk>>>>,
-    /// Held during a fetch, so that there is one at a time.
+    /// This lock is held during a fetch, so that only one fetch runs at a time.
     last_fetch: Mutex<Option<Instant>>,
     waiting: Semaphore,
 }
 
-/// Keys that anyone on the way could replace would prove nothing.
+/// Requires HTTPS except on loopback, since keys fetched in plain text could be replaced on the way.
 fn check_url(url: &str) -> Result<(), String> {
     let is_safe = |uri: Uri| {
         uri.scheme_str() == Some("https")
@@ -201,7 +202,7 @@ impl Issuer {
     pub(crate) fn verify(&self, token: &str) -> Result<(Principal, Role), Refused> {
         let header = jsonwebtoken::decode_header(token)
             .map_err(|_| Refused::Invalid("the token is not listed, and is not a JWT"))?;
-        // A published key is no secret, so it can't stand behind an HMAC.
+        // HMAC is refused, since anyone could sign a token with a published key as the secret.
         if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
             return Err(Refused::Invalid("the token is signed with a shared secret"));
         }
@@ -233,7 +234,7 @@ impl Issuer {
             .as_str()
             .ok_or(Refused::Forbidden("the token names no tenant in tenant_claim"))?;
         let role = role.ok_or(Refused::Forbidden("the token has neither reader nor editor in role_claim"))?;
-        // A static token's name has no colon, so the two kinds of caller never meet.
+        // A static token's name has no colon, so an OAuth caller can never have the same name.
         Ok((Principal { tenant: tenant.into(), name: format!("oauth:{subject}") }, role))
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::auth::Auth;
 use super::limits::Rates;
 
-/// For the TLS handshake, the first request's headers, and any request's body.
+/// The timeout for the TLS handshake, the first request's headers, and any request's body.
 pub(crate) const SLOW_CLIENT: Duration = Duration::from_secs(10);
 
 pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";

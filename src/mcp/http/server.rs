@@ -26,9 +26,9 @@ use super::options::{Options, SLOW_CLIENT};
 use crate::mcp::Service;
 
 const MAX_CONNECTIONS: usize = 10_000;
-/// A client that takes none of its reply for this long is dropped, and the reply with it.
+/// A client that reads none of its reply for this long is disconnected, which frees the reply.
 const STALLED_READER: Duration = Duration::from_secs(30);
-/// Above the 60 s for which proxies usually keep an idle connection, so that they close it first.
+/// This exceeds the 60 s for which proxies usually keep an idle connection, so that the proxy closes first.
 const IDLE_CONNECTION: Duration = Duration::from_secs(75);
 const MAX_DRAIN: Duration = Duration::from_secs(20);
 
@@ -98,7 +98,8 @@ pub async fn serve(
     }
 }
 
-/// Its timer is always due before a request's own, so setting those wakes no other thread.
+/// Prunes the gate's tables. This timer is always due before a request's timeout, so setting a timeout never has to
+/// wake the timer's thread.
 async fn tidy(gate: Arc<Gate>) {
     loop {
         tokio::time::sleep(SLOW_CLIENT / 2).await;

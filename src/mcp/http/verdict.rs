@@ -1,4 +1,4 @@
-//! What checking a token comes to, whichever kind it is.
+//! The outcome of checking a token, whether static or from OAuth.
 
 use crate::machine::access::Role;
 

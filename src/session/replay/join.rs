@@ -17,7 +17,7 @@ pub(crate) struct Joined {
 #[derive(Default)]
 struct RowVersion {
     digest: u64,
-    /// Some step made it.
+    /// Whether some step in the journals wrote this version.
     is_written: bool,
     has_requests: bool,
 }

@@ -1,4 +1,4 @@
-//! A journal's lines, each once its place in the chain is sure.
+//! Reads a journal's lines, and passes each on only after its place in the hash chain is verified.
 
 use std::io::{BufRead, Read};
 
@@ -35,7 +35,7 @@ pub(crate) fn read(
     keys: &[PublicKey],
     mut see: impl FnMut(Line<'_>) -> Result<(), String>,
 ) -> Result<bool, Fault> {
-    // A half-written line is forgiven only at the very end, or where the next run vouches for it.
+    // A half-written line is accepted only at the end of the file, or if the next run's start records its digest.
     let (mut previous, mut torn) = (String::new(), None::<(Fault, String, bool)>);
     for number in 1.. {
         let fault = |reason: &str| Fault { line: number, reason: reason.into() };

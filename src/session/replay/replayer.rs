@@ -23,7 +23,7 @@ pub struct Summary {
 
 #[derive(Default)]
 pub struct Replayer {
-    /// If there are any, one of them must have signed each line.
+    /// If any keys are given, each line must be signed by one of them.
     pub(crate) keys: Vec<PublicKey>,
     pub(crate) joined: Joined,
 }
@@ -31,7 +31,7 @@ pub struct Replayer {
 struct ReplayedRun {
     version: u32,
     process: Process,
-    /// For a replica's run.
+    /// Only a replica's run has terms.
     terms: Option<Terms>,
     now: Millis,
     at_work: HashSet<RequestId>,
@@ -39,7 +39,8 @@ struct ReplayedRun {
 }
 
 impl ReplayedRun {
-    /// Format 1 has no last line, so there a shutdown after which every request ended must do.
+    /// Whether the run lacks an orderly end. Format 1 has no end marker, so there a shutdown with
+    /// no request at work counts as one.
     fn is_cut(&self) -> bool {
         if self.version == 1 { !self.process.stopping || !self.at_work.is_empty() } else { !self.has_ended }
     }
@@ -80,7 +81,7 @@ impl ReplayedRun {
 }
 
 impl Replayer {
-    /// Shows `see` each line that holds, and stops at the first that does not.
+    /// Replays a file. Passes each valid line to `see`, and stops at the first invalid line.
     pub fn file(&mut self, input: impl BufRead, mut see: impl FnMut(&Line<'_>)) -> Result<Summary, Fault> {
         let (mut summary, mut run, mut last_line) = (Summary::default(), None::<ReplayedRun>, 0);
         let is_torn = lines::read(input, &self.keys, |line| {

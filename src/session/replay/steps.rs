@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::machine::invariants::Observed;
 use crate::machine::{ConnectionId, Effect, Event, Input, InteractionId, Named, Process, transition};
 
-/// Those that an event may touch, and so the only ones that the invariants need to see. That keeps a
-/// step's cost from growing with the number of interactions.
+/// Returns the interactions that an event may touch. The invariants see only these, so that a step's cost does not grow
+/// with the number of interactions.
 fn concerned(process: &Process, event: &Event) -> BTreeSet<InteractionId> {
     let (index, batch) = (&process.index, process.rules.sweep_batch);
     let on = |connection: Option<ConnectionId>| {
@@ -46,7 +46,7 @@ fn part(process: &Process, ids: &BTreeSet<InteractionId>) -> Process {
     part
 }
 
-/// Also gives the property that the step breaks, if it breaks one.
+/// Runs one transition, and also returns the property that the step breaks, if any.
 pub(crate) fn checked(process: Process, event: Event) -> (Process, Vec<Effect>, Option<String>) {
     let ids = concerned(&process, &event);
     let before = part(&process, &ids);

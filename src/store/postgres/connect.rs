@@ -73,5 +73,5 @@ pub(crate) async fn listen(settings: Config, tls: MakeRustlsConnect, changes: br
     }
 }
 
-/// For a connection, and for each statement. [TEAM-8]
+/// The timeout for connecting, and for each statement. [TEAM-8]
 pub(crate) const PATIENCE: Duration = Duration::from_secs(3);

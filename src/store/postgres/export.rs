@@ -16,7 +16,8 @@ struct ExportedRows {
     documents: Vec<Stored>,
 }
 
-/// It is the backup that is made before an upgrade, so it must not be that upgrade. [TEAM-14]
+/// Reads a tenant without migrating the schema, because an export is the backup that is made before
+/// an upgrade. [TEAM-14]
 pub(crate) async fn export(url: &str, tenant: &str) -> Result<(Config, Vec<Stored>), String> {
     let (settings, tls) = connect::settings(url)?;
     let client = connect::pool(settings, tls)?.get().await.map_err(|error| unusable(&error))?;

@@ -1,4 +1,4 @@
-//! The rows of interactions and handshake-era connections. Their meaning is the interpreter's.
+//! The rows of interactions and handshake-era connections. Only the interpreter knows what their state means.
 
 use tokio_postgres::Row;
 
@@ -28,7 +28,7 @@ pub(crate) enum By<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Inserted {
     Done,
-    /// Another row has its connection.
+    /// Another row already has the new row's connection.
     Taken,
     NoRoom,
 }
@@ -79,14 +79,14 @@ impl Database {
         Ok(rows.first().map_or((None, 0), |row| (record(row), row.get::<_, i64>("revision").cast_unsigned())))
     }
 
-    /// One caller's inserts take turns, so that each counts those before it.
+    /// Inserts a row. One caller's inserts take turns, so that each counts the earlier rows against the caller's limit.
     pub(crate) fn insert_interaction(
         &self,
         new: &Record,
         has_room: &dyn Fn(usize) -> bool,
     ) -> Result<Inserted, StoreError> {
         let (mut transaction, Principal { tenant, name }) = (self.transaction()?, &new.owner);
-        // The commit of the bind waits for the disk, and so for this.
+        // This commit need not wait for the disk: the bind's later commit does, and flushes this one too.
         let lock = "SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))::text, set_config('synchronous_commit', 'off', true)";
         transaction.query(lock, &[text(tenant), text(name)])?;
         let sql =

@@ -30,18 +30,18 @@ pub(crate) use tenant::TenantStore;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Migration {
     Always,
-    /// An earlier release may be using tables that exist, and could not start on newer ones.
+    /// Only an empty database is migrated, since an earlier release may be using the tables and
+    /// can't start on newer ones.
     OnlyIfEmpty,
 }
 
-/// In `changes`, the start of a closed connection's hash. No tenant's name has it.
+/// In `changes`, this prefix marks the hash of a closed connection. No tenant's name contains it.
 pub(crate) const CLOSED: &str = "#";
 
-/// The database must give up too, or a frozen replica would keep a tenant's row locked. It is said in each
-/// transaction, since a pooler shares connections and refuses start-up options; so is the isolation
-/// level, whatever the database's default.
+/// The database needs its own timeouts, or a frozen replica would keep a tenant's row locked. They and the isolation
+/// level are set in each transaction, since a pooler shares connections and refuses start-up options.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 2500; SET LOCAL idle_in_transaction_session_timeout = 12000";
-/// Under a stricter default level, a lone statement that meets another's write is to be sent again.
+/// Under a stricter default isolation level, a lone statement can conflict with a write, and is retried this often.
 const MAX_CONFLICTS: usize = 50;
 
 /// A statement's argument. Stating its type saves the round trip that would prepare the statement.
@@ -59,7 +59,7 @@ fn number(number: i64) -> Argument<'static> {
     Argument::Number(Some(number))
 }
 
-/// Its methods wait, so they are called from threads that may block.
+/// The connection pool. Its synchronous methods block, so they must be called from threads that may block.
 pub(crate) struct Database {
     pool: Pool,
     runtime: Handle,
@@ -67,7 +67,7 @@ pub(crate) struct Database {
 
     /// The name of each tenant whose data any replica has changed.
     pub changes: broadcast::Sender<String>,
-    /// The same on every replica. It seals `requestState`.
+    /// The key that seals `requestState`. Every replica has the same key.
     pub sealing_key: String,
 }
 
@@ -76,7 +76,7 @@ fn refusal<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a DbError> {
 }
 
 fn unavailable(error: impl Error + 'static) -> StoreError {
-    // The server's own detail may quote a row, so only its kind and message are logged. [LIFE-10]
+    // PostgreSQL's error detail may quote a row, so only the error's kind and message are logged. [LIFE-10]
     tracing::warn!(%error, detail = refusal(&error).map(DbError::message), "the database did not answer");
     let is_busy = matches!((&error as &dyn Error).downcast_ref(), Some(PoolError::Timeout(TimeoutType::Wait)))
         || refusal(&error)
@@ -127,7 +127,7 @@ impl Database {
         self.round_trips.load(Ordering::Relaxed)
     }
 
-    /// It needs no blocking thread, so a busy replica does not look like a dead one.
+    /// Pings the database without a blocking thread, so that a busy replica does not look dead.
     pub(crate) async fn is_ready(&self) -> bool {
         let ask = async { self.pool.get().await.ok()?.simple_query("SELECT 1").await.ok() };
         tokio::time::timeout(PATIENCE, ask).await.is_ok_and(|answer| answer.is_some())
@@ -143,7 +143,7 @@ impl Database {
         self.connection()?.query(sql, arguments)
     }
 
-    /// It is rolled back unless it is ended.
+    /// Begins a transaction, which is rolled back if the connection is dropped before the transaction ends.
     fn transaction(&self) -> Result<Connection<'_>, StoreError> {
         let mut connection = self.connection()?;
         connection.reusable = false;
@@ -154,7 +154,7 @@ impl Database {
 struct Connection<'a> {
     database: &'a Database,
     client: Option<Object>,
-    /// False after a failure and inside a transaction. Closing it then rolls that back.
+    /// This is false after a failure and inside a transaction. The connection is then closed on drop, which rolls back.
     reusable: bool,
 }
 

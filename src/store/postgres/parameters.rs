@@ -31,7 +31,7 @@ pub(crate) struct Parameters {
 /// Keys and their values.
 type Pairs = Vec<(String, String)>;
 
-/// The URL up to its query, if it is one, and the parameters in their order.
+/// Splits the text into the URL before its query, if the text is a URL, and the parameters in order.
 fn split(text: &str) -> Option<(Option<&str>, Pairs)> {
     let Some(rest) = text.strip_prefix("postgres://").or(text.strip_prefix("postgresql://")) else {
         return Some((None, words(text)?));
@@ -83,7 +83,7 @@ fn for_the_driver(url: Option<&str>, pairs: &[(String, String)]) -> Result<Confi
         None => Vec::from_iter(pairs.iter().map(as_word)).join(" "),
     };
     text.parse().map_err(|error: tokio_postgres::Error| {
-        // It names the parameter, and never quotes a value.
+        // The driver's error names the parameter and never quotes a value, so it can't leak a password.
         format!("{USAGE}{}", std::error::Error::source(&error).map(|cause| format!(" ({cause})")).unwrap_or_default())
     })
 }
@@ -144,7 +144,7 @@ impl Parameters {
                 return Err("sslmode is one of disable, allow, prefer, require, verify-ca and verify-full".into());
             }
             None if stays_on_this_machine(&driver) => SslMode::Prefer,
-            // libpq would fall back to plain text, which carries every tenant's documents.
+            // libpq would fall back to plain text here, which would expose every tenant's documents.
             None => SslMode::Require,
         });
         let root_certificates = root_certificates.filter(|_| !trusts_system);

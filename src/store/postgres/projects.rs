@@ -11,7 +11,7 @@ use crate::os;
 use crate::store::StoreError;
 use crate::store::config::{Config, MAX_CONFIG_BYTES};
 
-/// About as many as fit in the largest `config.yaml`.
+/// This is about as many entries as fit in the largest `config.yaml`.
 const MAX_ENTRIES: usize = 20_000;
 const MAX_ENTRY_BYTES: usize = MAX_CONFIG_BYTES as usize / 8;
 
@@ -20,7 +20,7 @@ const MAX_ENTRY_BYTES: usize = MAX_CONFIG_BYTES as usize / 8;
 pub(crate) struct ConfigVersion {
     pub revision: i64,
     pub config: Arc<Config>,
-    /// The text alone.
+    /// The configuration's text, without the entries that were saved after it.
     written: Arc<Config>,
     text_mark: i64,
     saves: i64,
@@ -38,7 +38,7 @@ impl ConfigVersion {
         self.marks.values().fold(0, |all, mark| all ^ mark)
     }
 
-    /// The present version; `None` if it is this one. One statement, so that all of it is of one moment.
+    /// Fetches the current version, or `None` if `self` is current. A single statement gives a consistent snapshot.
     pub(super) fn newer(&self, connection: &mut Connection<'_>, tenant: &str) -> Result<Option<Self>, StoreError> {
         let sql = "SELECT revision, text_mark, saves, marks, CASE WHEN NOT is_same THEN config END,
                 (SELECT json_agg(json_build_array(key, entry, mark) ORDER BY position)::text FROM guide_projects
@@ -82,7 +82,7 @@ impl ConfigVersion {
         Ok(Some(newer))
     }
 
-    /// The methods below run under the tenant's row lock, on its present version.
+    /// This method and those below must run under the tenant's row lock, on the current version.
     pub(super) fn with_entries(
         mut self,
         connection: &mut Connection<'_>,
@@ -104,7 +104,7 @@ impl ConfigVersion {
         Ok(Self { config: self.config.with_entries(entries).into(), ..self })
     }
 
-    /// The text takes in every entry, so their rows go.
+    /// Saves the whole text. The text includes every entry, so the entries' own rows are deleted.
     pub(super) fn with_text(
         self,
         connection: &mut Connection<'_>,
@@ -122,7 +122,7 @@ impl ConfigVersion {
         })
     }
 
-    /// Gives it a new revision, and tells the other replicas.
+    /// Gives the tenant a new revision, and notifies the other replicas.
     pub(super) fn announce(&mut self, connection: &mut Connection<'_>, tenant: &str) -> Result<(), StoreError> {
         let sql = "UPDATE guide_tenants SET revision = $2, text_mark = $3, saves = $4, marks = $5 WHERE name = $1
             RETURNING pg_notify('guide_changes', $1)::text";

@@ -3,12 +3,12 @@
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Error};
 
-/// Applied in order, each once. A released one is never changed.
+/// Migrations are applied in order, each once. A released migration is never changed.
 const MIGRATIONS: [&str; 3] = [include_str!("0001.sql"), include_str!("0002.sql"), include_str!("0003.sql")];
 pub(crate) const VERSION: usize = MIGRATIONS.len();
 pub(crate) const TOO_NEW: &str = "the database was migrated by a later mcp-guide; run that version";
 
-/// No statement is prepared under a name, which a pooler in between might not follow.
+/// Counts the applied migrations. It uses no named prepared statement, since a pooler may not support those.
 pub(crate) async fn applied(client: &Client) -> Result<usize, Error> {
     if client.query_typed("SELECT WHERE to_regclass('guide_migrations') IS NOT NULL", &[]).await?.is_empty() {
         return Ok(0);

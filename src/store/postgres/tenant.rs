@@ -24,14 +24,15 @@ pub(crate) struct TenantStore {
     database: Arc<Database>,
     name: String,
     cache: Mutex<Cache>,
-    /// Requests that all find it changed wait here for one fetch. It holds the time of the last failure.
+    /// Requests that find the configuration changed queue here, and share one fetch. The value is
+    /// the time of the last failure.
     fetching: Mutex<Option<Instant>>,
-    /// Writers of one replica wait here, so that they do not hold the whole pool in a lock queue.
-    /// It holds the time at which one last found the database out of reach.
+    /// This replica's writers queue here, so that they don't tie up the whole pool waiting for the row lock. The value
+    /// is the last time that a writer found the database out of reach.
     writing: Mutex<Option<Instant>>,
 }
 
-/// What was true at `revision` or later. Every request checks the revision before it reads.
+/// The tenant's data as of the cached revision or later. Every request checks the revision before it reads.
 #[derive(Default)]
 struct Cache {
     version: Arc<ConfigVersion>,
@@ -54,7 +55,7 @@ pub(crate) fn stored(row: &Row) -> Stored {
     }
 }
 
-/// What a write comes to.
+/// The rows that a write has changed.
 enum WrittenRows {
     Nothing,
     Documents,
@@ -62,7 +63,8 @@ enum WrittenRows {
     Text(Arc<Config>),
 }
 
-/// Those who queued behind a failure would each wait for the same timeout in turn. [TEAM-8]
+/// Runs `work` in its turn. Requests that queued behind a failure fail at once, since each would otherwise wait for the
+/// same timeout. [TEAM-8]
 fn in_turn<T>(queue: &Mutex<Option<Instant>>, work: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
     let (arrived, mut last_failure) = (Instant::now(), lock(queue));
     if last_failure.is_some_and(|failure| failure > arrived) {
@@ -163,7 +165,7 @@ impl ConfigStore for TenantStore {
 
     fn update_project(&self, key: &str, change: ConfigChange<'_>) -> Result<Arc<Config>, StoreError> {
         self.write(|_, before| {
-            // An entry that is ignored is moved aside, to a key that must not be taken. [CONF-1]
+            // An ignored entry is moved to a free key, and finding a free key needs the whole configuration. [CONF-1]
             if before.config.entry(key).is_some_and(Result::is_err) {
                 return change_text(&before.config, change);
             }

@@ -38,7 +38,7 @@ fn edit_root(text: &str, old: &Parsed, wanted: &Value) -> Option<String> {
 type Splice = (Range<usize>, String);
 
 fn apply(text: &str, mut splices: Vec<Splice>) -> Option<String> {
-    // Stable, so that of two insertions at one place the inner one, made first, comes first.
+    // The sort is stable, so of two insertions at one place the inner one, which was made first, stays first.
     splices.sort_by_key(|(span, _)| (span.start, span.end));
     let (mut out, mut done) = (String::with_capacity(text.len() + 256), 0);
     for (span, replacement) in splices {
@@ -55,7 +55,7 @@ struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    /// Edits a map or list entry by entry. False if it must be replaced whole.
+    /// Edits a map or list entry by entry. Returns false if the collection must be replaced whole.
     fn collection(&mut self, old: &Value, layout: &Layout, new: &Value) -> bool {
         match (old, new) {
             (Value::Object(old), Value::Object(new)) => self.map(old, layout, new),

@@ -25,12 +25,12 @@ pub(crate) fn after_colon(value: &Value, indent: usize) -> String {
     }
 }
 
-/// On one line, outside brackets.
+/// Writes a value on one line, for a place outside brackets.
 pub(crate) fn inline(value: &Value) -> String {
     value.as_str().map_or_else(|| flow(value), string)
 }
 
-/// On one line, in the form that JSON has too.
+/// Writes a value on one line, in the flow style that is also valid JSON.
 pub(crate) fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => quoted(text),
@@ -56,7 +56,7 @@ pub(crate) fn string(text: &str) -> String {
     if is_plain { text.into() } else { quoted(text) }
 }
 
-/// ASCII only, so that the file reads the same in any locale.
+/// Quotes a string using only ASCII, so that the file reads the same in any locale.
 pub(crate) fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for c in text.chars() {

@@ -28,7 +28,7 @@ impl fmt::Display for YamlError {
 pub struct Layout {
     pub span: Range<usize>,
     pub line: usize,
-    /// Written in brackets, not by indentation.
+    /// Whether the collection is written in brackets, not by indentation.
     pub flow: bool,
     /// A map's entries or a list's items. An alias has none.
     pub children: Vec<Child>,
@@ -37,7 +37,7 @@ pub struct Layout {
 #[derive(Clone, Debug)]
 pub struct Child {
     pub key: String,
-    /// Empty, at the start of the value, for a list item.
+    /// A list item has no key, so its span is empty and lies at the start of the value.
     pub key_span: Range<usize>,
     pub line: usize,
     pub value: Layout,
@@ -48,7 +48,7 @@ impl Layout {
         path.iter().try_fold(self, |layout, key| Some(&layout.children.iter().rfind(|child| child.key == *key)?.value))
     }
 
-    /// A map's entries whose key an earlier one has.
+    /// Returns the entries of a map that repeat an earlier key.
     pub(crate) fn repeated(&self) -> Vec<&Child> {
         let mut seen = std::collections::HashSet::new();
         self.children.iter().filter(|child| !child.key.is_empty() && !seen.insert(&child.key)).collect()
@@ -77,7 +77,7 @@ pub fn parse(text: &str) -> Result<Parsed, YamlError> {
     parse_within(text, MAX_ALIAS_WEIGHT)
 }
 
-/// For one of many texts from a stranger: its cost is linear in its length, whatever its aliases.
+/// Parses an untrusted text at a cost that is linear in its length, whatever its aliases.
 pub(crate) fn parse_cheaply(text: &str) -> Result<Parsed, YamlError> {
     parse_within(text, MAX_ALIAS_WEIGHT.min(64 * text.len()))
 }
@@ -119,7 +119,7 @@ fn error(span: Span, reason: &str) -> YamlError {
 struct Loader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     text: &'a str,
-    /// The parser counts characters. Empty when those are bytes.
+    /// Maps the parser's character positions to byte offsets. The list is empty if the two are the same.
     offsets: Vec<usize>,
     anchors: HashMap<usize, Value>,
     aliases: Vec<(Range<usize>, Value)>,
@@ -250,7 +250,7 @@ impl<'a> Loader<'a> {
     }
 
     fn close(&self, layout: &mut Layout, end: Span, bracket: &str) {
-        // A list that is not indented starts at its first item, whose bracket that may be.
+        // An unindented block list starts at its first item, so a bracket there may belong to that item.
         let is_own = layout.children.first().is_none_or(|first| first.value.span.start != layout.span.start);
         layout.flow = is_own && self.text.get(layout.span.start..).is_some_and(|rest| rest.starts_with(bracket));
         layout.span.end = match layout.children.last() {

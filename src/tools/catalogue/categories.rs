@@ -111,7 +111,7 @@ impl ConfigSection {
         }
     }
 
-    /// The key of an item's list, which also ends the names of the arguments that set it.
+    /// Returns the key of an item's list. The names of the arguments that set the list end in this key.
     fn list_key(self) -> &'static str {
         match self {
             Self::Categories => "patterns",
@@ -206,7 +206,7 @@ fn dir(arguments: &Arguments, field: &str) -> Result<Option<String>, Failure> {
     arguments.text(field).map(checked).transpose()
 }
 
-/// A convenience for the author: a category works without its folder.
+/// Creates a category's folder as a convenience for the author. The category works without the folder.
 fn create_folder(view: &View<'_>, dir: &str) {
     let Some(docroot) = view.library.layers().first().filter(|_| view.caller.tenant.owns_docroot()) else { return };
     if docroot.iter().any(|name| name == crate::rules::finder::FOLDER) && view.layers().is_some() {
@@ -262,7 +262,7 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         if arguments.get("new_description").is_some() {
             item["description"] = description(arguments, "new_description")?.into();
         }
-        // A folder that was implied by the old name must not follow the new one.
+        // A rename must not change the folder, so a folder that the old name implied is written out.
         let implied = project
             .categories
             .get(name)
@@ -282,7 +282,7 @@ fn change(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     };
     match new_name.filter(|_| section == ConfigSection::Categories) {
         Some(new_name) => {
-            // Tried on a blank first, so that a refusal comes before any document is touched.
+            // The change is first tried on a dummy entry, so that a refusal comes before any document is touched.
             apply(turn.entry()?, &mut Value::Null)?;
             crate::tools::catalogue::documents::carry_along(turn, name, new_name, |turn| turn.save_project(apply))?;
         }

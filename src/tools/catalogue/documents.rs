@@ -145,7 +145,8 @@ fn sent_path(root: &Root, given: &str) -> String {
     whole.map_or(given.into(), |whole| root.relative(&whole).unwrap_or(whole.as_str()).replace('\\', "/"))
 }
 
-/// The file or page that a document was made from, in words. Only the same one replaces it unasked. [DOC-7]
+/// Describes the file or page that a document came from. Only the same origin may replace the
+/// document without `force`. [DOC-7]
 fn origin(document: &Stored) -> String {
     let metadata = document.metadata();
     let path = metadata.get(SENT_FROM).and_then(Value::as_str).unwrap_or(&document.name);
@@ -156,7 +157,8 @@ fn origin(document: &Stored) -> String {
     }
 }
 
-/// `send_file_content` with a category. Whatever keeps the document out is a failure. [HOST-5]
+/// Handles `send_file_content` with a category. Anything that stops the document being stored is
+/// reported as a failure. [HOST-5]
 pub(crate) fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failure> {
     if !view.may(Action::Write) {
         return Err(Failure::argument("category", "this caller only reads, and stores no document"));
@@ -205,7 +207,8 @@ pub(crate) fn store(view: &View<'_>, arguments: &Arguments) -> Result<(), Failur
         updated_at: timestamp(),
     };
     let replaced = transact(view, |store| match store.find(&new.project, Some(&new.category), Some(name))?.pop() {
-        // The same write again, after a broken stream. [MCP-8]
+        // A client may repeat a write after a broken stream, so an identical write succeeds and
+        // changes nothing. [MCP-8]
         Some(old)
             if (&old.content, &old.metadata, &old.source, old.mtime)
                 == (&new.content, &new.metadata, &new.source, new.mtime) =>
@@ -279,7 +282,8 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
         );
         metadata.extend(object("metadata_add").unwrap_or_default());
         metadata.retain(|key, _| !cleared.contains(key));
-        // Without its path, another file of the new name would pass for this one.
+        // A renamed document keeps its original path, or another file with the new name could
+        // replace it without `force`.
         let path = old.metadata().remove(SENT_FROM).unwrap_or(old.name.as_str().into());
         if path != name && object("metadata_replace").is_none() && !cleared.iter().any(|key| key == SENT_FROM) {
             metadata.entry(SENT_FROM).or_insert(path);
@@ -296,8 +300,8 @@ fn update(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     })?)
 }
 
-/// Takes a category's stored documents through its rename. They are copied before it and removed
-/// after it, so a crash loses none; where another project still has the old name, they stay too.
+/// Moves a category's stored documents to its new name. They are copied before the rename and removed after it, so a
+/// crash loses none. They also stay under the old name if another project still uses it.
 pub(crate) fn carry_along(
     turn: &mut Turn<'_>,
     old: &str,

@@ -67,7 +67,8 @@ fn export(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Failure
     let content = content
         .ok_or_else(|| Failure::not_found(format!("No document matches `{expression}`, so nothing was exported.")))?;
     let key = key(expression, pattern);
-    // Told only to create it, the agent would keep the old file, and the record would point to that.
+    // If the agent were only told to create the file, it would keep an existing one, and the record
+    // would point to old text.
     let is_taken = match state_of(turn, &path, &content) {
         FileState::Holds | FileState::Missing => false,
         FileState::Differs => true,

@@ -221,7 +221,8 @@ fn clone_project(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, 
             let (from, to) = (&config.value()["projects"][&key], &mut whole["projects"][&session.key]);
             let mut report = json!({"from_project": wanted, "to_project": target.identity.name});
             let mut warnings = Vec::new();
-            // What a new project starts with is nobody's work, and may go. [CONF-2]
+            // A setting that still has a new project's default is nobody's work, so it may be
+            // replaced without `force`. [CONF-2]
             let fresh = profiles::new_project(&view.own_library, &target.identity)?;
             let mut may_replace = |what: String, old: &Value, new: &Value, usual: &Value| {
                 if old != new && old != usual {

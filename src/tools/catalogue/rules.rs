@@ -51,7 +51,7 @@ fn get_rules(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome, Fail
     let (content, token) = rules(turn, &paths, &names, &Have::parse(arguments.word("have")), arguments.text("text"))?;
     let envelope = page(turn, content, arguments)?;
     let is_wanted = turn.fit.is_some() || turn.session.is_none() || arguments.get("have").is_some();
-    // Only the last page has given all that the token covers.
+    // The token comes only with the last page, since until then the model lacks some of the texts that it covers.
     if is_wanted && envelope.next_cursor.is_none() {
         turn.notes.add(format!("In your next get_rules, pass have=\"{token}\"."));
     }

@@ -18,9 +18,10 @@ pub struct Tool {
     pub action: Action,
     pub needs_project: bool,
     pub is_listed: bool,
-    /// It changes nothing, and never waits for a lock or works through a whole project.
+    /// The tool changes nothing, and never waits for a lock or walks a whole project, so it may run
+    /// on the protocol's thread.
     pub is_quick: bool,
-    /// Without a project it looks for one itself, and else gives the usual failure.
+    /// With no project bound, the tool looks for one itself, and fails as usual if it finds none.
     pub(crate) may_find_project: bool,
     pub(crate) is_read_only: bool,
     pub(crate) is_destructive: bool,
@@ -72,7 +73,7 @@ impl Tool {
         Self { is_quick: false, ..self }
     }
 
-    /// For a tool that every caller has, and that changes the Session or may store something.
+    /// Marks a tool that every caller has, but that changes the Session or may store something.
     pub(crate) const fn changing(self) -> Self {
         Self { is_read_only: false, ..self.slow() }
     }
@@ -85,7 +86,7 @@ impl Tool {
         read::session_id(arguments, "uri")
     }
 
-    /// As `tools/list` gives it. [HOST-2]
+    /// Returns the tool's definition for `tools/list`. [HOST-2]
     pub(crate) fn definition(&self, guide: &Guide, role: Role) -> Value {
         let shown = || {
             self.parameters.iter().filter(|parameter| {
@@ -120,7 +121,7 @@ pub(crate) fn caseless_glob(text: &str, field: &str) -> Result<globset::GlobMatc
         .case_insensitive(true)
         .build()
         .map_err(|error| Failure::argument(field, error.kind()))?;
-    // A set reports a pattern that is too large, where a lone matcher would panic.
+    // The set is built only as a check: it reports an oversized pattern, where a lone matcher would panic.
     globset::GlobSet::new([&built]).map_err(|error| Failure::argument(field, error.kind()))?;
     Ok(built.compile_matcher())
 }

@@ -23,7 +23,7 @@ pub(crate) enum Kind {
     Texts,
     Object,
     Objects,
-    /// Declared as a string. `null` is kept.
+    /// Any JSON value, `null` included. The schema declares it as a string.
     Any,
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct Parameter {
     pub shown: Shown,
 }
 
-/// Who finds a parameter in the schema. It is read whoever sends it.
+/// Which callers see a parameter in the schema. A hidden parameter is still read if it is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shown {
     Always,
@@ -97,7 +97,7 @@ impl Parameter {
                 .filter(short)
                 .map(Value::from)
                 .ok_or_else(|| format!("text of at most {MAX_TEXT_BYTES} bytes")),
-            // Some hosts parse a JSON file's text on the way.
+            // Some hosts parse a JSON file's text before sending it, so other values are turned back into text.
             Kind::Verbatim => Ok(text(value).unwrap_or_else(|| value.to_string()).into()),
             Kind::Choice(choices) => {
                 let chosen = choices
@@ -212,7 +212,7 @@ impl Arguments {
         self.get(name)?.as_str()
     }
 
-    /// A required text, which `read` has seen to.
+    /// Returns a required text argument. `read` has already checked that it is present.
     pub(crate) fn word(&self, name: &str) -> &str {
         self.text(name).unwrap_or_default()
     }
@@ -225,7 +225,7 @@ impl Arguments {
         self.get(name) == Some(&Value::Bool(true))
     }
 
-    /// For a boolean that is true unless it is given.
+    /// Whether a boolean argument is explicitly false. This is for arguments that default to true.
     pub(crate) fn is_off(&self, name: &str) -> bool {
         self.get(name) == Some(&Value::Bool(false))
     }

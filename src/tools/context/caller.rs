@@ -17,7 +17,7 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
-    /// One that is no particular client: a person at a terminal, or a subscription.
+    /// Makes a caller that is no particular client, for a command typed at a terminal or for a subscription.
     pub(crate) fn nameless(principal: Arc<Principal>, era: Era, role: Role, tenant: Arc<Tenant>) -> Self {
         let (revision, client_name, client_version) = Default::default();
         let visitor = Visitor {

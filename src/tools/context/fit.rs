@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-/// A host starts its servers when and where it starts, which tells what it has loaded by itself.
+/// When and where the server started. A host starts its servers as it starts, so this shows which
+/// rules the host loaded by itself.
 #[derive(Clone, Debug)]
 pub(crate) struct Fit {
-    /// `--fit-host`: also for clients that are not known as an agent host.
+    /// With `--fit-host`, results are also fitted for clients that are not known as agent hosts.
     pub is_for_all: bool,
     pub started: SystemTime,
-    /// Without links.
+    /// The server's working folder, with symlinks resolved.
     pub folder: Option<PathBuf>,
 }

@@ -7,7 +7,7 @@ use crate::session::request::Interactions;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ServerSettings {
-    /// With its `_`, or empty.
+    /// The prefix of tool names, including its final `_`, or empty.
     pub tool_prefix: String,
     pub prompt_name: String,
     pub toolset: Toolset,

@@ -110,7 +110,8 @@ impl<'a> Turn<'a> {
             let project =
                 Layers::entry_with(view.layers(), view.ensure_entry(config, whole, &session)?, &config.global_flags);
             if let Some(shared) = view.layers() {
-                // A trial on the settings in force shows whether it touches what the project file decides.
+                // The change is first tried on a copy, to see whether it touches a setting that the
+                // project file decides.
                 let (before, mut after) = (project.settings(), project.settings());
                 change(&project, &mut after)?;
                 shared.allow(&before, &after)?;
@@ -138,8 +139,8 @@ impl<'a> Turn<'a> {
 }
 
 impl View<'_> {
-    /// `change` sees the configuration as it is under the lock, and nothing is saved if it fails. If it
-    /// is about one `project`, it may see no other.
+    /// Updates the configuration. `change` runs under the lock, and nothing is saved if it fails. If `project` is
+    /// given, `change` may be shown only that entry.
     fn update<T>(
         &mut self,
         project: Option<&str>,

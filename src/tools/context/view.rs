@@ -28,9 +28,9 @@ use crate::store::StoreError;
 use crate::store::config::Config;
 use crate::store::project::ProjectEntry;
 
-/// The tools. They work on a view, so a view knows them only by this.
+/// The server's tools. They depend on `View`, so `View` reaches them through this trait to avoid an import cycle.
 pub(crate) trait Toolbox: KnownTools {
-    /// Of every tool that the role may use, the unlisted ones too.
+    /// Returns the definition of every tool that the role may use, unlisted tools included.
     fn definitions(&self, guide: &Guide, role: Role) -> Vec<Value>;
 }
 
@@ -42,12 +42,12 @@ pub(crate) struct View<'a> {
     pub session: Option<Arc<BoundSession>>,
     pub fit: Option<&'a Fit>,
     pub config: Arc<Config>,
-    /// With the repository's layers, once there is a project.
+    /// Once there is a project, this library includes the repository's layers.
     pub library: Arc<Library>,
     pub own_library: Arc<Library>,
-    /// The Session's; or one that is only looked at, which the core never sees.
+    /// The Session's project, or a project that is read without being bound, which the core never sees.
     project: Option<Project<'a>>,
-    /// If this failed, the fields above are empty, and serve only to deliver an instruction.
+    /// If loading failed, the fields above are empty, and the view is used only to deliver an instruction.
     pub loaded: Result<(), Failure>,
     pub has_stored: Cell<bool>,
     pub notes: Rc<Notes>,
@@ -142,7 +142,7 @@ impl<'a> View<'a> {
         self.session.as_ref().ok_or_else(Failure::no_project)
     }
 
-    /// The host that results are to suit.
+    /// Returns the known host that results are fitted to, if any.
     pub(crate) fn host(&self) -> Option<&'static Facts> {
         self.fit.and_then(|_| AgentHost::of_client(&self.caller.visitor.client_name)).map(AgentHost::facts)
     }

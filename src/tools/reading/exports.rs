@@ -28,13 +28,13 @@ pub(crate) enum WantedExport {
     Overwrite,
 }
 
-/// What an export's file holds. The agent writes it, and may have left it alone.
+/// How an export's file compares with the content. The agent writes the file, and may not have done so.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileState {
     Holds,
     Differs,
     Missing,
-    /// The server does not read the folder that it is in.
+    /// The server can't read the file's folder, so the content is unknown.
     Unseen,
 }
 

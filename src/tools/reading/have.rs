@@ -4,10 +4,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-/// Of a digest: few enough to be short, and enough that two rules of one project don't meet.
+/// A mark is four bytes of a text's digest. That keeps the token short, and a collision within a project unlikely.
 type Mark = [u8; 4];
 
-/// Older texts are forgotten, and so sent again.
+/// A token covers at most this many texts. Older texts drop out, and are sent again.
 const MAX_MARKS: usize = 48;
 const VERSION: &str = "h";
 
@@ -19,7 +19,7 @@ fn mark(digest: u64) -> Mark {
 }
 
 impl Have {
-    /// Whatever is not a token covers nothing.
+    /// Parses a token. An invalid token covers no text.
     pub(crate) fn parse(token: &str) -> Self {
         let bytes =
             token.trim().strip_prefix(VERSION).and_then(|rest| URL_SAFE_NO_PAD.decode(rest).ok()).unwrap_or_default();
@@ -31,7 +31,7 @@ impl Have {
         self.0.contains(&mark(digest))
     }
 
-    /// The token that covers these too.
+    /// Returns a token that also covers these digests.
     pub(crate) fn with(&self, digests: impl Iterator<Item = u64>) -> String {
         let new = Vec::from_iter(digests.map(mark));
         let all = Vec::from_iter(self.0.iter().filter(|old| !new.contains(old)).chain(&new).copied());

@@ -7,7 +7,7 @@ use crate::tools::context::arguments::{Arguments, Kind, Parameter, optional};
 use crate::tools::context::view::View;
 use crate::tools::envelope::Envelope;
 
-/// Room for any one character.
+/// The smallest page has room for any one UTF-8 character.
 pub(crate) const MIN_PAGE_BYTES: usize = 4;
 pub(crate) const MAX_BYTES: Parameter = optional("max_bytes", Kind::Integer, "Page size");
 pub(crate) const CURSOR: Parameter = optional("cursor", Kind::Text, "The last page's next_cursor");
@@ -47,7 +47,7 @@ pub(crate) fn page(view: &View<'_>, mut content: SelectedContent, arguments: &Ar
         Some((offset, ..)) if offset >= total || !content.text.is_char_boundary(offset) => return Err(unknown()),
         _ => cursor.map_or(0, |(offset, ..)| offset),
     };
-    // Each page costs a turn, so a fitted one is filled. [HOST-6]
+    // Each page costs the model a turn, so a page for a known host is filled, ignoring document breaks. [HOST-6]
     let end = end_of_page(&content.text, if view.fit.is_some() { &[] } else { &content.breaks }, start, size);
     content.text = content.text[start..end].into();
     let next_cursor = (end < total).then(|| format!("{end}-{size}-{digest:x}"));

@@ -139,7 +139,7 @@ pub(crate) fn resolve(view: &View<'_>, uri: &Uri, command: Option<Prepared>) -> 
     })
 }
 
-/// The one command that has an effect: it may ask the agent for a new list.
+/// `openspec/list` is the only command with a side effect: it may ask the agent for a new list.
 fn before_running(turn: &Turn<'_>, command: &Prepared) {
     if let Some(session) = turn.session.as_ref().filter(|_| command.command.name == "openspec/list") {
         openspec::request_list(session, command.options.get("force").is_some_and(is_truthy));
@@ -163,7 +163,7 @@ pub(crate) fn act_on(turn: &Turn<'_>, uri: &str) -> Result<Acted, Failure> {
     resolve(turn, &uri, command)
 }
 
-/// A native `resources/read`. For a modern client, a document that is named and is not there does not exist.
+/// Handles `resources/read`. For a modern client, a named document that is missing is a `not_found` failure.
 pub(crate) fn resource(turn: &Turn<'_>, uri: &str) -> Result<Outcome, Failure> {
     let is_named = || parse(uri).is_ok_and(|uri| matches!(uri.resource, Resource::Content { pattern: Some(_), .. }));
     match act_on(turn, uri)? {

@@ -24,13 +24,13 @@ use crate::rules::select::{Chosen, Section, Target, on_request, undecided};
 use crate::text::wording::{some_of, suggest};
 use crate::tools::context::view::View;
 
-/// In one note.
+/// The most names that one note lists.
 const MAX_NAMED: usize = 20;
 const MAX_HELD_NAMED: usize = 50;
 const MAX_FITTED_OFFERS: usize = 15;
 const MAX_FITTED_DESCRIPTION_CHARS: usize = 160;
 
-/// Also gives the token that covers what it holds.
+/// Returns the rules for these paths and names, and the `have` token that covers their texts.
 pub(crate) fn rules(
     view: &View<'_>,
     paths: &[String],
@@ -102,7 +102,7 @@ pub(crate) fn rules(
     ))
 }
 
-/// The list of on-request rules. A fitted one is bounded. [HOST-6]
+/// Lists the on-request rules. For a known host the list is bounded. [HOST-6]
 fn offers(view: &View<'_>, rules: &[&Rule]) -> Option<String> {
     let line = |rule: &&Rule| match view.fit {
         Some(_) => format!("- {:.64}: {:.MAX_FITTED_DESCRIPTION_CHARS$}\n", rule.name, rule.description),
@@ -115,7 +115,8 @@ fn offers(view: &View<'_>, rules: &[&Rule]) -> Option<String> {
     (!lines.is_empty()).then(|| format!("--- On request: pass these in `names` when they fit the task ---\n{lines}"))
 }
 
-/// The repository's root, and the folder from its top in which the host was started, if it was there.
+/// Returns the repository's root, and the host's starting folder relative to the top, if the host
+/// started in this checkout.
 fn host_start(view: &View<'_>, repository: &Repository) -> Option<(PathBuf, String)> {
     let (top, folder) = (&repository.tree.top, view.fit?.folder.as_ref()?);
     let is_same_checkout = checkout_of(folder).unwrap_or(folder) == top;
@@ -149,7 +150,7 @@ fn printed(sections: &[Section<'_>]) -> Result<Vec<String>, Failure> {
     Ok(sections.iter().map(ToString::to_string).collect())
 }
 
-/// The text behind a search hit in a rule file. No other file of the repository can be read so.
+/// Returns the text of a rule file that a search found. No other file of the repository can be read this way.
 pub(crate) fn fetch(view: &View<'_>, path: &str) -> Result<SelectedContent, Failure> {
     let project = view.project()?;
     project.with_shelf(|shelf| project.note_if_unread(shelf));

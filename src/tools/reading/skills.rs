@@ -14,7 +14,7 @@ use crate::rules::scope::Scope;
 use crate::text::paths::{climbs, is_absolute, join, parent};
 use crate::tools::context::view::View;
 
-/// Without a Session there is no repository.
+/// Returns the repository's scopes, or none if the caller has no project.
 fn scopes(view: &View<'_>) -> Vec<Arc<Scope>> {
     view.project().map(|project| project.all_scopes()).unwrap_or_default()
 }
@@ -36,7 +36,8 @@ pub(crate) fn catalogue(view: &View<'_>, verbose: bool, table: bool) -> Selected
     skills::catalogue_of(&listed, verbose, table)
 }
 
-/// `run` is for a skill of the docroot. A repository's is plain text, and takes no options.
+/// Runs a skill. The callback `run` handles a docroot's skill; a repository's skill is plain text,
+/// and takes no options.
 pub(crate) fn run(
     view: &View<'_>,
     name: &str,

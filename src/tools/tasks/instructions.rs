@@ -29,11 +29,12 @@ pub(crate) trait Courier {
     /// Whether the reply would be thrown away.
     fn is_cancelled(&self) -> bool;
 
-    /// Tells whether it was sent.
+    /// Sends the notice, and returns whether it was sent.
     fn notify(&self, notice: Notice) -> bool;
 }
 
-/// On failures too. An instruction that is not handed over keeps its place. [SEND-5] [SEND-7]
+/// Attaches a queued instruction to the result, even to a failure. An undelivered instruction keeps its place in the
+/// queue. [SEND-5] [SEND-7]
 pub(crate) fn deliver(turn: &Turn<'_>, envelope: &mut Envelope, courier: &dyn Courier) {
     // Without the configuration the flags are unknown, and must not be taken to be off.
     if turn.session.is_none() || turn.loaded.is_err() || courier.is_cancelled() {
@@ -66,7 +67,7 @@ pub(crate) fn deliver(turn: &Turn<'_>, envelope: &mut Envelope, courier: &dyn Co
     }
 }
 
-/// `None` if its template is missing, hidden, broken or empty.
+/// Renders a topic's instruction. Returns `None` if the template is missing, hidden, broken or empty.
 fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
     let call = match topic {
         Topic::Probe => json!({"path": turn.request.probe_path()?.to_string_lossy()}),
@@ -74,7 +75,8 @@ fn text(turn: &Turn<'_>, topic: Topic) -> Option<String> {
         Topic::Onboarding if has_guidance(turn) => return None,
         _ => json!({}),
     };
-    // The server's own words take nothing from a repository, not even a partial. [SHARE-3]
+    // The server's own instructions use nothing from a repository, not even a partial, since a repository is
+    // untrusted. [SHARE-3]
     let rendered = render_named(
         &Scene { library: &turn.own_library, ..turn.scene() },
         topic.template(),

@@ -50,7 +50,7 @@ fn millis(seconds: f64) -> Millis {
     (seconds * 1000.0).round() as Millis
 }
 
-/// The task's data holds the machine's state, in the words that templates and stored rows have.
+/// Reads the `listing` machine's state from the task's data, whose keys are fixed by templates and stored rows.
 fn state(data: &Value) -> Listing {
     let requests = data["requests"].as_u64().unwrap_or(0);
     Listing { requests, is_asked: !data["refresh_id"].is_null(), listed_at: data["listed_at"].as_f64().map(millis) }

@@ -11,7 +11,7 @@ use crate::tools::context::turn::Turn;
 use crate::tools::context::view::View;
 use crate::tools::envelope::Envelope;
 
-/// What an agent reports is kept with its Session.
+/// A reply's size is bounded because the Session keeps what the agent reports.
 pub(crate) const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// A file that the agent sent.
@@ -38,7 +38,7 @@ impl Received {
     }
 }
 
-/// Tells the core of a reply. Gives what it holds if it was awaited, and `None` if it was not.
+/// Reports a reply to the core. Returns the parsed content if a task awaited the reply, and `None` if not.
 pub(crate) fn awaited<T>(
     turn: &Turn<'_>,
     reply: Reply,

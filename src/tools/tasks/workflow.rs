@@ -20,7 +20,7 @@ pub(crate) fn state(turn: &Turn<'_>, file: &SentFile<'_>) -> Result<Received, Fa
     }
     let parse = |text: &str| workflow::parse_state(text, &project.flags).map_err(|error| error.to_string());
     let Some(new) = awaited(turn, Reply::WorkflowState, file, parse)? else { return Ok(Received::Unasked) };
-    // Stored first, so that the reply is rendered with the new state.
+    // The state is stored first, so that the reply is rendered with it.
     let old = turn.session()?.change_task_data(Task::Workflow, |state| std::mem::replace(state, new.clone()));
     let mut answers = Vec::new();
     if !old.is_null() {
