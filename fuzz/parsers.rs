@@ -11,7 +11,7 @@ use mcp_guide::root::Identity;
 use serde_json::{Value, json};
 
 /// Any text survives as a command's argument and as an option, and the id is never an option.
-pub(super) fn uri(text: &str) {
+pub fn uri(text: &str) {
     if let Ok(parsed) = uri::parse(&format!("guide://{text}")) {
         assert!(!parsed.options.contains_key("session_id"));
         assert!(
@@ -29,7 +29,7 @@ pub(super) fn uri(text: &str) {
 }
 
 /// Printing and parsing again changes nothing, and no pattern that resolves can climb.
-pub(super) fn expression(text: &str) {
+pub fn expression(text: &str) {
     let terms = expression::parse(text);
     let printed =
         Vec::from_iter(terms.iter().map(|term| format!("{}/{}", term.name, term.patterns.join("+")))).join(",");
@@ -48,7 +48,7 @@ pub(super) fn expression(text: &str) {
 }
 
 /// The body is the end of the text, CRLF changes nothing, and globs that are accepted can be matched.
-pub(super) fn front_matter(text: &str) {
+pub fn front_matter(text: &str) {
     let text = text.replace('\r', "");
     if let Some(parts) = split(&text) {
         assert!(text.starts_with(&format!("{}{}", parts.head, parts.front)) && text.ends_with(parts.body));
@@ -85,7 +85,7 @@ fn rendered(source: &str, variables: Value) -> Option<String> {
 }
 
 /// Output is bounded, plain text is left alone, and a value is never taken for a template.
-pub(super) fn template(text: &str) {
+pub fn template(text: &str) {
     let output = rendered(text, json!({"a": true, "list": [1, {"a": "é"}], "said": "{{secret}}"}));
     assert!(output.as_ref().is_none_or(|output| output.len() <= MAX_OUTPUT_BYTES));
     assert!(text.contains("{{") || output.as_deref() == Some(text));
@@ -93,7 +93,7 @@ pub(super) fn template(text: &str) {
 }
 
 /// Any text is taken as a whole input, and as each part of a tool's call. What it names is absolute.
-pub(super) fn hook_input(text: &str) {
+pub fn hook_input(text: &str) {
     let folder = std::env::temp_dir();
     let calls = ["Write", "Bash", "apply_patch"].map(|tool| {
         let arguments = serde_json::from_str(text).unwrap_or(json!({"file_path": text, "command": text}));
@@ -105,14 +105,14 @@ pub(super) fn hook_input(text: &str) {
 }
 
 /// CRLF changes nothing, and no line of a file's content names a file.
-pub(super) fn patch(text: &str) {
+pub fn patch(text: &str) {
     assert_eq!(patched_files(text), patched_files(&text.replace('\n', "\r\n")));
     let content = String::from_iter(text.lines().map(|line| format!("+{line}\n")));
     assert_eq!(patched_files(&format!("*** Begin Patch\n*** Add File: a\n{content}*** End Patch")), ["a"]);
 }
 
 /// The files are bounded, and a quoted text is never a command.
-pub(super) fn shell(text: &str) {
+pub fn shell(text: &str) {
     let found = touched(text);
     assert!(found.reads.len() <= MAX_FILES && found.writes.len() <= MAX_FILES);
     let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")));

@@ -1,4 +1,4 @@
-//! Which of the texts that apply are to be sent: `spec/briefing.md`. One that another holds is not,
+//! Which of the texts that apply are to be sent: `spec/offer.md`. One that another holds is not,
 //! and one that the budget has no room for is only named.
 
 use alloc::collections::BTreeSet;

@@ -20,11 +20,11 @@ use crate::store::config::Config;
 use crate::store::postgres::interactions::{By, Inserted, Record};
 use crate::store::{ConfigChange, ConfigStore, StoreError};
 
-pub(super) const LEASE: Millis = 60_000;
+pub const LEASE: Millis = 60_000;
 
 /// By handle. `contract.rs` holds it to what PostgreSQL does.
 #[derive(Default)]
-pub(super) struct Table {
+pub struct Table {
     pub records: Mutex<BTreeMap<u64, Record>>,
     pub handshakes_forgotten_before: AtomicU64,
     counter: AtomicU64,
@@ -85,7 +85,7 @@ impl Rows for Table {
 }
 
 /// One replica's way to the table, and its clock.
-pub(super) struct Link {
+pub struct Link {
     pub table: Arc<Table>,
     pub weather: Arc<Weather>,
     pub skew: Millis,
@@ -157,7 +157,7 @@ impl Rows for Link {
     }
 }
 
-pub(super) struct Store {
+pub struct Store {
     pub config: Mutex<Arc<Config>>,
     pub weather: Arc<Weather>,
 }
@@ -194,7 +194,7 @@ impl ConfigStore for Store {
 }
 
 /// The shipped `Local`, with a seam before each call that takes one of its locks.
-pub(super) struct WithSeams(pub Arc<Local>);
+pub struct WithSeams(pub Arc<Local>);
 
 impl WithSeams {
     fn after_seam(&self) -> &Local {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many Sessions a caller may hold.
-pub(super) const SEATS: usize = 2;
+pub const SEATS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Client {
+pub struct Client {
     pub tenant: &'static str,
     pub name: &'static str,
     /// Only a handshake client has one.
@@ -14,28 +14,28 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn is_same_caller(self, other: Self) -> bool {
+    pub fn is_same_caller(self, other: Self) -> bool {
         (self.tenant, self.name) == (other.tenant, other.name)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Selection {
+pub struct Selection {
     pub root: &'static str,
     pub name: &'static str,
 }
 
 impl Selection {
-    pub(super) fn of(root: &'static str) -> Self {
+    pub fn of(root: &'static str) -> Self {
         Self { root, name: root.rsplit('/').next().unwrap() }
     }
 }
 
 /// Each request has a number. It names the Session of a bind, and is the value of a mark or a report.
-pub(super) type Number = usize;
+pub type Number = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Act {
+pub enum Act {
     Bind(&'static str),
     SwitchRoot(&'static str),
     SwitchName(&'static str),
@@ -48,7 +48,7 @@ pub(super) enum Act {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
+pub struct Request {
     pub number: Number,
     pub client: Client,
     /// The bind whose `session_id` it passes.
@@ -57,7 +57,7 @@ pub(super) struct Request {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Said {
+pub enum Said {
     Done,
     Project(Selection, Option<Number>),
     NotWaiting,
@@ -74,7 +74,7 @@ pub(super) enum Said {
 
 /// A request, with what its client saw and what was done to it.
 #[derive(Clone, Debug)]
-pub(super) struct Exchange {
+pub struct Exchange {
     pub request: Request,
     pub said: Said,
     pub has_startup: bool,
@@ -90,7 +90,7 @@ pub(super) struct Exchange {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Held {
+pub struct Held {
     pub owner: Client,
     pub selection: Selection,
     pub report: Option<Number>,
@@ -100,19 +100,19 @@ pub(super) struct Held {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct State {
+pub struct State {
     pub sessions: BTreeMap<Number, Held>,
     /// By tenant and project.
     pub marks: BTreeMap<(&'static str, Selection), Number>,
 }
 
 impl State {
-    pub(super) fn seats_of(&self, client: Client) -> usize {
+    pub fn seats_of(&self, client: Client) -> usize {
         self.sessions.values().filter(|held| held.owner.is_same_caller(client)).count()
     }
 
     /// More than half of the idle limit passes.
-    pub(super) fn idled(mut self) -> Self {
+    pub fn idled(mut self) -> Self {
         self.sessions.retain(|_, held| !std::mem::replace(&mut held.has_idled, true));
         self
     }
@@ -227,7 +227,7 @@ impl State {
     }
 
     /// Every state that these exchanges can leave, in any order.
-    pub(super) fn after_all(&self, exchanges: &[Exchange]) -> BTreeSet<Self> {
+    pub fn after_all(&self, exchanges: &[Exchange]) -> BTreeSet<Self> {
         let starting_with = |first: usize| {
             let rest = [&exchanges[..first], &exchanges[first + 1..]].concat();
             self.after(&exchanges[first]).into_iter().flat_map(move |next| next.after_all(&rest))

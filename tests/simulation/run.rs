@@ -24,7 +24,7 @@ const NAMES: [&str; 3] = ["shop", "blog", "other"];
 /// Two in one tenant, and one name in two tenants.
 const CALLERS: [Client; 3] = [ANN, Client { name: "bob", ..ANN }, Client { tenant: "zen", ..ANN }];
 
-pub(super) struct Run {
+pub struct Run {
     world: World,
     /// By a project's key.
     selections: BTreeMap<String, Selection>,
@@ -41,7 +41,7 @@ pub(super) struct Run {
 
 impl Run {
     /// Gives its story, or panics with it.
-    pub(super) fn play(kind: Kind, seed: u64) -> Vec<String> {
+    pub fn play(kind: Kind, seed: u64) -> Vec<String> {
         let world = World::new(kind, seed);
         let keyed = |selection: Selection| {
             let identity = Identity::of(&Root::parse(&world.path(selection.root)).unwrap());

@@ -8,24 +8,24 @@ use crate::os::lock;
 use crate::root::sha256_u64;
 
 /// Seeded choices. Only the running thread draws, so their order is decided too.
-pub(super) struct Dice(Mutex<u64>);
+pub struct Dice(Mutex<u64>);
 
 impl Dice {
-    pub(super) fn new(seed: u64) -> Arc<Self> {
+    pub fn new(seed: u64) -> Arc<Self> {
         Self(seed.into()).into()
     }
 
-    pub(super) fn below(&self, bound: usize) -> usize {
+    pub fn below(&self, bound: usize) -> usize {
         let mut state = lock(&self.0);
         *state = sha256_u64(&state.to_le_bytes());
         (*state % bound as u64) as usize
     }
 
-    pub(super) fn one_in(&self, cases: usize) -> bool {
+    pub fn one_in(&self, cases: usize) -> bool {
         self.below(cases) == 0
     }
 
-    pub(super) fn pick<T: Copy>(&self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
     }
 }
@@ -60,7 +60,7 @@ impl Baton {
 }
 
 /// A place where another request may get ahead. It must hold no lock. Outside `together` it does nothing.
-pub(super) fn seam() {
+pub fn seam() {
     if let Some((baton, own)) = HELD.with_borrow(Clone::clone)
         && baton.dice.one_in(baton.stickiness)
     {
@@ -70,12 +70,12 @@ pub(super) fn seam() {
 }
 
 /// The number of the running job, inside `together`.
-pub(super) fn running() -> Option<usize> {
+pub fn running() -> Option<usize> {
     HELD.with_borrow(|held| held.as_ref().map(|(_, own)| *own))
 }
 
 /// Runs so many jobs at once. One that panics gives `None`.
-pub(super) fn together<T: Send>(dice: &Arc<Dice>, jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<Option<T>> {
+pub fn together<T: Send>(dice: &Arc<Dice>, jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<Option<T>> {
     let (stickiness, threads) = (dice.pick(&[1, 2, 5]), Vec::from_iter(0..jobs).into());
     let baton = Arc::new(Baton { dice: dice.clone(), stickiness, threads, passed: Condvar::new() });
     baton.pass(None);

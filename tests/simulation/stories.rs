@@ -15,7 +15,7 @@ use crate::session::rows::Rows;
 const NOTHING: [&str; 0] = [];
 
 impl World {
-    pub(super) fn bind(&self, root: &str) -> String {
+    pub fn bind(&self, root: &str) -> String {
         self.call(0, ANN, "set_project", json!({"path": self.path(root)})).0.session_id.unwrap()
     }
 

@@ -10,7 +10,7 @@ use crate::os::lock;
 use crate::session::local::{Alarm, Machinery};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fault {
+pub enum Fault {
     /// Its configuration is broken, out of reach or read-only, or the store panics.
     Store,
     Disposal,
@@ -22,7 +22,7 @@ pub(super) enum Fault {
     Stall,
 }
 
-pub(super) struct Weather {
+pub struct Weather {
     pub dice: Arc<Dice>,
     clock: AtomicU64,
     /// A fault strikes at one chance in so many; never at 0.
@@ -33,13 +33,13 @@ pub(super) struct Weather {
 }
 
 impl Weather {
-    pub(super) fn new(seed: u64) -> Arc<Self> {
+    pub fn new(seed: u64) -> Arc<Self> {
         let (rarity, met, alarms) = Default::default();
         Self { dice: Dice::new(seed), clock: 1_000_000.into(), rarity, met, alarms }.into()
     }
 
     /// A seam, at which the fault may strike.
-    pub(super) fn strikes(&self, fault: Fault) -> bool {
+    pub fn strikes(&self, fault: Fault) -> bool {
         seam();
         let rarity = self.rarity.load(SeqCst) * if fault == Fault::Stall { 4 } else { 1 };
         let strikes = running().is_some() && rarity > 0 && self.dice.one_in(rarity);
@@ -49,21 +49,21 @@ impl Weather {
         strikes
     }
 
-    pub(super) fn note(&self, fault: Fault) {
+    pub fn note(&self, fault: Fault) {
         running().into_iter().for_each(|job| lock(&self.met).entry(job).or_default().push(fault));
     }
 
-    pub(super) fn take_faults(&self) -> BTreeMap<usize, Vec<Fault>> {
+    pub fn take_faults(&self) -> BTreeMap<usize, Vec<Fault>> {
         std::mem::take(&mut lock(&self.met))
     }
 
-    pub(super) fn pass(&self, time: Millis) {
+    pub fn pass(&self, time: Millis) {
         let now = self.clock.fetch_add(time, SeqCst) + time;
         let due = Vec::from_iter(lock(&self.alarms).extract_if(.., |(deadline, _)| *deadline <= now));
         due.into_iter().filter_map(|(_, alarm)| alarm.upgrade()).for_each(|ring| ring());
     }
 
-    pub(super) fn live_alarms(&self) -> usize {
+    pub fn live_alarms(&self) -> usize {
         lock(&self.alarms).iter().filter(|(_, alarm)| alarm.strong_count() > 0).count()
     }
 }

@@ -30,19 +30,19 @@ use crate::tools::envelope::{Envelope, Outcome};
 use crate::tools::tasks::instructions::{Courier, Notice};
 
 /// Far above all the pauses of a run together.
-pub(super) const IDLE: Millis = 10_000 * LEASE;
-pub(super) const ROOTS: [&str; 3] = ["a/shop", "b/shop", "a/blog"];
-pub(super) const TENANTS: [&str; 2] = ["acme", "zen"];
-pub(super) const STARTUP: &str = "start up";
+pub const IDLE: Millis = 10_000 * LEASE;
+pub const ROOTS: [&str; 3] = ["a/shop", "b/shop", "a/blog"];
+pub const TENANTS: [&str; 2] = ["acme", "zen"];
+pub const STARTUP: &str = "start up";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub enum Kind {
     Stdio,
     Http,
     Replicas,
 }
 
-pub(super) struct World {
+pub struct World {
     pub weather: Arc<Weather>,
     /// One, or one for each replica.
     pub guides: Vec<Guide>,
@@ -55,7 +55,7 @@ pub(super) struct World {
 }
 
 /// The first caller of a test that needs only one.
-pub(super) const ANN: Client = Client { tenant: "acme", name: "ann", connection: None };
+pub const ANN: Client = Client { tenant: "acme", name: "ann", connection: None };
 
 fn write(path: &Path, text: &str) {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -63,7 +63,7 @@ fn write(path: &Path, text: &str) {
 }
 
 impl World {
-    pub(super) fn new(kind: Kind, seed: u64) -> Self {
+    pub fn new(kind: Kind, seed: u64) -> Self {
         let (weather, folder) = (Weather::new(seed), Arc::new(tempfile::tempdir().unwrap()));
         let top = dunce::canonicalize(folder.path()).unwrap();
         ROOTS.iter().for_each(|root| std::fs::create_dir_all(top.join(root)).unwrap());
@@ -114,11 +114,11 @@ impl World {
         Self { weather, guides, local, replicas, table, tenants, journals, folder }
     }
 
-    pub(super) fn path(&self, root: &str) -> String {
+    pub fn path(&self, root: &str) -> String {
         self.journals[0].with_file_name(root).to_str().unwrap().into()
     }
 
-    pub(super) fn caller(&self, client: Client) -> Caller {
+    pub fn caller(&self, client: Client) -> Caller {
         let principal = Principal { tenant: client.tenant.into(), name: client.name.into() };
         let era = if client.connection.is_some() { Era::Handshake } else { Era::Modern };
         let mut caller = Caller::nameless(principal.into(), era, Role::Editor, self.tenants[client.tenant].0.clone());
@@ -129,13 +129,7 @@ impl World {
     }
 
     /// Gives the result, and the instruction that came by any channel.
-    pub(super) fn call(
-        &self,
-        guide: usize,
-        client: Client,
-        tool: &str,
-        arguments: Value,
-    ) -> (Envelope, Option<String>) {
+    pub fn call(&self, guide: usize, client: Client, tool: &str, arguments: Value) -> (Envelope, Option<String>) {
         let guide = &self.guides[guide % self.guides.len()];
         let call = Call::Tool(guide.tool(tool, Role::Editor).unwrap(), serde_json::from_value(arguments).unwrap());
         let post = Post { weather: &self.weather, is_cancelled: false.into(), notices: vec![].into() };
@@ -149,7 +143,7 @@ impl World {
     }
 
     /// Time passes until every lease has run out, and the server does what it does unasked.
-    pub(super) fn settle(&self, time: Millis) {
+    pub fn settle(&self, time: Millis) {
         self.weather.pass(time);
         match self.replicas.first() {
             Some((replica, _)) => replica.sweep().unwrap(),
@@ -157,17 +151,17 @@ impl World {
         }
     }
 
-    pub(super) fn restart_crashed(&self) {
+    pub fn restart_crashed(&self) {
         self.replicas.iter().for_each(|(_, link)| link.has_crashed.store(false, SeqCst));
     }
 
-    pub(super) fn probe_files(&self) -> Vec<PathBuf> {
+    pub fn probe_files(&self) -> Vec<PathBuf> {
         let files = ROOTS.iter().flat_map(|root| std::fs::read_dir(self.path(root)).unwrap());
         files.map(|file| file.unwrap().path()).collect()
     }
 
     /// What is still held: no Session, row, count, timer or file may be.
-    pub(super) fn leftovers(&self) -> Vec<String> {
+    pub fn leftovers(&self) -> Vec<String> {
         let journals = (self.local.iter().filter_map(|local| crate::session::request::Ledger::journal(&**local)))
             .chain(self.replicas.iter().flat_map(|(replica, _)| &replica.journal));
         (self.local.iter().flat_map(|local| local.leftovers()).map(String::from))
@@ -179,7 +173,7 @@ impl World {
     }
 
     /// Stops every server, and gives the text of their journals.
-    pub(super) fn stop(self) -> Vec<String> {
+    pub fn stop(self) -> Vec<String> {
         self.guides.iter().for_each(|guide| guide.interactions.shutdown());
         let (journals, _folder) = (self.journals.clone(), self.folder.clone());
         drop(self);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 /// Every argument of a command and of those below it, by `command --option`.
-pub(super) fn options(command: &clap::Command, above: &str) -> serde_json::Map<String, Value> {
+pub fn options(command: &clap::Command, above: &str) -> serde_json::Map<String, Value> {
     let here = format!("{above}{}", command.get_name());
     let describe = |argument: &clap::Arg| {
         let name = argument.get_long().map_or(format!("<{}>", argument.get_id()), |long| format!("--{long}"));
