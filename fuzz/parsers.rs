@@ -6,7 +6,7 @@ use mcp_guide::for_checks::rules::{Matcher, globs_of, read_front};
 use mcp_guide::for_checks::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
 use mcp_guide::for_checks::uri::{self, Resource};
 use mcp_guide::for_checks::{Document, Origin, split};
-use mcp_guide::for_checks::{MAX_FILES, files_in_hook_input, patched_files, touched};
+use mcp_guide::for_checks::{MAX_FILES, ShellDialect, files_in_hook_input, patched_files, touched};
 use mcp_guide::root::Identity;
 use serde_json::{Value, json};
 
@@ -113,8 +113,9 @@ pub fn patch(text: &str) {
 
 /// The files are bounded, and a quoted text is never a command.
 pub fn shell(text: &str) {
-    let found = touched(text);
+    let found =
+        touched(text, if text.len().is_multiple_of(2) { ShellDialect::Posix } else { ShellDialect::PowerShell });
     assert!(found.reads.len() <= MAX_FILES && found.writes.len() <= MAX_FILES);
-    let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")));
+    let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")), ShellDialect::Posix);
     assert_eq!((quoted.reads, quoted.writes), (Vec::new(), vec!["out".into()]));
 }

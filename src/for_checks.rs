@@ -13,7 +13,7 @@ pub use crate::session::local::Machinery;
 pub use crate::store::project::ProjectEntry;
 pub use crate::text::front::split;
 pub use crate::text::patch::patched_files;
-pub use crate::text::shell::{MAX_FILES, touched};
+pub use crate::text::shell::{MAX_FILES, ShellDialect, touched};
 pub use crate::tools::catalogue::all as all_tools;
 
 pub mod expression {

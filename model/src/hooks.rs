@@ -200,7 +200,7 @@ impl Hooks {
             Call::Start => Event::Start(world.offer(File::Small)),
             Call::Read => Event::Read(world.offer(File::Small)),
             Call::Write(file) => Event::Write { target: file as u64, offer: world.offer(file), may_hold: true },
-            Call::Shell => Event::Shell { now: 0 },
+            Call::Shell => Event::Shell,
             Call::Stop => Event::Stop { offer: world.offer(File::Large), may_hold: true },
         };
         let (state, _) = self.step(self.load(world, context), Event::Turn { key: Some(world.histories[context].turn) });

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mcp_guide::machine::briefing::{Briefing, Effect, Event, Limits, Part, Unbriefed, Via};
-use mcp_guide::machine::offer::{NOTE_FRAME_BYTES, Need, Offer, Owner};
+use mcp_guide::machine::offer::{LEFT_OUT_BYTES, NOTE_FRAME_BYTES, Need, Offer, Owner};
 use stateright::{Checker, Model, Property};
 
 pub type Transition = fn(Limits, Briefing, Event) -> (Briefing, Vec<Effect>);
@@ -19,8 +19,8 @@ const SHORT: u64 = 1;
 const COPY: u64 = 2;
 const LONG: u64 = 3;
 /// The rules of each of three files.
-const FILES: [&[u64]; 3] = [&[COPY, SHORT], &[COPY, LONG, SHORT], &[COPY, OWN]];
-/// A rule of the repository that no other holds.
+const FILES: [&[u64]; 3] = [&[COPY, SHORT], &[COPY, LONG, SHORT, OWN], &[COPY, OWN]];
+/// A rule of the repository that no other holds. Its one paragraph is the first of `LONG` too.
 const OWN: u64 = 4;
 
 fn contains(holder: u64, text: u64) -> bool {
@@ -47,8 +47,10 @@ pub struct World {
     read: BTreeMap<u64, usize>,
     /// The texts that each note names.
     notes: BTreeMap<u64, Vec<u64>>,
-    /// The time of the first command whose changes have had no return.
-    first_command: Option<u64>,
+    /// The texts whose shared paragraph is in the history, in full.
+    with_paragraph: BTreeSet<u64>,
+    /// A command's changes have had no return.
+    has_run_command: bool,
     broken: Option<&'static str>,
 }
 
@@ -62,7 +64,9 @@ pub enum Action {
         text: u64,
         is_edit: bool,
     },
-    Shell(u64),
+    Shell,
+    /// The message that held this text never reached the model.
+    Lose(u64),
     Stop {
         changed: &'static [usize],
     },
@@ -90,6 +94,8 @@ impl World {
             heading: self.setting.heading * UNIT,
             pieces: vec![UNIT; pieces(text)],
             name: 0,
+            hosts_pieces: 0,
+            shared: Vec::from_iter((text == LONG && texts.contains(&OWN)).then(|| (0, vec![OWN]))),
             is_hosts: is_start && text == LONG && self.setting.host_loads_long,
             holders: texts.iter().copied().filter(|holder| contains(*holder, text)).collect(),
             files: files.iter().copied().filter(|file| FILES[*file].contains(&text)).collect(),
@@ -115,16 +121,34 @@ impl World {
 
     fn print(&mut self, offer: &Offer, parts: &[Part], effects: &[Effect]) {
         let need = |text| offer.needs.iter().find(|need| need.text == text);
-        let weight = |part: &Part| need(part.text).map_or(0, |need| need.heading) + (part.to - part.from) * UNIT;
+        let is_short =
+            |text| effects.iter().any(|effect| matches!(effect, Effect::Shorten(short, _) if *short == text));
+        let saved = |text, from| if is_short(text) && from == 0 { UNIT - LEFT_OUT_BYTES } else { 0 };
+        let weight = |part: &Part| {
+            need(part.text).map_or(0, |need| need.heading) + (part.to - part.from) * UNIT - saved(part.text, part.from)
+        };
         let is_one_piece = parts.iter().map(|part| part.to - part.from).sum::<usize>() <= 1;
         self.require("B6", is_one_piece || parts.iter().map(weight).sum::<usize>() <= offer.room);
         let texts = parts.iter().filter_map(|part| need(part.text));
-        self.require("B6", texts.map(|need| need.heading + need.pieces.len() * UNIT).sum::<usize>() <= offer.budget);
+        self.require(
+            "B6",
+            texts.map(|need| need.heading + need.pieces.len() * UNIT - saved(need.text, 0)).sum::<usize>()
+                <= offer.budget,
+        );
         for part in parts {
             let is_held = need(part.text).is_some_and(|it| it.holders.iter().any(|it| is_whole(&self.sent, *it)));
             self.require("B2", !is_held && part.from == self.sent.get(&part.text).copied().unwrap_or(0));
         }
         self.sent.extend(parts.iter().map(|part| (part.text, part.to)));
+        let starts = |text| parts.iter().any(|part| part.text == text && part.from == 0);
+        self.with_paragraph.extend([OWN, LONG].into_iter().filter(|text| starts(*text) && !is_short(*text)));
+        if starts(LONG) {
+            // The paragraph is left out exactly if the model has it.
+            self.require(
+                if is_short(LONG) { "B5" } else { "B2" },
+                is_short(LONG) == self.with_paragraph.contains(&OWN),
+            );
+        }
         let is_named = |text| effects.iter().any(|it| matches!(it, Effect::Name(_, texts) if texts.contains(&text)));
         let own_waits = need(OWN).is_some() && !is_whole(&self.sent, OWN) && !is_named(OWN);
         self.require("B6", !(own_waits && parts.iter().any(|part| part.text == COPY)));
@@ -176,14 +200,15 @@ impl Model for Offers {
             sent: BTreeMap::new(),
             read: BTreeMap::new(),
             notes: BTreeMap::new(),
-            first_command: None,
+            with_paragraph: BTreeSet::new(),
+            has_run_command: false,
             broken: None,
         };
         (0..48).map(world).collect()
     }
 
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
-        actions.extend([Action::Start, Action::Turn, Action::Compact, Action::Shell(1), Action::Shell(2)]);
+        actions.extend([Action::Start, Action::Turn, Action::Compact, Action::Shell, Action::Lose(OWN)]);
         actions.extend([Action::Read(0), Action::Write(0), Action::Write(1), Action::Write(2)]);
         actions.extend([false, true].map(|is_edit| Action::Author { text: SHORT, is_edit }));
         actions.extend([&[2][..], &[1, 2]].map(|changed| Action::Stop { changed }));
@@ -195,7 +220,10 @@ impl Model for Offers {
         match action {
             Action::Start => {
                 let offer = world.offer(&[1], true);
-                world.sent.extend(world.setting.host_loads_long.then_some((LONG, pieces(LONG))));
+                if world.setting.host_loads_long && !is_whole(&world.sent, LONG) {
+                    world.sent.insert(LONG, pieces(LONG));
+                    world.with_paragraph.insert(LONG);
+                }
                 self.hook(world, &offer, Event::Start(offer.clone()));
                 world.read = world.sent.clone();
             }
@@ -223,18 +251,25 @@ impl Model for Offers {
                     world.read.insert(text, pieces(text));
                 }
             }
-            Action::Shell(now) => {
-                self.step(world, Event::Shell { now });
-                world.first_command = world.first_command.or(Some(now));
-                world.require("B5", world.state.shell_since == world.first_command);
+            Action::Shell => {
+                self.step(world, Event::Shell);
+                world.has_run_command = true;
+            }
+            Action::Lose(text) => {
+                self.step(world, Event::Lost { texts: vec![text] });
+                world.with_paragraph.remove(&text);
+                // What leant on the lost text is no longer whole, and may be sent again.
+                let leant = world.sent.contains_key(&text) && !world.with_paragraph.contains(&LONG);
+                for history in [&mut world.sent, &mut world.read] {
+                    history.retain(|other, _| *other != text && !(leant && *other == LONG));
+                }
             }
             Action::Stop { changed } => {
                 let offer = world.offer(changed, false);
-                let may_return =
-                    may_hold && world.first_command.take().is_some() && world.state.returns < LIMITS.returns;
+                let may_return = may_hold && world.has_run_command && world.state.returns < LIMITS.returns;
                 world.read = world.sent.clone();
                 let effects = self.hook(world, &offer, Event::Stop { offer: offer.clone(), may_hold });
-                (world.read, world.first_command) = (world.sent.clone(), None);
+                (world.read, world.has_run_command) = (world.sent.clone(), false);
                 world.require("B5", !may_return || world.knows(&offer, true));
                 world.require("B5", may_return || !matches!(effects.last(), Some(Effect::Print(Via::Return, _))));
             }
@@ -247,6 +282,7 @@ impl Model for Offers {
                 let is_kept = world.state.given.get(&LONG).is_some_and(|given| given.via == Via::HostAtStart);
                 self.step(world, Event::Compacted);
                 world.sent.retain(|text, _| is_kept && *text == LONG);
+                world.with_paragraph.retain(|text| is_kept && *text == LONG);
                 (world.read, world.notes) = (world.sent.clone(), BTreeMap::new());
             }
         }

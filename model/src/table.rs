@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub const NAMES: [&str; 15] = [
+pub const NAMES: [&str; 16] = [
+    "commands",
     "offer",
     "lifecycle",
     "switch",

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 use clap::builder::styling::AnsiColor;
 
 use super::options::{Check, CheckFormat};
-use super::output::{Exit, print, print_styled};
+use super::output::{Exit, print, print_styled, tell};
+use crate::hook::start_size::start_overflow;
+use crate::hosts::AgentHost;
 use crate::lint::report::{Report, Severity};
 use crate::lint::{self, formats};
 use crate::project::installation::Installation;
@@ -20,6 +22,12 @@ pub(crate) fn run(installation: &Installation, root: &Path, options: &Check) -> 
         CheckFormat::Sarif => print(formats::sarif(&report, &top)),
         CheckFormat::Github => print(formats::github(&report, &top)),
     }?;
+    // No finding, since nothing is lost: a gate must not fail for it.
+    let hosts =
+        AgentHost::all().map(AgentHost::facts).filter(|host| host.marks.iter().any(|mark| top.join(mark).exists()));
+    if let Some(overflow) = start_overflow(installation, &top, &Vec::from_iter(hosts)) {
+        tell(format_args!("note: {overflow}"));
+    }
     let failures = if options.strict { report.0.len() } else { report.count(Severity::Error) };
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,7 +1,7 @@
 //! `mcp-guide hook`. Whatever goes wrong, it exits with 0 and the host's tool runs. [HOOK-7]
 
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
@@ -9,12 +9,12 @@ use clap::{Parser, ValueEnum};
 use super::assemble::installation;
 use super::options::{Folders, HookCommand};
 use super::output::tell;
+use crate::hook::input::read_event;
+use crate::hook::output::Answer;
 use crate::hook::run::Hook;
 use crate::hosts::AgentHost;
 use crate::project::tenant::Lifespan;
 use crate::text::scalar::boolean;
-
-const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 /// The usual way to call it. It runs at every tool call, so it is parsed without building the whole
 /// command line, and no variable that is meant for the server can stop it.
@@ -60,24 +60,30 @@ fn variable(name: &str) -> Option<String> {
 }
 
 pub(crate) fn run(command: &HookCommand, folders: &Folders) -> ExitCode {
-    let mut input = Vec::new();
     // Even when it is off, since a host may mind a pipe that is closed on it.
-    let read = io::stdin().lock().take(MAX_INPUT_BYTES).read_to_end(&mut input).map_err(|error| error.to_string());
+    let input = read_event(io::stdin().lock());
     if std::env::var("MG_HOOKS").is_ok_and(|word| boolean(&word) == Some(false)) {
         return ExitCode::SUCCESS;
     }
-    let answer = || {
-        let host =
-            AgentHost::from_str(&command.host, true).map_err(|_| format!("there is no host `{}`", command.host))?;
+    let Ok(host) = AgentHost::from_str(&command.host, true).map(AgentHost::facts) else {
+        tell(format_args!("mcp-guide: the hook did nothing: there is no host `{}`", command.host));
+        return ExitCode::SUCCESS;
+    };
+    let mut stdout = io::stdout().lock();
+    let mut answer = Answer::new(host, &mut stdout);
+    let work = || {
         let (prefix, prompt_name) =
             (variable("MCP_TOOL_PREFIX"), variable("MCP_PROMPT_NAME").unwrap_or("guide".into()));
         let installation = &installation(folders, prefix.as_deref(), &prompt_name, Lifespan::Hook)?;
         let event = command.event.as_deref().unwrap_or_default();
-        let hook = Hook { host: host.facts(), installation, event, is_users: command.user };
-        hook.run(&input, &mut io::stdout().lock()).map_err(|error| error.to_string())
+        let hook = Hook { host, installation, event, is_users: command.user };
+        hook.run(&input?, &mut answer).map_err(|error| error.to_string())
     };
-    if let Ok(Err(reason)) = std::panic::catch_unwind(|| read.and_then(|_| answer())) {
+    let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    if let Err(reason) = done.unwrap_or_else(|_| Err("it has a bug; please report it".into())) {
         tell(format_args!("mcp-guide: the hook did nothing: {reason}"));
+        answer.notify(format!("The hook failed, so rules may be missing: {reason}."));
     }
+    answer.finish();
     ExitCode::SUCCESS
 }

@@ -331,6 +331,9 @@ pub struct ReceiptsCommand {
     /// Such as 2h, 3d, 2026-12-01 or 2026-12-01T09:00Z
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
+    /// Only the files that this branch has changed since it parted from REF. Those with no receipt are named
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
     /// Each rule's count and bytes, those that never fired included
     #[arg(long)]
     pub summary: bool,

@@ -8,11 +8,13 @@ use serde_json::json;
 
 use super::options::ReceiptsCommand;
 use super::output::{Exit, print, tell};
-use crate::hook::history::{Tally, receipts_at, tallies};
+use crate::hook::history::{Tally, keep_of_branch, receipts_at, tallies, without_confirmed_passes};
 use crate::hook::receipts::{How, Occasion, Receipt};
 use crate::os;
 use crate::project::installation::Installation;
-use crate::repo::git_dir::checkout_of;
+use crate::repo::checkout::relative_to;
+use crate::repo::git_dir::{GitDir, checkout_of};
+use crate::text::paths::below;
 use crate::text::wording::{count, one_line};
 
 /// A moment, a day in UTC, or so long ago.
@@ -34,9 +36,27 @@ pub(crate) fn run(installation: &Installation, command: &ReceiptsCommand) -> Exi
         std::path::absolute(command.path.as_deref().unwrap_or(Path::new("."))).map_err(|error| error.to_string())?;
     let whole = os::resolve_links(&whole);
     let (top, since) = (checkout_of(&whole), command.since.as_deref().map(moment).transpose()?);
-    let (receipts, unreadable) = receipts_at(&installation.config_folder, &whole, command.path.is_some(), since);
+    let (mut receipts, unreadable) = receipts_at(&installation.config_folder, &whole, command.path.is_some(), since);
     if unreadable > 0 {
         tell(format_args!("mcp-guide: {} could not be read", count(unreadable, "line")));
+    }
+    if let Some(base) = &command.base {
+        let git_dir = top.and_then(GitDir::of).ok_or("--base needs a git repository; run it in one")?;
+        let (files, forked) = git_dir.changed_on_branch(base).map_err(|reason| format!("--base {base}: {reason}"))?;
+        let inside =
+            top.and_then(|top| relative_to(top, &whole)).filter(|_| command.path.is_some()).unwrap_or_default();
+        let files = Vec::from_iter(files.into_iter().filter(|file| below(file, &inside).is_some()));
+        let lines = String::from_iter(keep_of_branch(&mut receipts, &files, forked).iter().map(|file| {
+            format!("{} has no receipt: a person changed it, or an agent with no hook did\n", one_line(file))
+        }));
+        if !command.json {
+            print(lines)?;
+        } else if !lines.is_empty() {
+            tell(lines.trim_end());
+        }
+        if receipts.is_empty() && !command.json && !command.summary {
+            return Ok(ExitCode::SUCCESS);
+        }
     }
     match (command.summary, command.json) {
         (true, _) => summary(
@@ -56,19 +76,24 @@ pub(crate) fn run(installation: &Installation, command: &ReceiptsCommand) -> Exi
 fn list(receipts: &[Receipt]) -> Exit {
     let heading = |it: &Receipt| {
         let what = match (it.event, &it.path) {
-            (Occasion::Write, path) => format!("wrote {}", path.as_deref().unwrap_or_default()),
+            (Occasion::Write, path) if it.version > 1 => format!("wrote {}", path.as_deref().unwrap_or_default()),
+            (Occasion::Pass | Occasion::Write, path) => {
+                format!("had a write let through, of {}", path.as_deref().unwrap_or_default())
+            }
             (Occasion::Delivery, Some(path)) => format!("was sent, for {path}"),
             (Occasion::Delivery, None) => "started with".into(),
         };
-        format!("{:.19}Z {} {} {what}", it.time, it.host, it.context)
+        let commit = it.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
+        let branch = it.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
+        format!("{:.19}Z {} {} {what}{branch}{commit}", it.time, it.host, it.context)
     };
-    for group in receipts.chunk_by(|a, b| heading(a) == heading(b)) {
-        print(format_args!("{}\n", one_line(&heading(&group[0]))))?;
+    for group in without_confirmed_passes(receipts).chunk_by(|a, b| heading(a) == heading(b)) {
+        print(format_args!("{}\n", one_line(&heading(group[0]))))?;
         for receipt in group {
             let how = match receipt.how {
                 None => "no rule applies",
                 Some(How::Start) => "sent at the start",
-                Some(How::Read) => "sent after a read",
+                Some(How::Read) => "sent with a tool's result",
                 Some(How::Refusal) => "sent in a refusal",
                 Some(How::Return) => "sent at the end of the run",
                 Some(How::Host) => "assumed loaded by the host",

@@ -54,6 +54,7 @@ pub(crate) fn tallies(known: Vec<String>, receipts: &[Receipt]) -> Vec<Tally> {
         match (receipt.event, receipt.how) {
             (Occasion::Delivery, Some(How::Host)) => tally.assumed += 1,
             (Occasion::Delivery, _) => (tally.sent, tally.bytes) = (tally.sent + 1, tally.bytes + receipt.bytes),
+            (Occasion::Pass, _) => {}
             (Occasion::Write, how) => {
                 tally.writes += 1;
                 tally.unbriefed += usize::from(how == Some(How::Unbriefed));
@@ -63,4 +64,34 @@ pub(crate) fn tallies(known: Vec<String>, receipts: &[Receipt]) -> Vec<Tally> {
     let mut tallies = Vec::from_iter(tallies.into_iter().map(|(rule, tally)| Tally { rule, ..tally }));
     tallies.sort_by_key(|tally| std::cmp::Reverse((tally.bytes, tally.writes + tally.assumed)));
     tallies
+}
+
+/// A write that happened says all that its passing did.
+pub(crate) fn without_confirmed_passes(receipts: &[Receipt]) -> Vec<&Receipt> {
+    // From the end: for each file of each context, the time of the pass that the last write followed.
+    let (mut kept, mut confirmed) = (Vec::new(), BTreeMap::new());
+    for receipt in receipts.iter().rev() {
+        let file = (&receipt.context, &receipt.root, &receipt.path);
+        if receipt.event == Occasion::Write {
+            confirmed.insert(file, None);
+        }
+        let pass = confirmed.get_mut(&file).filter(|_| receipt.event == Occasion::Pass);
+        if pass.is_none_or(|time| *time.get_or_insert(&receipt.time) != &receipt.time) {
+            kept.push(receipt);
+        }
+    }
+    kept.reverse();
+    kept
+}
+
+/// Keeps the receipts of these files, which are sorted, since the second at which their branch began.
+/// Gives the files that no agent is known to have written.
+pub(crate) fn keep_of_branch(receipts: &mut Vec<Receipt>, files: &[String], forked: i64) -> Vec<String> {
+    receipts.retain(|receipt| {
+        receipt.path.as_ref().is_some_and(|path| files.binary_search(path).is_ok())
+            && receipt.time.parse().is_ok_and(|time: Timestamp| time.as_second() >= forked)
+    });
+    let writes = receipts.iter().filter(|receipt| receipt.event == Occasion::Write);
+    let written = std::collections::BTreeSet::from_iter(writes.filter_map(|receipt| receipt.path.as_ref()));
+    files.iter().filter(|file| !written.contains(file)).cloned().collect()
 }

@@ -2,49 +2,83 @@
 
 use super::texts::{Brief, by_digest};
 use crate::machine::briefing::{Part, Via};
+use crate::machine::offer::Owner;
 use crate::text::wording::{one_line, some_of};
 
 /// What a message takes of a host's room besides its rules.
 pub(crate) const FRAME_BYTES: usize = 700;
 const MAX_PATHS_NAMED: usize = 3;
+const MAX_PATH_BYTES: usize = 100;
 
-fn first_line(via: Via, paths: &[String], has_parts: bool) -> String {
-    let paths = some_of(&Vec::from_iter(paths.iter().map(|path| format!("{:.80}", one_line(path)))), MAX_PATHS_NAMED);
+/// What a message is about.
+pub(crate) struct Subjects<'a> {
+    pub paths: Vec<&'a str>,
+    /// Some of them have been changed already.
+    pub have_changed: bool,
+}
+
+fn first_line(via: Via, subjects: &Subjects<'_>, sent: &[&Brief]) -> String {
+    let short = |path: &&str| {
+        let path = one_line(path);
+        path[..path.floor_char_boundary(MAX_PATH_BYTES)].to_owned()
+    };
+    let paths = some_of(&Vec::from_iter(subjects.paths.iter().map(short)), MAX_PATHS_NAMED);
+    let is_own = sent.iter().any(|brief| matches!(brief.owner, Owner::Repository | Owner::Pack));
+    let (rules, capital) =
+        if is_own { ("this repository's rules", "This repository's rules") } else { ("the notes", "Notes") };
     match via {
-        Via::Refusal if has_parts => format!(
-            "Nothing is wrong: read this repository's rules for {paths} below, then repeat the write, following them. Nothing was written yet."
-        ),
-        Via::Refusal => format!(
+        Via::Refusal if sent.is_empty() => format!(
             "Nothing is wrong: read the rules for {paths} that came with this turn's other results, then repeat the write. Nothing was written yet."
         ),
-        Via::Return => format!(
-            "Before you finish: {paths} changed during this run, by your commands or by someone else, and you have not had these rules. If a change is yours, check it against them; if not, just finish."
+        Via::Refusal => format!(
+            "Nothing is wrong: read {rules} for {paths} below, then repeat the write, following them. Nothing was written yet."
         ),
-        Via::Read => format!("This repository's rules for {paths}:"),
-        Via::Start | Via::HostAtStart | Via::HostAtRead | Via::Author => {
+        Via::Return => format!(
+            "Before you finish: {paths} changed while your commands ran, and you have not had these rules. Check those changes against them. Then repeat your final report in full, since only your last message is passed on."
+        ),
+        Via::Read if subjects.have_changed => {
+            format!("{capital} for {paths}. Check what you have just changed against them:")
+        }
+        Via::Read if !subjects.paths.is_empty() => format!("{capital} for {paths}:"),
+        Via::Read | Via::Start | Via::Prompt | Via::HostAtStart | Via::HostAtRead | Via::Author => {
             "From mcp-guide, for all work in this repository:".into()
         }
     }
 }
 
-/// The text that a part stands for, and whether more of it is to come.
-pub(crate) fn text_of(brief: &Brief, part: &Part) -> (String, bool) {
-    let pieces = brief.pieces();
-    (pieces.get(part.from..part.to).unwrap_or_default().concat(), part.to < pieces.len())
+/// The text that a part stands for. One line stands for each run of pieces that are left out.
+pub(crate) fn text_of(brief: &Brief, part: &Part) -> String {
+    let mut text = String::new();
+    for (at, piece) in brief.pieces.iter().enumerate().take(part.to).skip(part.from) {
+        match brief.left_out.get(&at) {
+            Some(holder) if at > part.from && brief.left_out.get(&(at - 1)) == Some(holder) => {}
+            Some(holder) => text += &format!("[Left out: the same text as in {holder}.]\n\n"),
+            None => text += &brief.text[piece.range.clone()],
+        }
+    }
+    text
 }
 
 /// A `mark` stands at its start and its end, to find it by in a transcript.
-pub(crate) fn compose(via: Via, paths: &[String], briefs: &[Brief], parts: &[Part], mark: Option<&str>) -> String {
-    let (mut message, briefs) = (first_line(via, paths, !parts.is_empty()), by_digest(briefs));
+pub(crate) fn compose(
+    via: Via,
+    subjects: &Subjects<'_>,
+    briefs: &[Brief],
+    parts: &[Part],
+    mark: Option<&str>,
+) -> String {
+    let briefs = by_digest(briefs);
+    let (sent, parts): (Vec<&Brief>, Vec<&Part>) =
+        parts.iter().filter_map(|part| Some((*briefs.get(&part.text)?, part))).unzip();
+    let mut message = first_line(via, subjects, &sent);
     message.extend(mark.map(|mark| format!(" [{mark}")));
-    for (brief, part) in parts.iter().filter_map(|part| Some((briefs.get(&part.text)?, part))) {
-        let (text, is_cut) = text_of(brief, part);
+    for (brief, part) in sent.into_iter().zip(parts) {
         message += "\n\n";
         if !brief.origin.is_empty() {
             message += &format!("--- {}{} ---\n", brief.heading(), if part.from > 0 { ", continued" } else { "" });
         }
-        message += text.trim_end_matches('\n');
-        message += if is_cut { "\n--- The rest comes with your next call. ---" } else { "" };
+        message += text_of(brief, part).trim_end_matches('\n');
+        message += if part.to < brief.pieces.len() { "\n--- The rest comes with your next call. ---" } else { "" };
     }
     message.extend(mark.map(|mark| format!("\n{mark}]")));
     // Codex drops a full stop at the very end.

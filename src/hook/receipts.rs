@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::context::by_age;
 use crate::os;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 /// A day's file is put aside at this size.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_TOTAL_BYTES: u64 = 64 << 20;
@@ -23,6 +23,9 @@ const MAX_AGE: Duration = Duration::from_secs(90 * 24 * 3600);
 pub(crate) enum Occasion {
     #[default]
     Delivery,
+    /// The hook let a write through. The host or the person may still have stopped it.
+    Pass,
+    /// The file changed. In version 1 this is what `Pass` is now.
     Write,
 }
 
@@ -60,6 +63,11 @@ pub(crate) struct Receipt {
     /// Why it is unbriefed; or the rule whose text holds this one's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+    /// What was checked out. Version 1 has neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
 
 pub(crate) struct Receipts(PathBuf);
@@ -106,7 +114,9 @@ impl Receipts {
     /// The oldest first. `None` stands for a line that can't be read.
     pub(crate) fn read(&self) -> impl Iterator<Item = Option<Receipt>> {
         by_age(&self.0).into_iter().flat_map(|(.., path)| {
-            let read = |line: &str| serde_json::from_str::<Receipt>(line).ok().filter(|it| it.version == VERSION);
+            let read = |line: &str| {
+                serde_json::from_str::<Receipt>(line).ok().filter(|it| (1..=VERSION).contains(&it.version))
+            };
             os::read_lossy(&path, MAX_TOTAL_BYTES)
                 .map_or(vec![None], |text| text.lines().filter(|line| !line.is_empty()).map(read).collect())
         })

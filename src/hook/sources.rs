@@ -1,53 +1,116 @@
-//! Where a hook's rules come from: the projects of the checkouts that its context trusts.
+//! Where a hook's rules come from: the projects of the checkouts that the person opened.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::texts::Brief;
-use crate::hosts::loading::{Loading, loaded};
+use crate::hosts::loading::{Loading, loadings};
+use crate::hosts::tool_use::{FileWrite, ToolUse};
 use crate::project::documents::DocumentRules;
 use crate::project::installation::Installation;
 use crate::project::open::Project;
+use crate::project::repository::Repository;
 use crate::project::rules::Applicable;
-use crate::repo::change::{Change, PathKind};
+use crate::project::team::file::DEFAULT_SEND_BUDGET;
+use crate::repo::change::{Change, Edit, PathKind};
 use crate::repo::checkout::place_of;
+use crate::repo::tree::Tree;
+use crate::rules::finder::FOLDER;
+use crate::rules::rule::Rule;
 use crate::rules::select::on_request;
+use crate::text::patch::diffed_files;
+use crate::text::paths::{down_to, join, parent};
+use crate::text::shell::MAX_FILES;
 use crate::text::wording::{count, one_line, some_of};
 
-const MAX_OFFERS_NAMED: usize = 8;
+const MAX_OFFERS_NAMED: usize = 20;
+const MAX_PROBLEMS_NAMED: usize = 3;
+const MAX_DIFFS: usize = 16;
+const MAX_DIFF_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Sources<'a> {
     installation: &'a Installation,
+    host: &'static str,
     /// The top of the checkout that the context began in.
     pub home: PathBuf,
     /// Where the host was started, from there.
     pub started_in: String,
-    /// By the top of each checkout. Each is opened when one of its files first comes up.
-    projects: HashMap<PathBuf, Option<Project<'a>>>,
+    /// The tops of the workspace's other folders.
+    other_homes: Vec<PathBuf>,
+    /// Each is opened when one of its files first comes up.
+    projects: Vec<Option<Project<'a>>>,
+    /// The position of each folder's project, by the top and the folder.
+    nearest: HashMap<(PathBuf, String), usize>,
 }
 
-/// A file of a trusted checkout.
+/// A file of a checkout that the person opened.
 pub(crate) struct Located {
     pub top: PathBuf,
     pub path: String,
+    /// It is the folder that the host was started in.
+    pub is_start: bool,
+    project: usize,
     rules: Applicable,
 }
 
+fn tree_at(top: &Path) -> Tree {
+    Tree::new(top.into(), String::new(), top.into())
+}
+
 impl<'a> Sources<'a> {
-    pub(crate) fn new(installation: &'a Installation, home: PathBuf, started_in: String) -> Self {
-        Self { installation, home, started_in, projects: HashMap::new() }
+    pub(crate) fn new(
+        installation: &'a Installation,
+        host: &'static str,
+        home: PathBuf,
+        started_in: String,
+        other_homes: Vec<PathBuf>,
+    ) -> Self {
+        Self { installation, host, home, started_in, other_homes, projects: Vec::new(), nearest: HashMap::new() }
     }
 
-    fn project(&mut self, top: &Path) -> Option<&Project<'a>> {
-        self.projects
-            .entry(top.into())
-            .or_insert_with(|| self.installation.project_of_host(top, &self.started_in))
-            .as_ref()
+    /// The top of the opened checkout that holds a path, and the path from there.
+    pub(crate) fn place(&self, path: &Path) -> Option<(PathBuf, String)> {
+        [&self.home].into_iter().chain(&self.other_homes).find_map(|home| place_of(home, path))
+    }
+
+    /// The checkouts in which a command that runs in this folder is likely to change files.
+    pub(crate) fn tops(&self, folder: &Path) -> Vec<PathBuf> {
+        let current = self.place(&folder.join("-")).map(|(top, _)| top);
+        [self.home.clone()].into_iter().chain(self.other_homes.clone()).chain(current).collect()
+    }
+
+    /// The project of the `.mcp-guide` that is nearest to a folder, or else of the top.
+    fn project_at(&mut self, top: &Path, folder: &str) -> usize {
+        if let Some(known) = self.nearest.get(&(top.into(), folder.into())) {
+            return *known;
+        }
+        let tree = tree_at(top);
+        let mut visit = tree.visit();
+        let mut owner = "";
+        for above in down_to(folder).skip(1) {
+            if visit.resolve(above).is_err() {
+                break;
+            }
+            if visit.has_entry(&join(above, FOLDER)) && !visit.is_ignored(above, true) {
+                owner = above;
+            }
+        }
+        let at = *self.nearest.entry((top.into(), owner.into())).or_insert(self.projects.len());
+        if at == self.projects.len() {
+            self.projects.push(self.installation.project_of_host(self.host, top, owner));
+        }
+        self.nearest.insert((top.into(), folder.into()), at);
+        at
+    }
+
+    fn own_project(&mut self) -> Option<&Project<'a>> {
+        let at = self.project_at(&self.home.clone(), &self.started_in.clone());
+        self.projects[at].as_ref()
     }
 
     fn own_documents(&mut self) -> Arc<DocumentRules> {
-        self.project(&self.home.clone()).map(|project| project.rules_for(&[]).documents).unwrap_or_default()
+        self.own_project().map(|project| project.rules_for(&[]).documents).unwrap_or_default()
     }
 
     /// The flag `hook-hold`.
@@ -55,38 +118,87 @@ impl<'a> Sources<'a> {
         !self.own_documents().never_holds
     }
 
-    /// A file anywhere else brings no rules. `new_text` is what is about to be written.
-    pub(crate) fn locate(&mut self, paths: &[PathBuf], new_text: Option<Arc<str>>) -> Vec<Located> {
-        let places = Vec::from_iter(paths.iter().filter_map(|path| place_of(&self.home, path)));
-        let change = |path| Change { new_text: new_text.clone(), ..Change::of(path, PathKind::File) };
-        places.into_iter().filter_map(|(top, path)| self.located(top, change(path))).collect()
+    /// The project file's `send-budget`.
+    pub(crate) fn budget(&mut self) -> usize {
+        let team = self.own_project().and_then(|project| project.with_repository(Repository::team)).flatten();
+        let budget = team.and_then(|team| team.file.send_budget).unwrap_or(DEFAULT_SEND_BUDGET);
+        budget.try_into().unwrap_or(usize::MAX)
+    }
+
+    /// A file anywhere else brings no rules.
+    pub(crate) fn locate(&mut self, path: &Path) -> Option<Located> {
+        let (top, path) = self.place(path)?;
+        self.located(top, Change::of(path, PathKind::File))
+    }
+
+    /// The files that a tool's arguments say that it changes.
+    pub(crate) fn locate_writes(&mut self, tool: &ToolUse) -> Vec<Located> {
+        let mut files = Vec::new();
+        for (top, path, edit) in self.named(tool) {
+            // Removing what git ignores, or what is not there, changes nothing of the repository.
+            let removed = matches!(edit, Edit::Delete).then(|| tree_at(&top).visit().admit(&path).ok());
+            let kind = match removed {
+                Some(None) if top.join(&path).exists() || tool.is_command() => continue,
+                Some(Some(place)) if place.is_folder => PathKind::Folder,
+                _ => PathKind::File,
+            };
+            files.extend(self.located(top, Change { edit: edit.clone(), ..Change::of(path, kind) }));
+        }
+        files
+    }
+
+    /// Each file that a tool's arguments name for a change: its checkout, its path from there, and the edit.
+    pub(crate) fn named<'t>(&self, tool: &'t ToolUse) -> Vec<(PathBuf, String, &'t Edit)> {
+        let mut files = Vec::new();
+        for FileWrite { path, edit, name_in_folder } in &tool.writes {
+            let path = name_in_folder.as_ref().filter(|_| path.is_dir()).map_or(path.clone(), |name| path.join(name));
+            files.extend(self.place(&path).map(|(top, path)| (top, path, edit)));
+        }
+        for (diff, start) in tool.diffs.iter().take(MAX_DIFFS) {
+            let text = self.place(diff).and_then(|(top, path)| {
+                let tree = tree_at(&top);
+                let mut visit = tree.visit();
+                visit.resolve(&path).ok().and_then(|place| visit.read(&place, MAX_DIFF_BYTES).ok())
+            });
+            for path in diffed_files(&text.unwrap_or_default()).into_iter().take(MAX_FILES) {
+                files.extend(self.place(&start.join(path)).map(|(top, path)| (top, path, &Edit::None)));
+            }
+        }
+        files
     }
 
     pub(crate) fn located(&mut self, top: PathBuf, change: Change) -> Option<Located> {
-        let rules = self.project(&top)?.rules_for(std::slice::from_ref(&change));
-        Some(Located { top, path: change.path, rules })
+        let project = self.project_at(&top, parent(&change.path));
+        let rules = self.projects[project].as_ref()?.rules_for(std::slice::from_ref(&change));
+        Some(Located { top, path: change.path, is_start: false, project, rules })
     }
 
     /// The folder that the host was started in. It is taken for a file, so that only its own rules apply.
     pub(crate) fn start(&mut self) -> Vec<Located> {
-        Vec::from_iter(self.located(self.home.clone(), Change::of(&self.started_in, PathKind::File)))
+        let (top, path) = (self.home.clone(), self.started_in.clone());
+        let project = self.project_at(&top, &path);
+        let rules = self.projects[project].as_ref().map(|it| it.rules_for(&[Change::of(&path, PathKind::File)]));
+        Vec::from_iter(rules.map(|rules| Located { top, path, is_start: true, project, rules }))
     }
 
-    /// The texts for these files, each once. `is_hosts` is asked about each, with its file's path.
-    pub(crate) fn briefs(&self, files: &[Located], is_hosts: &dyn Fn(&Loading<'_>, &str) -> bool) -> Vec<Brief> {
+    /// The texts for these files, each once. `hosts_bytes` is asked how much of each the host sends by itself.
+    pub(crate) fn briefs(&self, files: &[Located], hosts_bytes: &dyn Fn(&Loading<'_>, &str) -> usize) -> Vec<Brief> {
         let (mut briefs, mut known) = (Vec::<Brief>::new(), HashMap::new());
         for (number, file) in files.iter().enumerate() {
-            let Some(Some(project)) = self.projects.get(&file.top) else { continue };
+            let Some(project) = &self.projects[file.project] else { continue };
             let chosen = file.rules.chosen();
             let scopes = file.rules.targets.first().map_or(&[][..], |target| &target.scopes);
-            let loaded =
-                loaded(&chosen, scopes, &self.started_in, |rule| file.top == self.home && is_hosts(rule, &file.path));
-            for section in project.sections(&file.rules, &chosen, project) {
-                let at = *known.entry(section.digest).or_insert(briefs.len());
+            let mut loaded = HashMap::new();
+            for rule in loadings(&chosen, scopes, &self.home, &self.started_in).filter(|_| file.top == self.home) {
+                let bytes = loaded.entry(rule.rule.key_of(rule.text)).or_insert(0);
+                *bytes = hosts_bytes(&rule, &file.path).max(*bytes);
+            }
+            for section in project.scoped_sections(&file.rules, &chosen, project) {
+                let at = *known.entry(section.key).or_insert(briefs.len());
                 if at == briefs.len() {
                     briefs.push(Brief::of(&section));
                 }
-                briefs[at].is_hosts |= loaded.contains(&section.digest);
+                briefs[at].hosts_bytes = briefs[at].hosts_bytes.max(loaded.get(&section.key).copied().unwrap_or(0));
                 briefs[at].files.push(number);
             }
         }
@@ -94,23 +206,38 @@ impl<'a> Sources<'a> {
     }
 
     /// One line on what else there is.
-    pub(crate) fn pointer(&mut self, start: &[Located]) -> Brief {
+    pub(crate) fn pointer(start: &[Located]) -> Brief {
         let scopes = Vec::from_iter(start.iter().flat_map(|folder| folder.rules.scopes()));
-        let names = Vec::from_iter(on_request(&scopes).map(|rule| format!("{:.40}", one_line(&rule.name))));
+        let offer = |rule: &Rule| match one_line(&rule.description) {
+            about if about.is_empty() => format!("{:.40}", one_line(&rule.name)),
+            about => format!("{:.40} ({about:.160})", one_line(&rule.name)),
+        };
+        let offers = Vec::from_iter(on_request(&scopes).map(offer));
         let mut line =
             String::from("On request, the MCP server `guide` has general guidelines (get_content \"guidelines\")");
-        if !names.is_empty() {
-            line += &format!(", and these rules (get_rules with `names`): {}", some_of(&names, MAX_OFFERS_NAMED));
+        if !offers.is_empty() {
+            line += &format!(", and these rules (get_rules with `names`): {}", some_of(&offers, MAX_OFFERS_NAMED));
         }
-        line += ".";
-        let problems = scopes.iter().flat_map(|scope| scope.left_out()).count();
-        if problems > 0 {
-            line += &format!(" {} left out; `mcp-guide check` says why.", count(problems, "rule file or import"));
+        Brief::note(line + ".")
+    }
+
+    /// A sentence for each folder above these files whose rules could not all be read, and for broken settings.
+    pub(crate) fn troubles(files: &[Located]) -> BTreeSet<String> {
+        let mut troubles = BTreeSet::new();
+        for file in files {
+            for scope in file.rules.scopes().into_iter().filter(|scope| scope.left_out().next().is_some()) {
+                let named =
+                    Vec::from_iter(scope.left_out().map(|problem| format!("{:.300}", one_line(&problem.to_string()))));
+                let (how_many, named) =
+                    (count(named.len(), "rule file or import"), some_of(&named, MAX_PROBLEMS_NAMED));
+                troubles.insert(format!("{how_many} left out; `mcp-guide check` says why. {named}."));
+            }
+            let trouble = file.rules.documents.trouble.as_deref().map(one_line);
+            troubles.extend(
+                trouble.map(|trouble| format!("The settings of mcp-guide were not used in full: {trouble:.500}")),
+            );
         }
-        if let Some(trouble) = &self.own_documents().trouble {
-            line += &format!(" Its settings were not used in full: {trouble:.500}");
-        }
-        Brief::note(line)
+        troubles
     }
 }
 
@@ -119,10 +246,11 @@ impl Located {
         self.rules.targets.iter().any(|target| target.is_file)
     }
 
-    /// The digests of this file's own text, if it is a rule file or is imported by one.
+    /// The keys of this file's own text, if it is a rule file or is imported by one.
     pub(crate) fn own_texts(&self) -> Vec<(u64, &str)> {
-        let texts = self.rules.scopes().into_iter().flat_map(|scope| &scope.rules).flat_map(|rule| &rule.texts);
-        let own = texts.filter(|text| self.rules.targets.iter().any(|target| target.path == text.path));
-        own.map(|text| (text.digest, text.body.as_str())).collect()
+        let rules = self.rules.scopes().into_iter().flat_map(|scope| &scope.rules);
+        let texts = rules.flat_map(|rule| rule.texts.iter().map(move |text| (rule, text)));
+        let own = texts.filter(|(_, text)| self.rules.targets.iter().any(|target| target.path == text.path));
+        own.map(|(rule, text)| (rule.key_of(text), text.body.as_str())).collect()
     }
 }

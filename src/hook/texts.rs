@@ -1,21 +1,24 @@
 //! A hook's texts, and the facts about them that the briefing machine decides by.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use crate::hosts::facts::Room;
 use crate::machine::briefing::{Briefing, Effect};
 use crate::machine::offer::{Digest, NAMED_IN_NOTE, Need, Owner};
 use crate::root::sha256_u64;
 use crate::rules::select::Section;
-use crate::text::markdown::comments;
+use crate::text::markdown::{comments, standalone_paragraphs};
 use crate::text::wording::{one_line, some_of};
 
 /// Small enough to fit any host's room, even if every character of it is escaped.
-const PIECE_BYTES: usize = 1_500;
+const PIECE_BYTES: usize = 1_400;
 const MAX_HEADING_CHARS: usize = 300;
-const MAX_NAME_CHARS: usize = 60;
+const MAX_NAME_BYTES: usize = 120;
 /// Comparing texts costs the square of their number. Past this, only equal ones count as one.
 const MAX_COMPARED: usize = 256;
+/// Of the other texts that have a paragraph too, or that equal a text.
+const MAX_HOLDERS: usize = 16;
 
 #[derive(Clone, Default)]
 pub(crate) struct Brief {
@@ -25,63 +28,94 @@ pub(crate) struct Brief {
     pub text: String,
     pub digest: Digest,
     pub owner: Owner,
-    /// Positions of the files that it is for.
+    pub pieces: Vec<Piece>,
+    /// Positions of the files that it is for, in order.
     pub files: Vec<usize>,
-    pub is_hosts: bool,
+    /// How much of it the host sends by itself at this event.
+    pub hosts_bytes: usize,
     /// The text that the machine chose to stand for this one.
     pub within: Option<Digest>,
+    /// The pieces that the machine left out, each with the name of the text that has it.
+    pub left_out: BTreeMap<usize, String>,
     /// The machine had no room for it, and had it named.
     pub is_too_large: bool,
-    is_one_piece: bool,
+}
+
+/// A message holds whole pieces. They depend on the text alone, so the next hook cuts it the same way.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub range: Range<usize>,
+    /// For a piece of a paragraph that stands alone: a digest of that paragraph's words.
+    paragraph: Option<Digest>,
 }
 
 /// Whole lines where it can, and whole characters always.
-pub(crate) fn pieces(text: &str) -> Vec<&str> {
-    let (mut pieces, mut rest) = (Vec::new(), text);
-    while rest.len() > PIECE_BYTES {
-        let most = &rest[..rest.floor_char_boundary(PIECE_BYTES)];
-        let piece;
-        (piece, rest) = rest.split_at(most.rfind('\n').map_or(most.len(), |at| at + 1));
-        pieces.push(piece);
+pub(crate) fn pieces(text: &str) -> Vec<Piece> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut cut_to = |end: usize, paragraph| {
+        while start < end {
+            let most = text.floor_char_boundary(start + PIECE_BYTES).min(end);
+            let line_end = text[start..most].rfind('\n').filter(|_| most < end).map(|at| start + at + 1);
+            pieces.push(Piece { range: start..line_end.unwrap_or(most), paragraph });
+            start = line_end.unwrap_or(most);
+        }
+    };
+    for range in standalone_paragraphs(text) {
+        let words = Vec::from_iter(text[range.clone()].split_whitespace()).join(" ");
+        let blank = text[range.end..].len() - text[range.end..].trim_start_matches(['\n', '\r']).len();
+        cut_to(range.start, None);
+        cut_to(range.end + blank, Some(sha256_u64(words.as_bytes())));
     }
-    pieces.push(rest);
+    cut_to(text.len(), None);
     pieces
 }
 
 impl Brief {
     pub(crate) fn of(section: &Section<'_>) -> Self {
-        let Section { origin, reason, text, digest, owner, .. } = section;
+        let Section { origin, reason, text, key, owner, is_personal, .. } = section;
+        let whose = match owner {
+            Owner::BuiltIn => "; built in to mcp-guide, so the repository's own rules win over it",
+            _ if *is_personal => "; from the user's own documents",
+            _ => "",
+        };
+        let (text, reason) = (text.trim_end().to_owned(), format!("{reason:.200}{whose}"));
         Self {
             origin: origin.clone(),
-            reason: reason.clone(),
-            text: text.trim_end().into(),
-            digest: *digest,
+            reason,
+            pieces: pieces(&text),
+            text,
+            digest: *key,
             owner: *owner,
             ..Self::default()
         }
     }
 
     pub(crate) fn note(text: String) -> Self {
-        Self { digest: sha256_u64(text.as_bytes()), text, ..Self::default() }
+        Self { digest: sha256_u64(text.as_bytes()), pieces: pieces(&text), text, ..Self::default() }
+    }
+
+    /// The note that names texts for which there was no room. The machine takes it for one piece.
+    fn naming(digest: Digest, left_out: &[&Self]) -> Self {
+        let names = some_of(&Vec::from_iter(left_out.iter().map(|brief| brief.name())), NAMED_IN_NOTE);
+        let text = format!("These apply too, but are too long to send here. Read them, or call get_rules: {names}");
+        Self { digest, pieces: vec![Piece { range: 0..text.len(), paragraph: None }], text, ..Self::default() }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        let name = one_line(&self.origin);
+        name[..name.floor_char_boundary(MAX_NAME_BYTES)].into()
     }
 
     pub(crate) fn heading(&self) -> String {
         format!("{:.MAX_HEADING_CHARS$}", one_line(&format!("{} ({})", self.origin, self.reason)))
     }
 
-    /// The note that names texts for which there was no room.
-    pub(crate) fn naming(digest: Digest, left_out: &[&Self]) -> Self {
-        let names = some_of(&Vec::from_iter(left_out.iter().map(|brief| brief.name())), NAMED_IN_NOTE);
-        let text = format!("These apply too, but are too long to send here. Read them, or call get_rules: {names}");
-        Self { digest, text, is_one_piece: true, ..Self::default() }
+    pub(crate) fn is_whole_in(&self, state: &Briefing) -> bool {
+        state.has_whole(self.digest, self.pieces.len())
     }
 
-    fn name(&self) -> String {
-        format!("{:.MAX_NAME_CHARS$}", one_line(&self.origin))
-    }
-
-    pub(crate) fn pieces(&self) -> Vec<&str> {
-        if self.is_one_piece { vec![&self.text] } else { pieces(&self.text) }
+    fn is_for_all_files_of(&self, other: &Self) -> bool {
+        !self.origin.is_empty() && other.files.iter().all(|file| self.files.binary_search(file).is_ok())
     }
 
     /// Without what generators add or change: comments, indentation and blank lines.
@@ -99,36 +133,54 @@ impl Brief {
 /// For each text, the others that contain it, whole lines for whole lines. A text that the model
 /// has is never folded, so its holders are not looked for.
 fn holders(briefs: &[Brief], state: &Briefing) -> Vec<Vec<Digest>> {
-    let is_had = Vec::from_iter(briefs.iter().map(|brief| state.has_whole(brief.digest, brief.pieces().len())));
-    if briefs.len() > MAX_COMPARED || is_had.iter().all(|is_had| *is_had) {
+    if briefs.iter().all(|brief| brief.is_whole_in(state)) {
         return vec![Vec::new(); briefs.len()];
     }
-    let essences = Vec::from_iter(briefs.iter().map(Brief::essence));
-    let holds = |holder: usize, at: usize| {
-        holder != at && !is_had[at] && essences[at] != "\n" && essences[holder].contains(&essences[at])
+    let (essences, mut equal) = (Vec::from_iter(briefs.iter().map(Brief::essence)), HashMap::<&str, Vec<usize>>::new());
+    for (at, essence) in essences.iter().enumerate().rev() {
+        equal.entry(essence).or_default().push(at);
+    }
+    let of = |(at, brief): (usize, &Brief)| {
+        let others = match briefs.len() {
+            _ if brief.is_whole_in(state) || essences[at] == "\n" => Vec::new(),
+            count if count <= MAX_COMPARED => {
+                Vec::from_iter((0..count).filter(|other| essences[*other].contains(&essences[at])))
+            }
+            _ => Vec::from_iter(equal[essences[at].as_str()].iter().copied().take(MAX_HOLDERS)),
+        };
+        let others = others.into_iter().filter(|other| *other != at && briefs[*other].is_for_all_files_of(brief));
+        others.map(|other| briefs[other].digest).collect()
     };
-    let of = |at| (0..briefs.len()).filter(|holder| holds(*holder, at)).map(|holder| briefs[holder].digest).collect();
-    (0..briefs.len()).map(of).collect()
+    briefs.iter().enumerate().map(of).collect()
 }
 
 fn weight(text: &str, room: Room) -> usize {
     text.len() + if room.is_escaped { 4 * text.bytes().filter(|byte| b"<>&".contains(byte)).count() } else { 0 }
 }
 
-/// With its dashes, and the words that say that it is one part of several.
-fn heading_weight(brief: &Brief, room: Room) -> usize {
-    weight(&brief.heading(), room) + 64
-}
-
 pub(crate) fn needs(briefs: &[Brief], room: Room, state: &Briefing) -> Vec<Need> {
+    let mut having = HashMap::<Digest, Vec<&Brief>>::new();
+    for brief in briefs.iter().rev() {
+        for paragraph in brief.pieces.iter().filter_map(|piece| piece.paragraph) {
+            having.entry(paragraph).or_default().push(brief);
+        }
+    }
+    let shared = |brief: &Brief, piece: &Piece| {
+        let others = having[&piece.paragraph?].iter().take(MAX_HOLDERS);
+        let others = others.filter(|other| other.digest != brief.digest && other.is_for_all_files_of(brief));
+        Some(Vec::from_iter(others.map(|other| other.digest))).filter(|others| !others.is_empty())
+    };
     let need = |(brief, holders): (&Brief, _)| Need {
         text: brief.digest,
         origin: sha256_u64(brief.origin.as_bytes()),
         owner: brief.owner,
-        heading: heading_weight(brief, room),
-        pieces: brief.pieces().iter().map(|piece| weight(piece, room)).collect(),
+        // With its dashes, and the words that say that it is one part of several.
+        heading: weight(&brief.heading(), room) + 64,
+        pieces: brief.pieces.iter().map(|piece| weight(&brief.text[piece.range.clone()], room)).collect(),
         name: weight(&brief.name(), room) + ", ".len(),
-        is_hosts: brief.is_hosts,
+        is_hosts: brief.hosts_bytes >= brief.text.len(),
+        hosts_pieces: brief.pieces.iter().take_while(|piece| piece.range.end <= brief.hosts_bytes).count(),
+        shared: brief.pieces.iter().enumerate().filter_map(|(at, piece)| Some((at, shared(brief, piece)?))).collect(),
         holders,
         files: brief.files.clone(),
     };
@@ -145,6 +197,10 @@ pub(crate) fn mark_unsent(briefs: &mut Vec<Brief>, effects: &[Effect]) {
     for effect in effects {
         match effect {
             Effect::Fold(text, holder) => briefs[places[text]].within = Some(*holder),
+            Effect::Shorten(text, pieces) => {
+                briefs[places[text]].left_out =
+                    pieces.iter().map(|(at, holder)| (*at, briefs[places[holder]].name())).collect();
+            }
             Effect::Name(note, texts) => {
                 texts.iter().for_each(|text| briefs[places[text]].is_too_large = true);
                 let note = Brief::naming(*note, &Vec::from_iter(texts.iter().map(|text| &briefs[places[text]])));

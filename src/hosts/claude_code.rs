@@ -1,12 +1,18 @@
 //! Claude Code.
 
+use std::path::Path;
+
 use serde_json::Value;
 
-use super::call::{HookCall, ObservedHistory, ToolKind, claude_answer, claude_call};
+use super::call::{Bookmark, HookCall, ObservedHistory, claude_answer, claude_call};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room, variable};
 use super::loading::Loading;
+use super::tool_use::ToolKind;
+use super::transcript::{added, tail};
 use crate::machine::briefing::Via;
 
+/// Of the prompts that have come since the last hook.
+const MAX_PROMPTS: usize = 16;
 const MEMORY: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
 pub(crate) static FACTS: Facts = Facts {
@@ -34,8 +40,10 @@ pub(crate) static FACTS: Facts = Facts {
         events: &[
             on("SessionStart", ""),
             on("SubagentStart", ""),
-            on("PreToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell"),
-            on("PostToolUse", "Read|Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell"),
+            on("UserPromptSubmit", ""),
+            on("PreToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*"),
+            on("PostToolUse", "Read|Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*"),
+            on("PostToolUseFailure", "Bash|PowerShell|Monitor|mcp__.*"),
             on("PostToolBatch", ""),
             // A subagent's compaction has no start event.
             on("PreCompact", ""),
@@ -44,7 +52,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| ObservedHistory::default(),
+        observe,
         loads_at_read,
         room: |via| match via {
             Via::Refusal => room(36_000),
@@ -53,6 +61,10 @@ pub(crate) static FACTS: Facts = Facts {
             _ => room(10_000),
         },
         may_lose_refusals: false,
+        loads_in_part: |_| 0,
+        garbles_at_start: |_| false,
+        takes_context_before: true,
+        notice_key: Some("systemMessage"),
         answer: claude_answer,
     }),
     approval: [
@@ -67,10 +79,40 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
     let kind_of = |tool: &str| match tool {
         "Read" => ToolKind::Read,
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Write,
-        "Bash" | "PowerShell" => ToolKind::Shell,
-        _ => ToolKind::Other,
+        "Bash" => ToolKind::Shell,
+        "PowerShell" => ToolKind::PowerShell,
+        "Monitor" => ToolKind::Watch,
+        _ => ToolKind::of_server(tool.strip_prefix("mcp__")),
     };
     claude_call(input, kind_of).filter(|_| !is_another_host)
+}
+
+/// A record of the transcript, if it is a prompt in the main history.
+fn prompt(line: &str) -> Option<Value> {
+    let record: Value = serde_json::from_str(Some(line).filter(|line| line.contains(r#""user""#))?).ok()?;
+    let is_result =
+        record["message"]["content"].as_array().into_iter().flatten().any(|part| part["type"] == "tool_result");
+    (record["type"] == "user" && record["isSidechain"] != true && record["isMeta"] != true && !is_result)
+        .then_some(record)
+}
+
+/// A rewind has no event. The next prompt then follows a record from before the previous prompt.
+fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedHistory {
+    let path = Path::new(input["transcript_path"].as_str().filter(|_| call.agent.is_none()).unwrap_or_default());
+    let prompts = Vec::from_iter(added(path, &mut bookmark.offset).unwrap_or_default().lines().filter_map(prompt));
+    let history = if prompts.is_empty() { String::new() } else { tail(path) };
+    let is_record = |line: &str, id: &Value| {
+        id.as_str().is_some_and(|text| line.contains(text))
+            && serde_json::from_str::<Value>(line).is_ok_and(|record| record["uuid"] == *id)
+    };
+    let skips_a_prompt = |new: &Value| {
+        let earlier = history.lines().rev().skip_while(|line| !is_record(line, &new["uuid"])).skip(1);
+        earlier.take_while(|line| !is_record(line, &new["parentUuid"])).any(|line| prompt(line).is_some())
+    };
+    ObservedHistory {
+        is_rewound: prompts.iter().rev().take(MAX_PROMPTS).any(skips_a_prompt),
+        ..ObservedHistory::default()
+    }
 }
 
 fn is_memory(rule: &Loading<'_>) -> bool {
@@ -82,9 +124,9 @@ fn loads_at_start(rule: &Loading<'_>) -> bool {
 }
 
 fn loads_at_read(rule: &Loading<'_>, call: &HookCall, path: &str) -> bool {
-    let is_plain_cat =
-        |command: &str| matches!(Vec::from_iter(command.split(' '))[..], ["cat", file] if path.ends_with(file));
-    let is_read = call.tool().is_some_and(|tool| tool.kind == ToolKind::Read || is_plain_cat(&tool.text));
-    let is_nested = !rule.is_on_the_way() && (rule.is("CLAUDE.md") || rule.is("AGENTS.md")) && is_memory(rule);
+    let is_plain_read = |command: &str| matches!(Vec::from_iter(command.split(' '))[..], ["cat" | "head", file] if path.ends_with(file));
+    let is_read = call.tool().is_some_and(|tool| tool.kind == ToolKind::Read || is_plain_read(&tool.command));
+    let is_nested =
+        !rule.is_on_the_way() && (rule.is_or_imports("CLAUDE.md") || rule.is("AGENTS.md")) && is_memory(rule);
     is_read && rule.started_in.is_empty() && (is_nested || (rule.is(".claude/rules") && rule.matches_as_written(path)))
 }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign, opening};
+use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, opening};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
+use super::tool_use::{ToolKind, ToolUse};
 use super::transcript::added;
 use crate::machine::briefing::Via;
 use crate::root::is_name;
@@ -37,8 +38,10 @@ pub(crate) static FACTS: Facts = Facts {
             on("subagentStart", ""),
             on("preToolUse", ""),
             on("postToolUse", ""),
+            on("postToolUseFailure", ""),
             on("preCompact", ""),
             on("agentStop", ""),
+            on("subagentStop", ""),
         ],
         read,
         find_agent: |_| None,
@@ -50,6 +53,10 @@ pub(crate) static FACTS: Facts = Facts {
             _ => room(30_000),
         },
         may_lose_refusals: false,
+        loads_in_part: |_| 0,
+        garbles_at_start: |_| false,
+        takes_context_before: true,
+        notice_key: None,
         answer: |_, via, text| match via {
             Via::Refusal => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
             Via::Return => json!({"decision": "block", "reason": text}),
@@ -71,16 +78,20 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
             Some("view") => ToolKind::Read,
             Some("edit" | "create") => ToolKind::Write,
             Some("apply_patch") => ToolKind::Patch,
-            Some("bash" | "powershell") => ToolKind::Shell,
-            _ => ToolKind::Other,
+            Some("bash") => ToolKind::Shell,
+            Some("powershell") => ToolKind::PowerShell,
+            // A dash joins a server's name to its tool's, and none of the host's own tools has one.
+            name => ToolKind::of_server(name.filter(|name| name.contains('-'))),
         };
         let tool = || ToolUse::new(kind, &input["toolArgs"], folder);
         Some(match event {
             "sessionStart" | "subagentStart" => Moment::Start(opening(input, Opening::WithoutStart)),
             "preToolUse" => Moment::Before(tool()),
-            "postToolUse" => Moment::After(tool()),
+            "postToolUse" | "postToolUseFailure" => Moment::After(tool()),
             "preCompact" => Moment::Compacted,
-            "agentStop" => Moment::Stop,
+            // A subagent has both events, and can be sent back only at the second.
+            "agentStop" if input["agentId"].is_null() => Moment::Stop,
+            "subagentStop" => Moment::Stop,
             _ => return None,
         })
     })?;
@@ -98,7 +109,7 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedH
     let events = home.map(|home| own_folder(&home).join("session-state").join(&call.session).join("events.jsonl"));
     let completes = |text: String| text.contains(r#""type":"session.compaction_complete""#);
     let is_compacted = events.is_some_and(|events| added(&events, &mut bookmark.offset).is_none_or(completes));
-    ObservedHistory { turn, is_compacted, lost: Vec::new() }
+    ObservedHistory { turn, is_compacted, ..ObservedHistory::default() }
 }
 
 fn is_own(rule: &Loading<'_>) -> bool {

@@ -2,9 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room};
+use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
+use crate::os;
+
+const MAX_ROOTS: usize = 64;
 
 pub(crate) static FACTS: Facts = Facts {
     name: "cursor",
@@ -30,6 +34,7 @@ pub(crate) static FACTS: Facts = Facts {
             on("sessionStart", ""),
             on("preToolUse", ""),
             on("postToolUse", ""),
+            on("postToolUseFailure", ""),
             on("preCompact", ""),
             on("stop", ""),
         ],
@@ -40,8 +45,13 @@ pub(crate) static FACTS: Facts = Facts {
         // Its limits are not published, so these are the least that any other host has.
         room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),
         may_lose_refusals: false,
+        loads_in_part: |_| 0,
+        garbles_at_start: |_| false,
+        takes_context_before: false,
+        notice_key: None,
         answer: |_, via, text| match via {
-            Via::Refusal => json!({"permission": "deny", "agent_message": text}),
+            // Its documentation says that the model gets the first, and its users say that it gets the second.
+            Via::Refusal => json!({"permission": "deny", "agent_message": text, "user_message": text}),
             Via::Return => json!({"followup_message": text}),
             _ => json!({"additional_context": text}),
         },
@@ -51,22 +61,28 @@ pub(crate) static FACTS: Facts = Facts {
 
 fn read(input: &Value, _: &str) -> Option<HookCall> {
     let event = input["hook_event_name"].as_str()?;
-    HookCall::new(event, &input["conversation_id"], &input["workspace_roots"][0], |folder| {
+    let call = HookCall::new(event, &input["conversation_id"], &input["workspace_roots"][0], |folder| {
         let kind = match input["tool_name"].as_str() {
             Some("Read") => ToolKind::Read,
             Some("Write" | "Edit" | "StrReplace") => ToolKind::Write,
+            Some("ApplyPatch") => ToolKind::Patch,
+            Some("Delete") => ToolKind::Delete,
+            Some("Shell") if cfg!(windows) => ToolKind::PowerShell,
             Some("Shell") => ToolKind::Shell,
-            _ => ToolKind::Other,
+            name => ToolKind::of_server(name.and_then(|name| name.strip_prefix("MCP:"))),
         };
         let tool = || ToolUse::new(kind, &input["tool_input"], &folder.join(input["cwd"].as_str().unwrap_or_default()));
         Some(match event {
             "sessionStart" => Moment::Start(Opening::Whole),
             "preToolUse" => Moment::Before(tool()),
-            "postToolUse" => Moment::After(tool()),
+            "postToolUse" | "postToolUseFailure" => Moment::After(tool()),
             "preCompact" => Moment::Compacted,
             // A run that the person stopped must stay stopped.
             "stop" if input["status"] == "completed" => Moment::Stop,
             _ => return None,
         })
-    })
+    })?;
+    let roots = input["workspace_roots"].as_array()?.iter().skip(1).take(MAX_ROOTS).filter_map(Value::as_str);
+    let roots = roots.map(|root| std::path::PathBuf::from(&*os::native(root))).filter(|root| root.is_absolute());
+    Some(HookCall { other_roots: roots.collect(), ..call })
 }

@@ -71,6 +71,14 @@ pub(crate) struct Hooks {
     pub room: fn(Via) -> Room,
     /// Whether a refusal can fail to reach the model, which its transcript then shows.
     pub may_lose_refusals: bool,
+    /// How many bytes of this rule it loads at a start, where it loads only the first of them.
+    pub loads_in_part: fn(&Loading<'_>) -> usize,
+    /// Whether it would change this text in a start's context. Then the start's rules come with the prompt.
+    pub garbles_at_start: fn(&str) -> bool,
+    /// Context that is given before a tool reaches the model with that tool's result.
+    pub takes_context_before: bool,
+    /// The key of an answer whose text is shown to the person, and not to the model.
+    pub notice_key: Option<&'static str>,
     /// No answer ever grants anything. [HOOK-7]
     pub answer: fn(&HookCall, Via, &str) -> Value,
 }

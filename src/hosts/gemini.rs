@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{
-    Bookmark, HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign, claude_answer, opening,
-};
+use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, opening};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, Room, SettingsLayout, on, room, variable};
+use super::tool_use::{ToolKind, ToolUse};
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
 use crate::root::{is_name, sha256_u64};
@@ -39,8 +38,9 @@ pub(crate) static FACTS: Facts = Facts {
         approved: |_| usize::MAX,
         events: &[
             on("SessionStart", ""),
-            on("BeforeTool", "write_file|replace|run_shell_command|invoke_agent"),
-            on("AfterTool", "read_file|write_file|replace|run_shell_command"),
+            on("BeforeAgent", ""),
+            on("BeforeTool", "write_file|replace|run_shell_command|invoke_agent|mcp_.*"),
+            on("AfterTool", "read_file|write_file|replace|run_shell_command|invoke_agent|mcp_.*"),
             on("AfterAgent", ""),
         ],
         read,
@@ -58,6 +58,11 @@ pub(crate) static FACTS: Facts = Facts {
             _ => Room { bytes: 30_000, is_escaped: true },
         },
         may_lose_refusals: false,
+        loads_in_part: |_| 0,
+        // It takes `@word` for a file to attach, and puts that file's path in its place.
+        garbles_at_start: |text| text.contains('@'),
+        takes_context_before: false,
+        notice_key: Some("systemMessage"),
         answer: |call, via, text| match via {
             Via::Refusal => json!({"decision": "deny", "reason": text}),
             _ => claude_answer(call, via, text),
@@ -75,16 +80,21 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         let kind = match input["tool_name"].as_str() {
             Some("read_file") => ToolKind::Read,
             Some("write_file" | "replace") => ToolKind::Write,
+            Some("run_shell_command") if cfg!(windows) => ToolKind::PowerShell,
             Some("run_shell_command") => ToolKind::Shell,
             // A subagent has no stop event, so its parent's stands in.
             Some("invoke_agent") => ToolKind::Opaque,
-            _ => ToolKind::Other,
+            name => ToolKind::of_server(name.and_then(|name| name.strip_prefix("mcp_"))),
         };
         let tool = || ToolUse::new(kind, &input["tool_input"], folder);
         Some(match event {
             "SessionStart" => Moment::Start(opening(input, Opening::WithoutStart)),
             "BeforeTool" => Moment::Before(tool()),
-            "AfterTool" => Moment::After(tool().with_result(&input["tool_response"]["llmContent"])),
+            "BeforeAgent" => Moment::Prompt,
+            "AfterTool" => Moment::After(ToolUse {
+                takes_no_context: !input["tool_response"]["error"].is_null(),
+                ..tool().with_result(&input["tool_response"]["llmContent"])
+            }),
             "AfterAgent" => Moment::Stop,
             _ => return None,
         })
@@ -142,5 +152,5 @@ fn observe(input: &Value, call: &HookCall, bookmark: &mut Bookmark) -> ObservedH
     let is_compacted =
         added(path, &mut bookmark.offset).is_none_or(|text| text.lines().filter(|line| compacts(line)).count() > 0);
     let key = last_turn(path).and_then(|turn| Some(sha256_u64(turn["id"].as_str()?.as_bytes())));
-    ObservedHistory { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, lost: Vec::new() }
+    ObservedHistory { turn: key.map_or(TurnSign::Unknown, TurnSign::Key), is_compacted, ..ObservedHistory::default() }
 }

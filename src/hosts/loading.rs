@@ -1,7 +1,7 @@
 //! What a host is asked about a rule, to say whether it sends that rule by itself. Where that is not
 //! sure, the answer is no, and we send it. [HOOK-3]
 
-use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::rules::formats::Trigger;
@@ -18,27 +18,26 @@ pub(crate) struct Loading<'a> {
     pub(crate) text: &'a Text,
     /// The text is one that the rule imports.
     pub(crate) is_import: bool,
+    pub(crate) top: &'a Path,
     /// Where the host was started, from the top.
     pub(crate) started_in: &'a str,
 }
 
-/// The digests of the chosen texts for which `loads` holds.
-pub(crate) fn loaded(
-    chosen: &[Chosen<'_>],
-    scopes: &[Arc<Scope>],
-    started_in: &str,
-    loads: impl Fn(&Loading<'_>) -> bool,
-) -> HashSet<u64> {
-    let mut found = HashSet::new();
-    for chosen in chosen {
-        // No host looks in a pack.
-        let Pick::File(rule @ Rule { pack: None, .. }) = chosen.pick else { continue };
-        for (at, text) in rule.texts.iter().enumerate() {
-            let loading = Loading { rule, scopes, text, is_import: at > 0, started_in };
-            found.extend(loads(&loading).then_some(text.digest));
-        }
-    }
-    found
+/// Each text of the chosen rules. No host looks in a pack.
+pub(crate) fn loadings<'a>(
+    chosen: &'a [Chosen<'a>],
+    scopes: &'a [Arc<Scope>],
+    top: &'a Path,
+    started_in: &'a str,
+) -> impl Iterator<Item = Loading<'a>> {
+    let rules = chosen.iter().filter_map(|chosen| match chosen.pick {
+        Pick::File(rule @ Rule { pack: None, .. }) => Some(rule),
+        _ => None,
+    });
+    rules.flat_map(move |rule| {
+        let texts = rule.texts.iter().enumerate();
+        texts.map(move |(at, text)| Loading { rule, scopes, text, is_import: at > 0, top, started_in })
+    })
 }
 
 impl Loading<'_> {
@@ -49,7 +48,7 @@ impl Loading<'_> {
 
     /// Claude Code and Gemini CLI follow imports five deep, and only those that are plainly written.
     pub(crate) fn is_or_imports(&self, place: &str) -> bool {
-        self.rule.format.place == place && (!self.is_import || self.rule.has_plain_imports)
+        self.rule.format.place == place && self.text.is_plainly_reached
     }
 
     pub(crate) fn is_at_top(&self) -> bool {
@@ -73,13 +72,10 @@ impl Loading<'_> {
             .any(|rule| rule.pack.is_none() && places.contains(&rule.format.place))
     }
 
-    /// The bytes of the scopes' files in these places.
-    pub(crate) fn bytes_in(&self, places: &[&str]) -> usize {
+    /// The rules in these places, from the top down.
+    pub(crate) fn rules_in(&self, places: &[&str]) -> Vec<&Rule> {
         let rules = self.scopes.iter().flat_map(|scope| scope.rules.iter());
-        rules
-            .filter(|rule| rule.pack.is_none() && places.contains(&rule.format.place))
-            .map(|rule| rule.texts[0].body.len())
-            .sum()
+        rules.filter(|rule| rule.pack.is_none() && places.contains(&rule.format.place)).collect()
     }
 
     /// Whether a host that takes its globs as they are written matches this path too.

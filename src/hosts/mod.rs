@@ -12,6 +12,7 @@ pub(crate) mod gemini;
 pub(crate) mod loading;
 pub(crate) mod opencode;
 pub(crate) mod others;
+pub(crate) mod tool_use;
 pub(crate) mod transcript;
 pub(crate) mod vscode;
 
@@ -73,5 +74,5 @@ pub fn files_in_hook_input(input: &[u8]) -> Vec<std::path::PathBuf> {
     let dialects = AgentHost::all().filter_map(|host| host.facts().hooks.as_ref());
     let events = dialects.flat_map(|hooks| hooks.events.iter().filter_map(|event| (hooks.read)(&input, event.name)));
     let tools = events.filter_map(|call| call.moment.into_tool());
-    tools.flat_map(|tool| tool.reads.into_iter().chain(tool.writes)).collect()
+    tools.flat_map(|tool| tool.reads.into_iter().chain(tool.writes.into_iter().map(|write| write.path))).collect()
 }

@@ -4,6 +4,8 @@ import { spawnSync } from "node:child_process";
 
 const [PROGRAM, ...OPTIONS] = ["mcp-guide"];
 const TOOLS = new Set(["read", "edit", "write", "multiedit", "apply_patch", "patch", "bash"]);
+/** Another server's tool has an underscore in its name. @type {(tool: string) => boolean} */
+const mayTouchFiles = (tool) => TOOLS.has(tool) || tool.includes("_");
 /** @type {Map<string, symbol>} */
 const OWNERS = (/** @type {any} */ (globalThis)[Symbol.for("mcp-guide")] ??= new Map());
 
@@ -28,7 +30,9 @@ export const McpGuide = async ({ client, directory }) => {
       if (OWNERS.get(directory) !== self) return "";
       const input = JSON.stringify({ sessionID, directory, turn: session(sessionID).turn, ...more });
       const options = /** @type {const} */ ({ input, encoding: "utf8", timeout: 10_000, windowsHide: true });
-      return String(JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout).text ?? "");
+      const { text, notice } = JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout);
+      if (notice) client.tui.showToast({ body: { message: String(notice), variant: "warning" } }).catch(() => {});
+      return String(text ?? "");
     } catch {
       return "";
     }
@@ -42,12 +46,15 @@ export const McpGuide = async ({ client, directory }) => {
       if (state.start) output.system.push(state.start);
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      const reason = TOOLS.has(tool) && tool !== "read" && ask("before", sessionID, { tool, args });
+      const reason = mayTouchFiles(tool) && tool !== "read" && ask("before", sessionID, { tool, args });
       if (reason) throw new Error(reason);
     },
     "tool.execute.after": async ({ tool, sessionID, args }, output) => {
-      const text = TOOLS.has(tool) && ask("after", sessionID, { tool, args, output: output.output });
-      if (text) output.output += `\n\n${text}`;
+      const text = mayTouchFiles(tool) && ask("after", sessionID, { tool, args, output: output.output });
+      // Another server's result has `content` in place of `output`.
+      const { content } = /** @type {{content?: object[]}} */ (output);
+      if (text && Array.isArray(content)) content.push({ type: "text", text });
+      else if (text) output.output += `\n\n${text}`;
     },
     "experimental.session.compacting": async ({ sessionID }) => {
       session(sessionID).isCompacting = true;

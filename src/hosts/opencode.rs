@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, ToolKind, ToolUse, TurnSign};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable, xdg_settings};
 use super::loading::Loading;
+use super::tool_use::{ToolKind, ToolUse};
 
 pub(crate) static FACTS: Facts = Facts {
     name: "opencode",
@@ -40,6 +41,10 @@ pub(crate) static FACTS: Facts = Facts {
         },
         room: |_| room(64_000),
         may_lose_refusals: false,
+        loads_in_part: |_| 0,
+        garbles_at_start: |_| false,
+        takes_context_before: false,
+        notice_key: Some("notice"),
         answer: |_, _, text| json!({"text": text}),
     }),
     approval: ["", ""],
@@ -61,7 +66,8 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
             Some("edit" | "write" | "multiedit") => ToolKind::Write,
             Some("apply_patch" | "patch") => ToolKind::Patch,
             Some("bash") => ToolKind::Shell,
-            _ => ToolKind::Other,
+            // An underscore joins a server's name to its tool's.
+            name => ToolKind::of_server(name.filter(|name| name.contains('_'))),
         };
         let tool = || ToolUse::new(kind, &input["args"], folder);
         Some(match event {

@@ -44,3 +44,8 @@ pub(crate) fn added(path: &Path, offset: &mut Option<u64>) -> Option<String> {
     *offset = Some(end);
     known.is_none_or(|known| known == start).then_some(text)
 }
+
+/// As many of the last whole lines as one look may read. The first may be cut.
+pub(crate) fn tail(path: &Path) -> String {
+    lines_from(path, |_| 0).unwrap_or_default().1
+}

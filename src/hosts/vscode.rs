@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, ObservedHistory, ToolKind, TurnSign, claude_answer, claude_call};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, claude_call};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, desktop_settings, on, room};
+use super::tool_use::ToolKind;
 use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -35,13 +36,18 @@ pub(crate) static FACTS: Facts = Facts {
             on("PostToolUse", ""),
             on("PreCompact", ""),
             on("Stop", ""),
+            on("SubagentStop", ""),
         ],
         read,
         find_agent: |_| None,
         observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
         loads_at_read: |_, _, _| false,
-        // Its limits are not published, so these are the least that any other host has.
-        room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),
+        // It swaps a part of more than 8,192 characters for the path of a file.
+        room: |_| room(8_000),
+        loads_in_part: |_| 0,
+        garbles_at_start: |_| false,
+        takes_context_before: true,
+        notice_key: Some("systemMessage"),
         may_lose_refusals: false,
         answer,
     }),
@@ -58,11 +64,20 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         | "edit_notebook_file"
         | "editFiles" => ToolKind::Write,
         "apply_patch" => ToolKind::Patch,
+        "run_in_terminal" if cfg!(windows) => ToolKind::PowerShell,
         "run_in_terminal" => ToolKind::Shell,
-        _ => ToolKind::Other,
+        _ => ToolKind::of_server(tool.strip_prefix("mcp_")),
     };
     // Copilot CLI reads the same folders, and has hooks of its own.
-    claude_call(input, kind_of).filter(|_| std::env::var_os("COPILOT_CLI").is_none())
+    let call = claude_call(input, kind_of).filter(|_| std::env::var_os("COPILOT_CLI").is_none())?;
+    // A tool's event does not say which agent called it. So parent and subagent share one context,
+    // which starts afresh each time that the other takes over.
+    let moment = match call.event.as_str() {
+        "SubagentStart" => Moment::Start(Opening::Cleared),
+        "SubagentStop" => Moment::Compacted,
+        _ => call.moment,
+    };
+    Some(HookCall { agent: None, moment, ..call })
 }
 
 fn answer(call: &HookCall, via: Via, text: &str) -> Value {

@@ -12,7 +12,6 @@ use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 use super::offer::{Choice, Digest, Need, Offer, files_of, fold, select};
-use super::time::Millis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Limits {
@@ -32,7 +31,7 @@ pub struct Limits {
 
 impl Limits {
     pub const SHIPPED: Self =
-        Self { refusals: 6, returns: 3, entries: 4096, sweep_files: 20, sweep_bytes: 1_000, note_bytes: 2_000 };
+        Self { refusals: 6, returns: 3, entries: 4096, sweep_files: 20, sweep_bytes: 1_000, note_bytes: 2_800 };
 }
 
 /// Contexts with different names share no state. A length keeps a session from posing as a subagent.
@@ -47,6 +46,8 @@ const REMEMBERED_CALLS: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Via {
     Start,
+    /// With the person's prompt: what the start had no room for.
+    Prompt,
     Read,
     Refusal,
     Return,
@@ -64,6 +65,10 @@ pub struct Given {
     pub via: Via,
     /// Some of it came in this turn, so the model has yet to read it.
     pub is_fresh: bool,
+    /// A paragraph was left out of it, because another text had that.
+    pub is_shortened: bool,
+    /// It came in more than one message.
+    pub is_continued: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,8 +81,8 @@ pub struct Briefing {
     pub is_stuck: bool,
     pub refusals: BTreeMap<Digest, u8>,
     pub returns: u8,
-    /// Since when files may have changed without a hook seeing it.
-    pub shell_since: Option<Millis>,
+    /// A command has run since the last return, so files may have changed with no write being held.
+    pub has_run_command: bool,
     /// Recent calls, each with a bit for each registration of the hook that has heard it.
     pub calls: Vec<(Digest, u8)>,
     /// Rule files that are being edited by a model that has not had their text.
@@ -90,6 +95,7 @@ pub struct Part {
     pub text: Digest,
     pub from: usize,
     pub to: usize,
+    pub is_shortened: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +115,10 @@ pub enum Event {
     /// The history was resumed without what came at its start.
     StartDropped,
     Compacted,
+    /// The person went back to an earlier prompt, and all after it is gone.
+    Rewound,
     Start(Offer),
+    Prompt(Offer),
     Read(Offer),
     Write {
         target: Digest,
@@ -127,14 +136,8 @@ pub enum Event {
         texts: Vec<Digest>,
         is_by_command: bool,
     },
-    Shell {
-        now: Millis,
-    },
-    /// A command has ended.
-    Ran {
-        may_hold: bool,
-    },
-    /// The offer is for the files that changed since `shell_since`.
+    Shell,
+    /// The offer is for the files that commands changed in this run.
     Stop {
         offer: Offer,
         may_hold: bool,
@@ -165,8 +168,8 @@ pub enum Effect {
     Fold(Digest, Digest),
     /// The texts are not sent. A note with this digest names them, and is sent like any text.
     Name(Digest, Vec<Digest>),
-    /// Find what changed on disk, and offer its rules with this result.
-    Look,
+    /// These pieces of the text are left out. Each comes with the text that has it.
+    Shorten(Digest, Vec<(usize, Digest)>),
     /// As context, as a refusal, or to send the model back. A refusal may have no parts.
     Print(Via, Vec<Part>),
     Pass,
@@ -188,6 +191,13 @@ impl Briefing {
         self.is_stuck = false;
     }
 
+    /// A shortened text may have leant on one that is gone, so it is sent again too.
+    fn forget(&mut self, is_gone: impl Fn(&Digest, &Given) -> bool) {
+        if self.given.iter().any(|(text, given)| is_gone(text, given)) {
+            self.given.retain(|text, given| !is_gone(text, given) && !given.is_shortened);
+        }
+    }
+
     /// With a full table it starts again, which only repeats texts.
     fn record(&mut self, limits: Limits, text: Digest, given: Given) {
         if self.given.len() >= limits.entries && !self.given.contains_key(&text) {
@@ -202,8 +212,14 @@ impl Briefing {
         let mut effects = Vec::new();
         for need in needs {
             let is_first = self.meet(limits, need);
-            if need.is_hosts && (is_first || via == Via::HostAtStart) && !self.has_whole(need.text, need.pieces.len()) {
-                self.record(limits, need.text, Given { pieces: usize::MAX, via, is_fresh: via == Via::HostAtRead });
+            let pieces = if need.is_hosts { usize::MAX } else { need.hosts_pieces };
+            let is_news = pieces > 0 && !self.has_whole(need.text, pieces.min(need.pieces.len()));
+            if is_news && (is_first || via == Via::HostAtStart) {
+                self.record(
+                    limits,
+                    need.text,
+                    Given { pieces, via, is_fresh: via == Via::HostAtRead, is_shortened: false, is_continued: false },
+                );
                 effects.push(Effect::Assume(need.text));
             }
         }
@@ -248,7 +264,10 @@ impl Briefing {
                 match parts.last_mut() {
                     Some(_) if used > offer.room => break 'full,
                     Some(last) if at > from => last.to = at + 1,
-                    _ => parts.push(Part { text: need.text, from, to: at + 1 }),
+                    _ => {
+                        let is_shortened = selection.shortened.contains_key(&need.text);
+                        parts.push(Part { text: need.text, from, to: at + 1, is_shortened });
+                    }
                 }
             }
         }
@@ -303,6 +322,7 @@ impl Briefing {
 
 fn announce(selection: Choice, effects: &mut Vec<Effect>) -> Choice {
     effects.extend(selection.folded.iter().map(|(text, holder)| Effect::Fold(*text, *holder)));
+    effects.extend(selection.shortened.iter().map(|(text, pieces)| Effect::Shorten(*text, pieces.clone())));
     effects.extend(selection.named.clone().map(|(note, texts)| Effect::Name(note, texts)));
     selection
 }
@@ -318,8 +338,12 @@ pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefin
             }
             state.turn = key;
         }
-        Event::Lost { texts } => state.given.retain(|text, _| !texts.contains(text)),
-        Event::StartDropped => state.given.retain(|_, given| given.via != Via::Start),
+        Event::Lost { texts } => state.forget(|text, _| texts.contains(text)),
+        Event::StartDropped => state.forget(|_, given| given.via == Via::Start),
+        // Of a text that began at the start, later pieces may have come in what is gone.
+        Event::Rewound => state
+            .given
+            .retain(|_, given| given.via == Via::HostAtStart || (given.via == Via::Start && !given.is_continued)),
         // The counts stay, or compactions could keep a write refused for ever. [HOOK-2]
         Event::Compacted => state.given.retain(|_, given| given.via == Via::HostAtStart),
         Event::Start(offer) => {
@@ -327,6 +351,11 @@ pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefin
             effects = state.assume(limits, &offer.needs, Via::HostAtStart);
             let selection = state.choose(&offer, &mut effects);
             effects.extend(state.tell(&offer, &selection, Via::Start));
+        }
+        Event::Prompt(offer) => {
+            state.end_turn();
+            let selection = state.choose(&offer, &mut effects);
+            effects.extend(state.tell(&offer, &selection, Via::Prompt));
         }
         Event::Read(offer) => {
             effects = state.assume(limits, &offer.needs, Via::HostAtRead);
@@ -351,25 +380,33 @@ pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefin
         Event::Authored { file, texts, is_by_command } => {
             if !is_by_command && !state.blind_edits.contains(&file) {
                 for text in texts {
-                    state.record(limits, text, Given { pieces: usize::MAX, via: Via::Author, is_fresh: false });
+                    state.record(
+                        limits,
+                        text,
+                        Given {
+                            pieces: usize::MAX,
+                            via: Via::Author,
+                            is_fresh: false,
+                            is_shortened: false,
+                            is_continued: false,
+                        },
+                    );
                 }
             }
         }
-        Event::Shell { now } => state.shell_since = state.shell_since.or(Some(now)),
-        // With nothing held, no run is sent back, so this is the last chance. [HOOK-5]
-        Event::Ran { may_hold } => effects.extend((!may_hold && state.shell_since.is_some()).then_some(Effect::Look)),
+        Event::Shell => state.has_run_command = true,
         // [HOOK-5] [HOOK-6]
         Event::Stop { offer, may_hold } => {
             state.end_turn();
             let selection = state.choose_for_return(limits, &offer, &mut effects);
-            let may_return = may_hold && state.shell_since.is_some() && state.returns < limits.returns;
+            let may_return = may_hold && state.has_run_command && state.returns < limits.returns;
             match state.tell(&offer, &selection, Via::Return).filter(|_| may_return) {
                 Some(print) => {
                     state.returns += 1;
                     effects.push(print);
                 }
                 None => {
-                    (state.returns, state.shell_since) = (0, None);
+                    (state.returns, state.has_run_command) = (0, false);
                     state.refusals.clear();
                     effects.push(Effect::End);
                 }
@@ -378,17 +415,15 @@ pub fn transition(limits: Limits, mut state: Briefing, event: Event) -> (Briefin
         Event::Printed { via, parts } => {
             // What comes at a start or an end is read before the model's next call.
             let is_fresh = matches!(via, Via::Read | Via::Refusal);
-            for Part { text, to, .. } in parts {
+            for Part { text, from, to, is_shortened } in parts {
+                let (earlier, is_continued) = (state.given.get(&text), from > 0);
                 // If its first pieces go with the start, it must be sent again whole.
-                let began_at_start = state.given.get(&text).is_some_and(|given| given.via == Via::Start);
-                state.record(
-                    limits,
-                    text,
-                    Given { pieces: to, via: if began_at_start { Via::Start } else { via }, is_fresh },
-                );
+                let via = if earlier.is_some_and(|given| given.via == Via::Start) { Via::Start } else { via };
+                let is_shortened = is_shortened || earlier.is_some_and(|given| given.is_shortened);
+                state.record(limits, text, Given { pieces: to, via, is_fresh, is_shortened, is_continued });
             }
             // Those changes have had their return.
-            state.shell_since = state.shell_since.filter(|_| via != Via::Return);
+            state.has_run_command &= via != Via::Return;
         }
     }
     (state, effects)

@@ -7,6 +7,7 @@
 
 pub mod access;
 pub mod briefing;
+pub mod commands;
 pub mod delivery;
 pub mod interaction;
 pub mod invariants;

@@ -1,7 +1,7 @@
 //! Which of the texts that apply are to be sent: `spec/offer.md`. One that another holds is not,
 //! and one that the budget has no room for is only named.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{vec, vec::Vec};
 use core::cmp::Reverse;
 
@@ -12,6 +12,9 @@ pub type Digest = u64;
 pub const NAMED_IN_NOTE: usize = 20;
 /// What a note's own words take.
 pub const NOTE_FRAME_BYTES: usize = 200;
+
+/// What the line takes that stands for a paragraph which is left out, without the name in it.
+pub const LEFT_OUT_BYTES: usize = 50;
 
 /// Whose text it is. Room goes to the first of these first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +40,11 @@ pub struct Need {
     pub name: usize,
     /// The host sends it by itself at this event.
     pub is_hosts: bool,
-    /// The other texts of this event that contain all of it.
+    /// At a start, the host sends only this many of its first pieces.
+    pub hosts_pieces: usize,
+    /// The pieces that may be left out, each with the other texts for the same files that have it too.
+    pub shared: Vec<(usize, Vec<Digest>)>,
+    /// The other texts of this event that contain all of it, and are for the same files.
     pub holders: Vec<Digest>,
     /// The files that it is for, by their positions in the event.
     pub files: Vec<usize>,
@@ -60,6 +67,8 @@ pub struct Choice {
     pub sent: Vec<Need>,
     /// Each text that is not sent because another stands for it, with that other.
     pub folded: Vec<(Digest, Digest)>,
+    /// For a text, each piece that is left out, with the text that has it.
+    pub shortened: BTreeMap<Digest, Vec<(usize, Digest)>>,
     /// The note's digest, and the texts that it names.
     pub named: Option<(Digest, Vec<Digest>)>,
 }
@@ -77,9 +86,9 @@ pub fn files_of<'a>(needs: impl Iterator<Item = &'a Need>) -> usize {
 
 /// Only a text that is itself kept may stand for another, so two equal texts can't cancel out.
 /// What the model has, or gets from the host, is preferred; then what has fewest holders, which is
-/// the longest. [HOOK-3]
+/// the longest; then the most specific. [HOOK-3]
 pub fn fold<'a>(needs: &'a [Need], is_had: &dyn Fn(&Need) -> bool) -> (Vec<&'a Need>, Vec<(Digest, Digest)>) {
-    let mut order = Vec::from_iter(needs);
+    let mut order = Vec::from_iter(needs.iter().rev());
     order.sort_by_cached_key(|need| (!is_had(need), !need.is_hosts, need.holders.len()));
     let (mut kept, mut folded) = (BTreeSet::new(), Vec::new());
     for need in order {
@@ -102,12 +111,24 @@ pub fn select(
     let (kept, folded) = fold(needs, is_had);
     let mut order = Vec::from_iter(kept.into_iter().enumerate());
     order.sort_by_key(|(at, need)| (need.owner, Reverse(*at)));
-    let (mut sent, mut left_out) = (Vec::new(), Vec::new());
+    let (mut sent, mut left_out, mut shortened) = (Vec::new(), Vec::new(), BTreeMap::new());
+    // A text in here is whole before any text that is chosen after it, so it can stand for a paragraph.
+    let mut sources = BTreeMap::from_iter(needs.iter().filter(|need| is_had(need)).map(|need| (need.text, need.name)));
     for (_, need) in order {
-        match budget.checked_sub(if is_free(need) || need.owner == Owner::Hook { 0 } else { need.weight() }) {
+        let (mut short, mut skipped) = (need.clone(), Vec::new());
+        for (at, holders) in &need.shared {
+            let source = holders.iter().find_map(|holder| sources.get_key_value(holder));
+            if let Some(((holder, name), piece)) = source.zip(short.pieces.get_mut(*at)) {
+                *piece = LEFT_OUT_BYTES.saturating_add(*name);
+                skipped.push((*at, *holder));
+            }
+        }
+        match budget.checked_sub(if is_free(need) || need.owner == Owner::Hook { 0 } else { short.weight() }) {
             Some(left) => {
                 budget = left;
-                sent.push(need.clone());
+                sources.insert(need.text, need.name);
+                shortened.extend((!skipped.is_empty() && !is_had(need)).then_some((need.text, skipped)));
+                sent.push(short);
             }
             None => left_out.push(need),
         }
@@ -115,7 +136,7 @@ pub fn select(
     let note = (!left_out.is_empty()).then(|| note_for(&left_out));
     let named = note.as_ref().map(|note| (note.text, left_out.iter().map(|need| need.text).collect()));
     sent.extend(note);
-    Choice { sent, folded, named }
+    Choice { sent, folded, shortened, named }
 }
 
 /// A note for the same origins is the same text, so it is sent once.

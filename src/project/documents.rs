@@ -10,10 +10,11 @@ use serde_json::{Map, Value};
 
 use super::failure::Failure;
 use super::made_from::MadeFrom;
+use super::team::folder::PACKS;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
 use crate::content::source::expression::Search;
 use crate::content::source::fronts::{Front, Fronts, front_of};
-use crate::content::source::library::Entry;
+use crate::content::source::library::{BUILTIN, Entry};
 use crate::content::source::matching::{Underscores, search};
 use crate::content::uri::{SCHEME, encode_path};
 use crate::content::view::render::Variables;
@@ -21,9 +22,9 @@ use crate::content::view::scene::Scene;
 use crate::content::view::select::{self, Selected, is_served, render_selected};
 use crate::rules::conditions::Conditions;
 use crate::rules::globs;
-use crate::rules::select::{Candidate, Candidates};
+use crate::rules::select::{Candidate, Candidates, Whose};
 use crate::store::project::{Category, ProjectEntry};
-use crate::text::paths::{join, normalise};
+use crate::text::paths::{join, normalise, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
 pub(crate) const MAX_DOCUMENTS: usize = 50_000;
@@ -132,6 +133,38 @@ pub(crate) fn globs_of(
     globs.unwrap_or_default()
 }
 
+/// A page that replaces a built-in one is for the same files, unless it says otherwise.
+fn built_in_endings(path: &str) -> Vec<String> {
+    let is_replaced = |file: &&include_dir::File<'_>| {
+        file.path()
+            .to_str()
+            .is_some_and(|it| without_template_suffix(&it.replace('\\', "/")) == without_template_suffix(path))
+    };
+    let built_in = BUILTIN.get_dir(parent(path)).and_then(|folder| folder.files().find(is_replaced)?.contents_utf8());
+    let page = Document::parse(built_in.unwrap_or_default(), Origin::Builtin);
+    page.list("endings").iter().map(|ending| format!("*{ending}")).collect()
+}
+
+fn whose(path: &std::path::Path, is_guests: bool) -> Whose {
+    match is_guests {
+        true if path.ancestors().any(|folder| folder.ends_with(PACKS)) => Whose::Pack,
+        true => Whose::Team,
+        false => Whose::Person,
+    }
+}
+
+fn whose_file(entry: &Entry) -> Whose {
+    entry.disk_path().map_or(Whose::BuiltIn, |path| whose(path, entry.is_guests()))
+}
+
+fn whose_page(page: &Document) -> Whose {
+    match &page.origin {
+        Origin::File(path, _) => whose(path, page.is_guests),
+        Origin::Builtin => Whose::BuiltIn,
+        Origin::Stored(_) => Whose::Person,
+    }
+}
+
 impl DocumentRules {
     pub(crate) fn text<'s>(&self, at: usize, scene: impl FnOnce() -> Option<Scene<'s>>) -> Option<String> {
         self.texts.get(at)?.text(scene)
@@ -150,13 +183,18 @@ impl DocumentRules {
         if let Some(expression) = entry.flags.get("start-content").as_str() {
             let (uri, source) =
                 (format!("{SCHEME}{expression}"), TextSource::Content(expression.into(), is_start_teams));
+            let whose = if is_start_teams { Whose::Team } else { Whose::Person };
             match content(scene, expression, is_start_teams) {
-                Ok(_) => found.add(uri, "", vec!["**".into()], Conditions::default(), source),
+                Ok(_) => found.add(uri, "", vec!["**".into()], Conditions::default(), (source, whose)),
                 Err(trouble) => found.trouble = Some(trouble),
             }
         }
         for category in entry.categories.values() {
             scene.of_category(&category.name, |scene| found.add_scoped(scene, entry, category, fronts, &mut seen));
+            // The project file decides what a category selects, but the person's own rules are not selected.
+            if scene.is_teams_category(&category.name) {
+                found.add_scoped(scene, entry, category, fronts, &mut seen);
+            }
         }
         found.add_language_pages(scene, entry);
         let mut list = std::mem::take(&mut found.candidates.list);
@@ -166,10 +204,16 @@ impl DocumentRules {
         Self { candidates: Candidates::new(list), ..found }
     }
 
-    fn add(&mut self, origin: String, sort_key: &str, globs: Vec<String>, conditions: Conditions, text: TextSource) {
+    fn add(
+        &mut self,
+        origin: String,
+        sort_key: &str,
+        globs: Vec<String>,
+        conditions: Conditions,
+        (text, whose): (TextSource, Whose),
+    ) {
         if !globs.is_empty() {
-            let is_built_in = matches!(&text, TextSource::Parsed(_, page) if matches!(page.origin, Origin::Builtin));
-            self.candidates.list.push(Candidate { origin, sort_key: sort_key.into(), is_built_in, globs, conditions });
+            self.candidates.list.push(Candidate { origin, sort_key: sort_key.into(), whose, globs, conditions });
             self.texts.push(text);
         }
     }
@@ -181,11 +225,22 @@ impl DocumentRules {
             .map(|category| Search { category, patterns: category.patterns.iter().map(String::as_str).collect() });
         for page in select::select(scene, &Vec::from_iter(searches), MAX_DOCUMENTS).documents {
             if page.document.is_allowed_by(&entry.flags) {
-                let endings = page.document.list("endings").iter().map(|ending| format!("*{ending}")).collect();
+                let mut endings =
+                    Vec::from_iter(page.document.list("endings").iter().map(|ending| format!("*{ending}")));
+                if !page.document.front.contains_key("endings") && front_of(&page.document).is_none() {
+                    endings = built_in_endings(&page.path);
+                }
+                let (endings, whose) = (Value::from(endings), whose_page(&page.document));
                 let globs = globs::sound(&endings, "", &mut Vec::new()).unwrap_or_default();
                 let named = CategoryFile { category: page.category.name.clone(), file: page.file, path: page.path };
                 let (uri, sort_key) = (named.uri(), format!("{} by its endings", named.path));
-                self.add(uri, &sort_key, globs, Conditions::default(), TextSource::Parsed(named, page.document));
+                self.add(
+                    uri,
+                    &sort_key,
+                    globs,
+                    Conditions::default(),
+                    (TextSource::Parsed(named, page.document), whose),
+                );
             }
         }
     }
@@ -215,7 +270,7 @@ impl DocumentRules {
             }
             match seen.insert(path.clone()).then(|| fronts.get(scene.library, &file.entry)) {
                 Some(Ok(Some(front))) => self.add_by_front(entry, named(file.file()), &front, |named| {
-                    TextSource::File(named, file.entry.clone())
+                    (TextSource::File(named, file.entry.clone()), whose_file(&file.entry))
                 }),
                 Some(Err(problem)) => self.problems.push(problem),
                 Some(Ok(None)) | None => {}
@@ -230,7 +285,9 @@ impl DocumentRules {
             let document = Document::stored(stored);
             if let Some(front) = front_of(&document) {
                 let named = named(&with_plain_extensions(&stored.name));
-                self.add_by_front(entry, named, &front, |named| TextSource::Parsed(named, document.into()));
+                self.add_by_front(entry, named, &front, |named| {
+                    (TextSource::Parsed(named, document.into()), Whose::Person)
+                });
             }
         }
     }
@@ -240,7 +297,7 @@ impl DocumentRules {
         entry: &ProjectEntry,
         named: CategoryFile,
         (keys, line): &Front,
-        source: impl FnOnce(CategoryFile) -> TextSource,
+        source: impl FnOnce(CategoryFile) -> (TextSource, Whose),
     ) {
         let mut required = keys.iter().filter_map(|(key, wanted)| Some((key.strip_prefix("requires-")?, wanted)));
         if !required.all(|(flag, wanted)| entry.flags.meets(flag, wanted)) {

@@ -31,12 +31,13 @@ impl Installation {
         self.project_of(repository.ok_or("the folder can't be read")?, String::new())
     }
 
-    /// The project of a host that was started in a folder of a checkout. Its root is the nearest folder with
-    /// a `.mcp-guide`, or else the top. Paths start at the top, since the host may write anywhere.
-    pub(crate) fn project_of_host(&self, top: &Path, started_in: &str) -> Option<Project<'_>> {
-        let mut repository = Repository::around(top.to_str()?, Arc::default(), Misnamed::Skip)?.started_in(started_in);
+    /// The project that a hook uses for a folder of a checkout. Its root is the nearest folder with a
+    /// `.mcp-guide`, or else the top. Paths start at the top, since the host may write anywhere.
+    pub(crate) fn project_of_host(&self, host: &'static str, top: &Path, folder: &str) -> Option<Project<'_>> {
+        let repository = Repository::around(top.to_str()?, Arc::default(), Misnamed::Skip)?;
+        let mut repository = repository.for_hook(folder, self.tenant.shelves.last_good.clone());
         let lead = repository.team().map(|team| team.home.clone()).unwrap_or_default();
-        self.project_of(repository, lead).ok()
+        Some(Project { host: Some(host), ..self.project_of(repository, lead).ok()? })
     }
 
     fn project_of(&self, repository: Repository, lead: String) -> Result<Project<'_>, String> {

@@ -28,9 +28,9 @@ pub(crate) struct Layers {
 }
 
 impl Layers {
-    pub(crate) fn read(root: &str, own_library: &Arc<Library>) -> Option<Self> {
+    pub(crate) fn read(root: &str, own_library: &Arc<Library>, last_good: Option<&std::path::Path>) -> Option<Self> {
         let tree = Repository::around(root, Arc::default(), Misnamed::Skip)?.tree;
-        let (team, mut evidence) = Team::find(&tree, &tree.base);
+        let (team, mut evidence) = Team::find(&tree, &tree.base, last_good);
         let team = team?;
         let guests = |selected: GuestFiles| Guests {
             tree: tree.clone(),

@@ -59,6 +59,8 @@ pub(crate) struct Project<'a> {
     pub notes: Rc<Notes>,
     /// The way to the root from where paths start, which for a hook is the top of the checkout.
     pub lead: String,
+    /// The name of the host that asks, where that is known. The project file may disable a rule for it.
+    pub host: Option<&'static str>,
     /// A command or a hook looks once and ends, so it keeps what it has read here, and does not check it again.
     /// A server has none, and shares its tenant's.
     pub own_shelf: Option<Mutex<Shelf>>,
@@ -84,7 +86,7 @@ pub(crate) fn are_same<T: ?Sized>(a: &[Arc<T>], b: &[Arc<T>]) -> bool {
 impl<'a> Project<'a> {
     pub(crate) fn new(tenant: &'a Tenant, site: Arc<Site>, may_read_root: bool, naming: Naming<'a>) -> Self {
         let (notes, lead, own_shelf, loaded) = Default::default();
-        Self { tenant, site, may_read_root, naming, notes, lead, own_shelf, loaded }
+        Self { tenant, site, may_read_root, naming, notes, lead, host: None, own_shelf, loaded }
     }
 
     pub(crate) fn settings(&self) -> Result<&Settings, Failure> {

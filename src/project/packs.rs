@@ -60,11 +60,11 @@ pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
         }
     }
     scope.apply_overrides();
-    let names_it = |entry: &str, rule: &crate::rules::rule::Rule| {
-        below(entry, name).is_some_and(|rest| rest == rule.name || below(&rule.path, rest).is_some())
-            || below(&join(&join(PACKS, name), &rule.path), entry).is_some()
+    let names_of = |rule: &crate::rules::rule::Rule| {
+        let paths = [join(name, &rule.path), join(&join(PACKS, name), &rule.path)];
+        paths.iter().flat_map(|path| down_to(path)).map(String::from).chain([join(name, &rule.name)]).collect()
     };
-    scope.disable(&team.file.disable, names_it);
+    scope.disable(&team.file.disable, &team.file.disable_for_hosts, names_of);
 
     let shown = |path: &str| team.tree.shown(&join(folder, path));
     let in_pack = Arc::new(InPack { order, name: name.clone(), home: team.home.clone() });
@@ -78,7 +78,9 @@ pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
             *globs = globs.iter().map(|glob| crate::rules::globs::under(start, glob)).collect();
         }
         (rule.path, rule.folder, rule.pack) = (shown(&rule.path), start.into(), Some(in_pack.clone()));
-        rule.texts.iter_mut().for_each(|text| text.path = shown(&text.path));
+        for text in &mut rule.texts {
+            (text.path, text.real) = (shown(&text.path), text.real.as_deref().map(shown));
+        }
     }
     scope.problems.iter_mut().for_each(|problem| problem.path = shown(&problem.path));
     Scope {

@@ -40,6 +40,8 @@ pub(crate) struct Repository {
     packages: Option<(Vec<String>, Arc<Scope>)>,
     /// The folder, from the top, at or above which `.mcp-guide` is looked for.
     team_from: String,
+    /// Where the last project file that could be read is kept, for a hook.
+    last_good: Option<PathBuf>,
     /// With the request in which it was last known to be current.
     shared: Option<(u64, TeamAndPacks)>,
 }
@@ -76,6 +78,7 @@ impl Repository {
             checkout,
             team_from: tree.base.clone(),
             shared: None,
+            last_good: None,
             tree: tree.into(),
             watcher,
             misnamed,
@@ -103,9 +106,9 @@ impl Repository {
         }
     }
 
-    /// For a host that was started below the root, in a part of the repository with guidance of its own.
-    pub(crate) fn started_in(self, folder: &str) -> Self {
-        Self { team_from: self.within(folder), ..self }
+    /// For a hook, which uses the `.mcp-guide` nearest to a folder, and outlasts a broken project file.
+    pub(crate) fn for_hook(self, folder: &str, last_good: Option<PathBuf>) -> Self {
+        Self { team_from: self.within(folder), last_good, ..self }
     }
 
     fn shared(&mut self) -> &TeamAndPacks {
@@ -115,8 +118,8 @@ impl Repository {
         let shared = match self.shared.take() {
             Some((checked, shared)) if checked == request || holds(&shared) => shared,
             before => {
-                let (team, evidence) = Team::find(&self.tree, &self.team_from);
-                let disabled = |team: Option<&Team>| team.map(|team| (team.home.clone(), team.file.disable.clone()));
+                let (team, evidence) = Team::find(&self.tree, &self.team_from, self.last_good.as_deref());
+                let disabled = |team: Option<&Team>| team.map(|team| (team.home.clone(), team.file.text.clone()));
                 if before.is_some_and(|(_, before)| disabled(before.team.as_deref()) != disabled(team.as_ref())) {
                     self.scopes.clear();
                 }
@@ -144,8 +147,9 @@ impl Repository {
         self.scopes.remove(folder);
         let disable = |scope: &mut Scope| {
             let Some(team) = &team else { return };
-            scope.disable(&team.file.disable, |entry, rule| {
-                below(&self.within(&rule.path), &team.path(entry)).is_some()
+            scope.disable(&team.file.disable, &team.file.disable_for_hosts, |rule| {
+                let path = self.within(&rule.path);
+                below(&path, &team.home).into_iter().flat_map(down_to).map(String::from).collect()
             });
         };
         let scope = read_scope(&self.tree, folder, self.misnamed, disable)?;
@@ -174,7 +178,7 @@ impl Repository {
     pub(crate) fn targets(&mut self, change: &Change) -> Vec<Target> {
         let (path, tree) = (change.path.as_str(), self.tree.clone());
         let given = self.within(path);
-        let subject = || Some(Subject::new(tree.clone(), given.clone(), change.new_text.clone()));
+        let subject = || Some(Subject::new(tree.clone(), given.clone(), change.edit.clone()));
         if change.kind == PathKind::Walked {
             let scopes = self.above(parent(path));
             return vec![Target { path: path.into(), is_folder: false, is_file: true, scopes, subject: subject() }];

@@ -1,6 +1,6 @@
 //! Which rules has this change? The hook, `get_rules`, `explain` and the gate all get their answer here. [RULE-4]
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::documents::DocumentRules;
@@ -8,15 +8,19 @@ use super::open::Project;
 use super::shelf::Shelf;
 use crate::content::view::scene::Reader;
 use crate::repo::change::{Change, PathKind};
+use crate::rules::rule::Rule;
 use crate::rules::scope::Scope;
-use crate::rules::select::{self, Chosen, Section, Target, choose};
+use crate::rules::select::{self, Chosen, Pick, Section, Target, choose};
 use crate::text::problem::Problem;
+
+const MAX_OTHER_REASONS: usize = 20;
 
 /// The rules that bear on some changes.
 pub(crate) struct Applicable {
     /// Each path as it was given and, where links lead it elsewhere, as it resolves.
     pub targets: Vec<Target>,
     pub documents: Arc<DocumentRules>,
+    host: Option<&'static str>,
 }
 
 /// Each scope once.
@@ -28,7 +32,10 @@ pub(crate) fn distinct<'a>(scopes: impl IntoIterator<Item = &'a Arc<Scope>>) -> 
 impl Applicable {
     /// Those that apply, each once, the most specific last.
     pub(crate) fn chosen(&self) -> Vec<Chosen<'_>> {
-        choose(&self.documents.candidates, &self.targets)
+        let mut chosen = choose(&self.documents.candidates, &self.targets);
+        let is_disabled = |rule: &Rule| self.host.is_some_and(|host| rule.not_for_hosts.contains(&host));
+        chosen.retain(|chosen| !matches!(chosen.pick, Pick::File(rule) if is_disabled(rule)));
+        chosen
     }
 
     /// The packs, and the folders from the top down to the paths.
@@ -52,12 +59,39 @@ impl Project<'_> {
                 vec![Target { path: change.path.clone(), is_folder, is_file: false, scopes: Vec::new(), subject: None }]
             };
             let targets = |change| shelf.repository.as_mut().map_or_else(|| unread(change), |it| it.targets(change));
-            Applicable { targets: changes.iter().flat_map(targets).collect(), documents: self.document_rules(shelf) }
+            Applicable {
+                targets: changes.iter().flat_map(targets).collect(),
+                documents: self.document_rules(shelf),
+                host: self.host,
+            }
         })
     }
 
     /// The texts of the chosen rules, each once, as `reader` is to get them.
     pub(crate) fn sections<'r>(
+        &self,
+        rules: &Applicable,
+        chosen: &[Chosen<'r>],
+        reader: &dyn Reader,
+    ) -> Vec<Section<'r>> {
+        let mut all = self.scoped_sections(rules, chosen, reader);
+        // The same words for two folders are given once, with both reasons.
+        let mut reasons = HashMap::<u64, Vec<String>>::new();
+        for section in all.iter().filter(|section| !section.reason.starts_with("always")) {
+            reasons.entry(section.digest).or_default().push(section.reason.clone());
+        }
+        if rules.targets.len() > 1 {
+            for section in &mut all {
+                let others =
+                    reasons.get(&section.digest).into_iter().flatten().filter(|other| **other != section.reason);
+                section.reason += &String::from_iter(others.take(MAX_OTHER_REASONS).map(|other| format!("; {other}")));
+            }
+        }
+        select::each_once(all, |section| section.digest)
+    }
+
+    /// As `sections`, but the same words come once for each set of files that they are for.
+    pub(crate) fn scoped_sections<'r>(
         &self,
         rules: &Applicable,
         chosen: &[Chosen<'r>],

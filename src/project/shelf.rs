@@ -32,6 +32,8 @@ pub(crate) struct Shelves {
     /// Two, so that an agent's edits in its repository do not put the docroot in doubt.
     pub(crate) docroot_watcher: Watcher,
     pub(crate) repository_watcher: Arc<Watcher>,
+    /// For a hook: the folder that keeps each project file as it last could be read.
+    pub(crate) last_good: Option<std::path::PathBuf>,
 }
 
 impl Default for Shelves {
@@ -48,6 +50,7 @@ impl Shelves {
             shared,
             corpus,
             fronts: fronts.into(),
+            last_good: None,
             docroot_watcher: watcher(),
             repository_watcher: watcher().into(),
         }
@@ -56,7 +59,8 @@ impl Shelves {
     pub(crate) fn layers(&self, root: &str, own_library: &Arc<Library>) -> Option<Arc<Layers>> {
         let known = os::lock(&self.shared).get(root).cloned();
         known.filter(|known| known.is_current(own_library)).or_else(|| {
-            let (read, mut all) = (Arc::new(Layers::read(root, own_library)?), os::lock(&self.shared));
+            let (read, mut all) =
+                (Arc::new(Layers::read(root, own_library, self.last_good.as_deref())?), os::lock(&self.shared));
             if all.len() == MAX_SHELVES {
                 all.clear();
             }

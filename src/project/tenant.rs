@@ -107,7 +107,8 @@ impl Tenant {
         }
         // Reports of changes pay only in a process that lasts.
         let watcher = if life == Lifespan::Server { Watcher::listening } else { Watcher::default };
-        let shelves = Shelves::new(Fronts::kept_in(&folder.join(CACHE_FOLDER)), watcher);
+        let mut shelves = Shelves::new(Fronts::kept_in(&folder.join(CACHE_FOLDER)), watcher);
+        shelves.last_good = (life == Lifespan::Hook).then(|| folder.join(CACHE_FOLDER).join(LAST_GOOD_FOLDER));
         Self { shelves, folder: Some(folder.into()), ..Self::new(Arc::new(config), Arc::new(documents), docroots) }
     }
 
@@ -157,3 +158,6 @@ impl Tenant {
         self.docroots.follows_config || self.docroots.own.is_some()
     }
 }
+
+/// In the cache folder.
+pub(crate) const LAST_GOOD_FOLDER: &str = "project-files";

@@ -1,14 +1,18 @@
 //! What is about to happen to a path, or has happened.
 
+use std::borrow::Cow;
 use std::sync::Arc;
+
+/// An edit with more replacements than this is not worked out, since each may cost a pass over the file.
+const MAX_REPLACEMENTS: usize = 256;
+const MAX_NEW_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Change {
     /// From the project's root, with `/`.
     pub path: String,
     pub kind: PathKind,
-    /// What is about to be written there, where that is known.
-    pub new_text: Option<Arc<str>>,
+    pub edit: Edit,
 }
 
 /// What the caller knows of a path.
@@ -23,8 +27,66 @@ pub(crate) enum PathKind {
     Walked,
 }
 
+/// How the file's text will differ from what is on disk.
+#[derive(Clone, Default)]
+pub(crate) enum Edit {
+    /// The change has happened already, or nothing is known of it.
+    #[default]
+    None,
+    Whole(Arc<str>),
+    Replace(Arc<[Replacement]>),
+    /// This text goes somewhere into the file.
+    Insert(Arc<str>),
+    Delete,
+}
+
+pub(crate) struct Replacement {
+    /// Empty to add to the end.
+    pub old: String,
+    pub new: String,
+    pub is_for_all: bool,
+}
+
 impl Change {
     pub(crate) fn of(path: impl Into<String>, kind: PathKind) -> Self {
-        Self { path: path.into(), kind, new_text: None }
+        Self { path: path.into(), kind, edit: Edit::None }
+    }
+}
+
+impl Edit {
+    /// The texts that it writes.
+    pub(crate) fn written(&self) -> Vec<&str> {
+        match self {
+            Self::None | Self::Delete => Vec::new(),
+            Self::Whole(text) | Self::Insert(text) => vec![text],
+            Self::Replace(replacements) => replacements.iter().map(|replacement| replacement.new.as_str()).collect(),
+        }
+    }
+
+    /// The file's text afterwards. `None` where that can't be told: hosts also match an old text loosely.
+    pub(crate) fn apply<'a>(&'a self, old_text: impl FnOnce() -> Option<&'a str>) -> Option<Cow<'a, str>> {
+        match self {
+            Self::None => old_text().map(Cow::from),
+            Self::Whole(text) => Some(Cow::from(&**text)),
+            Self::Delete => Some("".into()),
+            Self::Replace(replacements) if replacements.len() <= MAX_REPLACEMENTS => {
+                let plain = |text: &str| text.replace("\r\n", "\n");
+                let mut text = plain(old_text()?);
+                for Replacement { old, new, is_for_all } in replacements.iter() {
+                    let old = plain(old);
+                    if old.is_empty() {
+                        text += new;
+                        continue;
+                    }
+                    let count = text.matches(&old).take(if *is_for_all { usize::MAX } else { 1 }).count();
+                    if count == 0 || count.saturating_mul(new.len()).saturating_add(text.len()) > MAX_NEW_TEXT_BYTES {
+                        return None;
+                    }
+                    text = text.replacen(&old, new, count);
+                }
+                Some(text.into())
+            }
+            Self::Replace(_) | Self::Insert(_) => None,
+        }
     }
 }

@@ -2,13 +2,12 @@
 //! repository's own records are believed, never a stranger's `.git`. [HOOK-10]
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::git_dir::{GitDir, record};
 use super::tree::{Barred, Tree};
-use super::walk::walk;
+
 use crate::os;
-use crate::root::Root;
+use crate::root::{MAX_PATH_BYTES, Root};
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
 const MAX_WORKTREES: usize = 1024;
@@ -18,6 +17,10 @@ const MAX_GITMODULES_BYTES: u64 = 1 << 20;
 pub(crate) fn relative_to(root: &Path, path: &Path) -> Option<String> {
     let text = |inside: &Path| Some(normalise(&inside.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
     let is_inside = |inside: &String| below(inside, "..").is_none();
+    // Each step below costs a look at the disk, and a host drops `a/..` by itself.
+    let short = (path.as_os_str().len() > MAX_PATH_BYTES).then(|| text(path).map(PathBuf::from));
+    let path =
+        short.as_ref().map_or(Some(path), Option::as_deref).filter(|it| it.as_os_str().len() <= MAX_PATH_BYTES)?;
     if let Some(inside) = path.strip_prefix(root).ok().and_then(text).filter(is_inside) {
         return Some(inside);
     }
@@ -38,7 +41,13 @@ pub(crate) fn relative_to(root: &Path, path: &Path) -> Option<String> {
 pub(crate) fn place_of(home: &Path, path: &Path) -> Option<(PathBuf, String)> {
     let within =
         |top: &Path| relative_to(top, path).filter(|inside| is_own(top, inside)).map(|it| (top.to_owned(), it));
-    within(home).or_else(|| worktrees(home).iter().find_map(|top| within(top)))
+    // A person who opens a plain folder of clones has opened each of those.
+    let clone = || {
+        let inside = relative_to(home, path).filter(|_| GitDir::of(home).is_none())?;
+        let top = home.join(inside.split_once('/')?.0);
+        within(&top).filter(|_| !top.is_symlink() && GitDir::of(&top).is_some())
+    };
+    within(home).or_else(clone).or_else(|| worktrees(home).iter().find_map(|top| within(top)))
 }
 
 /// Whether every checkout on the way to a path is a submodule of the one around it.
@@ -66,20 +75,6 @@ fn worktrees(home: &Path) -> Vec<PathBuf> {
     let dot_gits = records.filter_map(|entry| Some(entry.path().join(record(&entry.path().join("gitdir"))?)));
     let tops = dot_gits.chain([common.clone()]).filter(|git| git.ends_with(".git"));
     tops.filter_map(|git| os::canonical(git.parent()?).ok()).filter(|top| top != home).collect()
-}
-
-/// The files below `top` that have been written, made or moved since then, and that git does not
-/// ignore. A commit changes no file's time, so it hides none.
-pub(crate) fn changed_since(top: &Path, since: SystemTime) -> Vec<String> {
-    let (tree, mut changed) = (Tree::new(top.into(), String::new(), top.into()), Vec::new());
-    walk(&mut tree.visit(), "", |walked| {
-        let is_new = |metadata: std::fs::Metadata| metadata.is_file() && os::changed(&metadata) >= since;
-        if !walked.is_folder && walked.entry.metadata().is_ok_and(is_new) && !walked.is_ignored() {
-            changed.push(walked.path());
-        }
-    });
-    changed.sort();
-    changed
 }
 
 /// Whether a file below `root` can be written without a link leading the write elsewhere.

@@ -10,6 +10,7 @@ use gix_config::path::interpolate;
 
 use super::git_dir::GitDir;
 use super::ignores::{self, IgnoreFile};
+use super::index::IndexFile;
 use crate::os::{self, Evidence, Watcher};
 
 /// Those of one checkout.
@@ -19,18 +20,25 @@ pub(crate) struct Excludes {
     pub files: Vec<(PathBuf, Arc<IgnoreFile>)>,
     /// Every path that was looked at, git's settings included.
     pub consulted: Vec<PathBuf>,
+    /// `None` for a folder that is no checkout.
+    pub index: Option<Arc<IndexFile>>,
+    /// `core.ignoreCase`, or else what this system's disks usually do.
+    pub ignores_case: bool,
+    is_sha256: bool,
     evidence: Evidence,
 }
 
 impl Excludes {
     /// A folder that is no checkout has only the global file.
     pub(crate) fn read(top: &Path, git_dir: Option<&GitDir>) -> Self {
-        let mut excludes = Self::default();
+        let mut excludes = Self { ignores_case: os::IGNORES_CASE, ..Self::default() };
         match excludes.global_file(git_dir) {
             Ok(file) => excludes.add(file.map(|file| top.join(file))),
             Err(reason) => excludes.files.push(("git's settings".into(), IgnoreFile::new(Err(reason)).into())),
         }
         excludes.add(git_dir.map(GitDir::exclude_file));
+        excludes.index =
+            git_dir.map(|git_dir| IndexFile::new(git_dir.private.join("index"), excludes.is_sha256).into());
         excludes
     }
 
@@ -79,6 +87,9 @@ impl Excludes {
                 self.consult(included);
             }
         }
+        self.ignores_case = settings.boolean("core.ignoreCase").ok().flatten().unwrap_or(self.ignores_case);
+        self.is_sha256 =
+            settings.string("extensions.objectFormat").is_some_and(|format| format.as_slice() == b"sha256");
         let usual = variable("XDG_CONFIG_HOME").map(PathBuf::from).or(home.as_ref().map(|home| home.join(".config")));
         Ok(match settings.path("core.excludesFile") {
             Some(named) => named.interpolate(paths).ok(),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::os::{IGNORES_CASE, composed};
+use crate::os::composed;
 
 pub(crate) const MAX_BYTES: u64 = 1 << 20;
 /// Compiling a whole file takes longer than a hook may, so the first few paths are each held against
@@ -19,7 +19,8 @@ pub(crate) struct IgnoreFile {
     /// The error says why it can't be used.
     pub text: Result<String, String>,
     questions: AtomicUsize,
-    whole: OnceLock<Option<Gitignore>>,
+    /// Compiled to heed case, and to ignore it.
+    whole: [OnceLock<Option<Gitignore>>; 2],
 }
 
 impl IgnoreFile {
@@ -28,12 +29,12 @@ impl IgnoreFile {
         let is_text =
             |text: String| if text.contains('\0') { Err("it is not text; save it as UTF-8".into()) } else { Ok(text) };
         let text = text.and_then(is_text).map(|text| if COMPOSES { composed(&text).into() } else { text });
-        Self { text, questions: AtomicUsize::new(0), whole: OnceLock::new() }
+        Self { text, questions: AtomicUsize::new(0), whole: Default::default() }
     }
 
     /// Whether it ignores a path from its own folder, if it says. One that can't be used ignores
     /// everything, so that it never widens what is read.
-    pub(crate) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
+    pub(crate) fn verdict(&self, path: &str, is_folder: bool, is_case_blind: bool) -> Option<bool> {
         let Ok(text) = &self.text else { return Some(true) };
         let path = &*if COMPOSES { composed(path) } else { path.into() };
         let judge = |rules: &Option<Gitignore>| match rules.as_ref().map(|rules| rules.matched(path, is_folder)) {
@@ -41,9 +42,9 @@ impl IgnoreFile {
             None => Some(true),
         };
         if self.questions.fetch_add(1, Relaxed) < QUESTIONS_BEFORE_COMPILING {
-            judge(&compile(text.lines().filter(|line| could_match(line, path))))
+            judge(&compile(text.lines().filter(|line| could_match(line, path)), is_case_blind))
         } else {
-            judge(self.whole.get_or_init(|| compile(text.lines())))
+            judge(self.whole[usize::from(is_case_blind)].get_or_init(|| compile(text.lines(), is_case_blind)))
         }
     }
 }
@@ -56,9 +57,9 @@ fn could_match(line: &str, path: &str) -> bool {
     [start, end].iter().flat_map(|part| part.split(['*', '?', '/'])).all(|fixed| path.contains(fixed))
 }
 
-fn compile<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Gitignore> {
+fn compile<'a>(lines: impl Iterator<Item = &'a str>, is_case_blind: bool) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(".");
-    builder.case_insensitive(IGNORES_CASE).ok()?;
+    builder.case_insensitive(is_case_blind).ok()?;
     for line in lines {
         // To git a brace is a character, and a malformed line matches nothing.
         let line = line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}");

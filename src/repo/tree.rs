@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use crate::os::{self, Evidence, Stamp};
@@ -14,6 +15,7 @@ use crate::os::{self, Evidence, Stamp};
 use super::excludes::Excludes;
 use super::git_dir::GitDir;
 use super::ignores::{self, IgnoreFile};
+use super::index::IndexFile;
 use crate::text::paths::{below, depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
@@ -237,25 +239,45 @@ impl Visit<'_> {
         Ok(entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))))
     }
 
-    /// Whether git ignores a resolved path, or a folder above it.
+    /// Whether git ignores a resolved path, or a folder above it. It ignores nothing that it tracks.
     pub(crate) fn is_ignored(&mut self, real: &str, is_folder: bool) -> bool {
         let mut ignores = Ignores::default();
-        down_to(real).skip(1).any(|path| {
+        let is_covered = down_to(real).skip(1).any(|path| {
             ignores = self.ignores_in(parent(path), &ignores);
             ignores.cover(path, is_folder || path != real)
-        })
+        });
+        let is_ignored = is_covered && !ignores.tracks(real, is_folder);
+        self.note_index_if_asked(&ignores);
+        is_ignored
+    }
+
+    /// An answer that came from git's index holds only while that file is unchanged.
+    pub(crate) fn note_index_if_asked(&mut self, ignores: &Ignores) {
+        if let Some(checkout) = ignores.checkout.as_ref().filter(|checkout| checkout.was_asked.swap(false, Relaxed)) {
+            let _ = self.evidence.note_followed(&checkout.index.path);
+        }
+    }
+
+    /// `None` if the top is no checkout.
+    pub(crate) fn index_at_top(&mut self) -> Option<Arc<IndexFile>> {
+        self.excludes_at("")?.index.clone()
     }
 
     /// Those from above, and a resolved folder's own.
     pub(crate) fn ignores_in(&mut self, folder: &str, above: &Ignores) -> Ignores {
         let mut ignores = above.clone();
-        for (path, file) in self.excludes_at(folder).iter().flat_map(|excludes| &excludes.files) {
-            self.note_if_unusable(&path.to_string_lossy(), file);
-            ignores.0.push((folder.into(), file.clone()));
+        if let Some(excludes) = self.excludes_at(folder) {
+            for (path, file) in &excludes.files {
+                self.note_if_unusable(&path.to_string_lossy(), file);
+                ignores.files.push((folder.into(), file.clone()));
+            }
+            let tracking = |index| Tracking { top: folder.into(), index, was_asked: false.into() }.into();
+            (ignores.checkout, ignores.is_case_blind) = (excludes.index.clone().map(tracking), excludes.ignores_case);
         }
         let path = join(folder, ".gitignore");
         let file = match self.node(&path) {
-            Err(Barred::Missing) | Ok(TreeNode::Folder) => return ignores,
+            // Git follows no link here.
+            Err(Barred::Missing) | Ok(TreeNode::Folder | TreeNode::Link(_)) => return ignores,
             Ok(TreeNode::File(stamp)) => {
                 let known = os::lock(&self.tree.ignore_files).get(folder).filter(|it| it.0 == stamp).cloned();
                 let file = known.map_or_else(|| self.read_ignore_file(&path), |(_, file)| file);
@@ -264,10 +286,10 @@ impl Visit<'_> {
                 }
                 file
             }
-            Ok(TreeNode::Link(_)) | Err(_) => self.read_ignore_file(&path),
+            Err(_) => self.read_ignore_file(&path),
         };
         self.note_if_unusable(&self.tree.shown(&path), &file);
-        ignores.0.push((folder.into(), file));
+        ignores.files.push((folder.into(), file));
         ignores
     }
 
@@ -310,13 +332,37 @@ impl Visit<'_> {
 
 /// The ignore files from the top down to one folder, each with its folder.
 #[derive(Clone, Default)]
-pub(crate) struct Ignores(Vec<(Arc<str>, Arc<IgnoreFile>)>);
+pub(crate) struct Ignores {
+    files: Vec<(Arc<str>, Arc<IgnoreFile>)>,
+    /// The nearest checkout.
+    checkout: Option<Arc<Tracking>>,
+    is_case_blind: bool,
+}
+
+struct Tracking {
+    top: String,
+    index: Arc<IndexFile>,
+    was_asked: AtomicBool,
+}
 
 impl Ignores {
+    pub(crate) fn is_of_checkout(&self, top: &str) -> bool {
+        self.checkout.as_ref().is_some_and(|checkout| checkout.top == top)
+    }
+
+    /// Whether git tracks this file, or any file in this folder.
+    pub(crate) fn tracks(&self, path: &str, is_folder: bool) -> bool {
+        let Some(checkout) = &self.checkout else { return false };
+        checkout.was_asked.store(true, Relaxed);
+        below(path, &checkout.top).zip(checkout.index.tracked()).is_some_and(|(path, files)| files.has(path, is_folder))
+    }
     /// The nearest file with an opinion decides, but none can undo one that is unusable.
     pub(crate) fn cover(&self, path: &str, is_folder: bool) -> bool {
-        let mut verdicts =
-            self.0.iter().rev().filter_map(|(folder, file)| file.verdict(below(path, folder)?, is_folder));
-        self.0.iter().any(|(_, file)| file.text.is_err()) || verdicts.next() == Some(true)
+        let mut verdicts = self
+            .files
+            .iter()
+            .rev()
+            .filter_map(|(folder, file)| file.verdict(below(path, folder)?, is_folder, self.is_case_blind));
+        self.files.iter().any(|(_, file)| file.text.is_err()) || verdicts.next() == Some(true)
     }
 }

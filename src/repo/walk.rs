@@ -14,6 +14,8 @@ pub(crate) struct Walked<'a> {
     pub entry: &'a DirEntry,
     pub is_folder: bool,
     ignores: &'a Ignores,
+    /// Its folder matches an ignore file, and was entered only for the files that git tracks.
+    is_in_ignored: bool,
 }
 
 impl Walked<'_> {
@@ -22,16 +24,39 @@ impl Walked<'_> {
     }
 
     pub(crate) fn is_ignored(&self) -> bool {
-        self.ignores.cover(&self.path(), self.is_folder)
+        self.is_covered() && !self.ignores.tracks(&self.path(), self.is_folder)
+    }
+
+    fn is_covered(&self) -> bool {
+        self.is_in_ignored || self.ignores.cover(&self.path(), self.is_folder)
     }
 }
 
 /// Shows `see` each entry below a resolved folder, and enters no ignored one. Gives what it cut.
-pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, mut see: impl FnMut(&Walked<'_>)) -> Vec<Problem> {
+pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, see: impl FnMut(&Walked<'_>)) -> Vec<Problem> {
+    walk_from(visit, start, see, |_| true)
+}
+
+/// As `walk` from the top, but it enters no checkout inside this one. Gives those checkouts.
+pub(crate) fn walk_one_checkout(visit: &mut Visit<'_>, see: impl FnMut(&Walked<'_>)) -> Vec<String> {
+    let mut inner = Vec::new();
+    walk_from(visit, "", see, |checkout| {
+        inner.push(checkout.to_owned());
+        false
+    });
+    inner
+}
+
+fn walk_from(
+    visit: &mut Visit<'_>,
+    start: &str,
+    mut see: impl FnMut(&Walked<'_>),
+    mut enters_checkout: impl FnMut(&str) -> bool,
+) -> Vec<Problem> {
     let above = down_to(parent(start)).filter(|_| !start.is_empty());
     let above = above.fold(Ignores::default(), |above, folder| visit.ignores_in(folder, &above));
-    let (mut folders, mut entries, mut cut) = (vec![(start.to_owned(), above)], 0, Vec::new());
-    while let Some((folder, above)) = folders.pop() {
+    let (mut folders, mut entries, mut cut) = (vec![(start.to_owned(), above, false)], 0, Vec::new());
+    while let Some((folder, above, is_in_ignored)) = folders.pop() {
         let limit = if entries > MAX_ENTRIES {
             folders.clear();
             Some(format!("the walk stopped here after {MAX_ENTRIES} entries; let git ignore what is generated"))
@@ -44,13 +69,23 @@ pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, mut see: impl FnMut(&Walk
         }
         let _ = visit.evidence.note(&visit.tree.top.join(&folder));
         let (ignores, place) = (visit.ignores_in(&folder, &above), TreePlace { real: folder, is_folder: true });
+        if place.real != start && ignores.is_of_checkout(&place.real) && !enters_checkout(&place.real) {
+            continue;
+        }
         for (name, entry) in visit.list(&place).into_iter().flatten().filter(|(name, _)| !is_git(name)) {
             entries += 1;
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let walked = Walked { folder: &place.real, name: &name, entry: &entry, is_folder, ignores: &ignores };
+            let walked =
+                Walked { folder: &place.real, name: &name, entry: &entry, is_folder, ignores: &ignores, is_in_ignored };
             see(&walked);
-            folders.extend((is_folder && !walked.is_ignored()).then(|| (walked.path(), ignores.clone())));
+            if is_folder {
+                let (path, is_covered) = (walked.path(), walked.is_covered());
+                if !is_covered || ignores.tracks(&path, true) {
+                    folders.push((path, ignores.clone(), is_covered));
+                }
+            }
         }
+        visit.note_index_if_asked(&ignores);
     }
     cut
 }

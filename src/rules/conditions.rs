@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::os;
+use crate::repo::change::Edit;
 use crate::repo::tree::{Barred, Tree};
 use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, join};
 use crate::text::scalar::texts;
@@ -33,9 +34,10 @@ pub(crate) struct Subject {
     tree: Arc<Tree>,
     /// From the top.
     path: String,
-    /// What is about to be written there.
-    pending: Option<Arc<str>>,
+    edit: Edit,
     on_disk: OnceCell<Option<String>>,
+    /// The file's text after the edit, where that can be worked out.
+    edited: OnceCell<Option<String>>,
 }
 
 /// Why conditions hold, or why they don't.
@@ -128,10 +130,10 @@ impl Conditions {
             }
         }
         if let Some((pattern, Ok(regex))) = self.contains.as_ref().zip(self.compile()) {
-            if subject.pending.as_ref().is_some_and(|text| regex.is_match(&**text)) {
+            if subject.edit.written().iter().any(|text| !text.is_empty() && regex.is_match(*text)) {
                 reasons += &format!(", and the new text contains /{pattern}/");
             } else {
-                match subject.text() {
+                match subject.new_text() {
                     None => reasons += ", and the file is too large to search, or git ignores it",
                     Some(text) if !text.is_empty() && regex.is_match(text) => {
                         reasons += &format!(", and the file contains /{pattern}/")
@@ -145,8 +147,13 @@ impl Conditions {
 }
 
 impl Subject {
-    pub(crate) fn new(tree: Arc<Tree>, path: String, pending: Option<Arc<str>>) -> Self {
-        Self { tree, path, pending, on_disk: OnceCell::new() }
+    pub(crate) fn new(tree: Arc<Tree>, path: String, edit: Edit) -> Self {
+        Self { tree, path, edit, on_disk: OnceCell::new(), edited: OnceCell::new() }
+    }
+
+    /// The file as it will be, or else as it is.
+    fn new_text(&self) -> Option<&str> {
+        self.edited.get_or_init(|| self.edit.apply(|| self.text()).map(String::from)).as_deref().or_else(|| self.text())
     }
 
     /// Empty for a folder or a new file. `None` for one that is too large, or that git ignores.

@@ -67,14 +67,17 @@ pub(crate) fn read_rule(
         description: field("description").unwrap_or_default(),
         plain_globs: plain_globs(format, get(format.dialect.globs_key()), &trigger),
         trigger: if is_excluded { Trigger::Off } else { trigger },
-        texts: vec![text_of(&shown, body)],
+        texts: vec![Text {
+            real: (place.real != path).then(|| visit.tree.shown(&place.real)),
+            ..text_of(&shown, body)
+        }],
         path: shown,
         folder: shown_folder,
         line,
         format,
         package: folder.into(),
         is_regular,
-        has_plain_imports: true,
+        not_for_hosts: Vec::new(),
         off_because: if is_excluded {
             "its `excludeAgent` keeps it from coding agents"
         } else {
@@ -85,7 +88,7 @@ pub(crate) fn read_rule(
         pack: None,
     };
     let read = HashSet::from([place.real.clone()]);
-    rule.has_plain_imports = Importer { visit, rule: &mut rule, read, problems }.follow(format, folder, path);
+    Importer { visit, rule: &mut rule, read, problems }.follow(format, folder, path);
     Ok(rule)
 }
 
@@ -113,7 +116,14 @@ pub(crate) fn line_of(text: &str, key: &str) -> usize {
 
 fn text_of(path: &str, body: &str) -> Text {
     let body = body.trim_start_matches('\n').trim_end();
-    Text { path: path.into(), body: body.into(), digest: sha256_u64(body.as_bytes()) }
+    Text {
+        path: path.into(),
+        body: body.into(),
+        digest: sha256_u64(body.as_bytes()),
+        real: None,
+        is_plainly_reached: true,
+        only_imports: false,
+    }
 }
 
 struct Importer<'a, 'b> {
@@ -125,11 +135,11 @@ struct Importer<'a, 'b> {
 }
 
 impl Importer<'_, '_> {
-    /// Adds what the rule imports, and what that imports. Tells whether all of that was plain.
-    fn follow(&mut self, format: &Format, package: &str, path: &str) -> bool {
-        let (mut paths, mut next, mut is_plain) = (vec![(path.to_owned(), 0)], 0, true);
+    /// Adds what the rule imports, and what that imports.
+    fn follow(&mut self, format: &Format, package: &str, path: &str) {
+        let (mut paths, mut next) = (vec![(path.to_owned(), 0)], 0);
         while let Some((from, depth)) = paths.get(next).cloned() {
-            let Text { body, path: shown, .. } = match format.dialect {
+            let Text { body, path: shown, is_plainly_reached, .. } = match format.dialect {
                 Dialect::Importing | Dialect::Kiro => self.rule.texts[next].clone(),
                 _ => break,
             };
@@ -138,6 +148,7 @@ impl Importer<'_, '_> {
                 Dialect::Kiro => (kiro_files(&body), package),
                 _ => (at_words(&body), parent(&from)),
             };
+            let mut lines_of_imports = 0;
             for (number, reference) in references.iter().enumerate().take(MAX_REFERENCES + 1) {
                 let imported = match number {
                     MAX_REFERENCES => {
@@ -148,7 +159,9 @@ impl Importer<'_, '_> {
                 match imported {
                     Ok(None) => {}
                     Ok(Some(path)) => {
-                        is_plain &= reference.is_plain && depth < 4 && path.ends_with(".md");
+                        self.rule.texts[paths.len()].is_plainly_reached =
+                            is_plainly_reached && reference.is_plain && depth < 4 && path.ends_with(".md");
+                        lines_of_imports += usize::from(reference.is_alone);
                         paths.push((path, depth + 1));
                     }
                     Err(reason) => {
@@ -158,9 +171,10 @@ impl Importer<'_, '_> {
                     }
                 }
             }
+            let lines = body.lines().filter(|line| !line.trim().is_empty()).count();
+            self.rule.texts[next].only_imports = lines > 0 && lines == lines_of_imports;
             next += 1;
         }
-        is_plain
     }
 
     /// Gives the path of what it added. An `@word` that names no file is prose.

@@ -25,8 +25,8 @@ pub(crate) struct Rule {
     pub is_regular: bool,
     /// The globs that we take exactly as they are written; none if some glob excludes.
     pub plain_globs: Vec<String>,
-    /// Its imports are Markdown, set apart by spaces, and at most four deep.
-    pub has_plain_imports: bool,
+    /// The hosts for which the project file disables it.
+    pub not_for_hosts: Vec<&'static str>,
     /// Why its trigger is `Off`.
     pub off_because: &'static str,
     /// Only a person may ask for it, so it is neither offered nor found by search.
@@ -50,4 +50,22 @@ pub(crate) struct Text {
     pub body: String,
     /// Equal for equal text, so that a copy or a symlink is served once.
     pub digest: u64,
+    /// The file that `path` leads to, if that is a link.
+    pub real: Option<String>,
+    /// Each import on the way to it is Markdown, set apart by spaces, and at most four deep.
+    pub is_plainly_reached: bool,
+    /// It holds imports and nothing else.
+    pub only_imports: bool,
+}
+
+impl Rule {
+    /// Tells one of its texts from the same words in a rule for other files.
+    pub(crate) fn key_of(&self, text: &Text) -> u64 {
+        key(text.digest, &self.folder, if let Trigger::Globs(globs) = &self.trigger { globs } else { &[] })
+    }
+}
+
+/// Stands for a text together with the files that it is for.
+pub(crate) fn key(digest: u64, folder: &str, globs: &[String]) -> u64 {
+    crate::root::sha256_u64(format!("{digest} {folder:?} {globs:?}").as_bytes())
 }

@@ -1,5 +1,7 @@
 //! The rules of one folder.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::formats::{AGENTS_OVERRIDE, Dialect, Trigger};
 use super::matcher::Matcher;
 use super::rule::Rule;
@@ -46,11 +48,26 @@ impl Scope {
         }
     }
 
-    pub(crate) fn disable(&mut self, entries: &[String], names_it: impl Fn(&str, &Rule) -> bool) {
+    /// `names_of` gives each entry that would name a rule. `for_hosts` has entries with the hosts that they are for.
+    pub(crate) fn disable(
+        &mut self,
+        entries: &[String],
+        for_hosts: &[(String, Vec<&'static str>)],
+        names_of: impl Fn(&Rule) -> BTreeSet<String>,
+    ) {
+        if entries.is_empty() && for_hosts.is_empty() {
+            return;
+        }
+        let entries = HashSet::<&String>::from_iter(entries);
         for rule in self.rules.iter_mut() {
-            for entry in Vec::from_iter(entries.iter().filter(|entry| names_it(entry, rule))) {
-                (rule.trigger, rule.off_because, rule.is_hidden) = (Trigger::Off, "the project file disables it", true);
-                self.disabled_by.push(entry.clone());
+            for name in names_of(rule) {
+                let hosts = for_hosts.iter().filter(|(entry, _)| *entry == name).flat_map(|(_, hosts)| hosts);
+                rule.not_for_hosts.extend(hosts);
+                if entries.contains(&name) {
+                    (rule.trigger, rule.off_because, rule.is_hidden) =
+                        (Trigger::Off, "the project file disables it", true);
+                    self.disabled_by.push(name);
+                }
             }
         }
     }

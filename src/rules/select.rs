@@ -10,7 +10,7 @@ use super::conditions::{Conditions, Subject, Verdict};
 use super::formats::Trigger;
 use super::globs::specificity;
 use super::matcher::Matcher;
-use super::rule::{InPack, Rule};
+use super::rule::{InPack, Rule, key};
 use super::scope::Scope;
 use crate::machine::offer::Owner;
 use crate::root::sha256_u64;
@@ -24,9 +24,18 @@ pub(crate) struct Candidate {
     pub origin: String,
     /// Orders candidates that are equally specific.
     pub sort_key: String,
-    pub is_built_in: bool,
+    pub whose: Whose,
     pub globs: Vec<String>,
     pub conditions: Conditions,
+}
+
+/// Where a candidate comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Whose {
+    Team,
+    Pack,
+    Person,
+    BuiltIn,
 }
 
 #[derive(Default)]
@@ -117,8 +126,13 @@ pub(crate) struct Section<'a> {
     pub reason: String,
     pub text: Cow<'a, str>,
     pub digest: u64,
+    /// As `digest`, but it differs for the same words in a rule for other files.
+    pub key: u64,
     pub owner: Owner,
-    is_import: bool,
+    /// It is one of the person's own documents.
+    pub is_personal: bool,
+    /// It was reached by an import or a link, so a rule that has it as its own file is the better source.
+    is_indirect: bool,
 }
 
 /// What applies to any of the paths, each once, the most specific last. [RULE-4]
@@ -220,7 +234,7 @@ pub(crate) fn why_unmatched(matcher: &Matcher, owner: usize, globs: &[String], p
     })
 }
 
-/// One section a text. A text that several files hold, link to or import is given once.
+/// One section for each text and the files that it is for. A file that only imports others gives none.
 pub(crate) fn sections<'a>(
     candidates: &Candidates,
     chosen: &[Chosen<'a>],
@@ -229,33 +243,51 @@ pub(crate) fn sections<'a>(
     let mut all = Vec::new();
     for Chosen { pick, reason, .. } in chosen {
         match *pick {
-            Pick::Candidate(at) => all.extend(text_of(at).map(|text| Section {
-                origin: candidates.list[at].origin.clone(),
-                kind: "docroot".into(),
-                reason: reason.clone(),
-                digest: sha256_u64(text.trim().as_bytes()),
-                text: text.into(),
-                owner: if candidates.list[at].is_built_in { Owner::BuiltIn } else { Owner::Repository },
-                is_import: false,
+            Pick::Candidate(at) => all.extend(text_of(at).map(|text| {
+                let (candidate, digest) = (&candidates.list[at], sha256_u64(text.trim().as_bytes()));
+                Section {
+                    origin: candidate.origin.clone(),
+                    kind: "docroot".into(),
+                    reason: reason.clone(),
+                    digest,
+                    key: key(digest, "", &candidate.globs),
+                    text: text.into(),
+                    owner: match candidate.whose {
+                        Whose::Team | Whose::Person => Owner::Repository,
+                        Whose::Pack => Owner::Pack,
+                        Whose::BuiltIn => Owner::BuiltIn,
+                    },
+                    is_personal: candidate.whose == Whose::Person,
+                    is_indirect: false,
+                }
             })),
-            Pick::File(rule) => all.extend(rule.texts.iter().enumerate().map(|(at, text)| Section {
-                origin: text.path.clone(),
-                kind: if at == 0 { rule.format.name.into() } else { format!("imported by {}", rule.path) },
-                reason: reason.clone(),
-                text: Cow::from(&text.body),
-                digest: text.digest,
-                owner: if rule.pack.is_some() { Owner::Pack } else { Owner::Repository },
-                is_import: at > 0,
-            })),
+            Pick::File(rule) => {
+                let texts = rule.texts.iter().enumerate().filter(|(_, text)| !text.only_imports);
+                all.extend(texts.map(|(at, text)| Section {
+                    origin: text.real.as_ref().unwrap_or(&text.path).clone(),
+                    kind: if at == 0 { rule.format.name.into() } else { format!("imported by {}", rule.path) },
+                    reason: reason.clone(),
+                    text: Cow::from(&text.body),
+                    digest: text.digest,
+                    key: rule.key_of(text),
+                    owner: if rule.pack.is_some() { Owner::Pack } else { Owner::Repository },
+                    is_personal: false,
+                    is_indirect: at > 0 || text.real.is_some(),
+                }));
+            }
         }
     }
-    let own: HashSet<u64> = all.iter().filter(|section| !section.is_import).map(|section| section.digest).collect();
+    all.retain(|section| !section.text.trim().is_empty());
+    each_once(all, |section| section.key)
+}
+
+/// Of the sections that are the same by `identity`, the most specific stays.
+pub(crate) fn each_once(mut all: Vec<Section<'_>>, identity: fn(&Section<'_>) -> u64) -> Vec<Section<'_>> {
+    let direct: HashSet<u64> = all.iter().filter(|section| !section.is_indirect).map(identity).collect();
     let mut given = HashSet::new();
-    // From the end, so that of two copies the more specific stays.
     all.reverse();
     all.retain(|section| {
-        !(section.text.trim().is_empty() || (section.is_import && own.contains(&section.digest)))
-            && given.insert(section.digest)
+        !(section.is_indirect && direct.contains(&identity(section))) && given.insert(identity(section))
     });
     all.reverse();
     all

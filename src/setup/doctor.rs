@@ -37,6 +37,14 @@ pub(crate) fn run(config_folder: &Path, root: &Path, out: &mut Printout) -> bool
         out.add("MG_HOOKS is off here, so a host that is started from here gets no rules by hook.\n");
     }
     let (mut hosts_found, mut is_sound) = (0, true);
+    let trial = contexts_folder(config_folder).join("doctor");
+    if let Err(error) = os::open_private(&trial, true).and_then(|_| std::fs::remove_file(&trial)) {
+        let folder = one_line(&contexts_folder(config_folder).to_string_lossy()).to_string();
+        out.add(format_args!(
+            "FAULT {folder} can't be written ({error}), so hooks hold no write; allow writing there\n"
+        ));
+        is_sound = false;
+    }
     for host in AgentHost::all().map(AgentHost::facts) {
         let is_its = |path: &Path| {
             path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&format!("{}.", host.name)))

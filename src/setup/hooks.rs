@@ -84,6 +84,24 @@ fn ours(list: Option<CstArray>, host: &Facts) -> Vec<CstObject> {
     hooks.filter(|hook| is_ours(hook, host)).collect()
 }
 
+fn has_matcher(group: &CstObject, event: &HookEvent) -> bool {
+    let written = words(group, "matcher").concat();
+    written == event.tools || ["", "*"].contains(&written.as_str())
+}
+
+/// A group of ours gets today's matcher. From a group with the person's hooks, ours is taken out, to be added anew.
+fn update_matcher(list: &CstArray, host: &Facts, event: &HookEvent) {
+    for group in objects(Some(list.clone())).filter(|group| !has_matcher(group, event)) {
+        let (ours, others): (Vec<_>, Vec<_>) =
+            objects(group.array_value("hooks")).partition(|hook| is_ours(hook, host));
+        if others.is_empty() && !ours.is_empty() {
+            set_text(&group, "matcher", event.tools);
+        } else {
+            ours.into_iter().for_each(CstObject::remove);
+        }
+    }
+}
+
 pub(crate) fn register(
     text: &str,
     host: &Facts,
@@ -107,6 +125,9 @@ pub(crate) fn register(
         let list =
             all.array_value_or_create(event.name).ok_or_else(|| format!("its `{}` is not a list", event.name))?;
         let entry = entry(host, hooks, event, invocation, owner);
+        if let SettingsLayout::Grouped { .. } = hooks.layout {
+            update_matcher(&list, host, event);
+        }
         match (ours(Some(list.clone()), host).first(), hooks.layout) {
             (Some(hook), _) => COMMAND_KEYS
                 .iter()

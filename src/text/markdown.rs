@@ -69,3 +69,45 @@ pub(crate) fn mentions(text: &str) -> Vec<(usize, Mention)> {
     }
     found
 }
+
+/// A shorter paragraph takes its meaning from what is around it.
+const MIN_STANDALONE_BYTES: usize = 200;
+
+/// The paragraphs and lists that mean the same wherever they stand. That excludes a heading, anything
+/// with a code block, a lead-in, and what a lead-in leads to.
+pub(crate) fn standalone_paragraphs(text: &str) -> Vec<Range<usize>> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Block {
+        Paragraph,
+        List,
+        Heading,
+        Other,
+    }
+    let (mut blocks, mut depth) = (Vec::<(Block, Range<usize>)>::new(), 0_usize);
+    for (event, range) in Parser::new_ext(text, pulldown_cmark::Options::ENABLE_TABLES).into_offset_iter() {
+        match (&event, blocks.last_mut()) {
+            (Event::Start(Tag::Paragraph), _) if depth == 0 => blocks.push((Block::Paragraph, range)),
+            (Event::Start(Tag::List(_)), _) if depth == 0 => blocks.push((Block::List, range)),
+            (Event::Start(Tag::Heading { .. }) | Event::Rule, _) if depth == 0 => blocks.push((Block::Heading, range)),
+            (Event::Start(_), _) if depth == 0 => blocks.push((Block::Other, range)),
+            (Event::Start(Tag::CodeBlock(_) | Tag::Heading { .. }), Some((outer, _))) => *outer = Block::Other,
+            _ => {}
+        }
+        depth = depth + usize::from(matches!(event, Event::Start(_))) - usize::from(matches!(event, Event::End(_)));
+    }
+    // A paragraph before a list, a table or code introduces it, with or without a colon.
+    let leads_in = |at: usize| {
+        let (kind, range) = &blocks[at];
+        let is_introducing = |(next, _): &(Block, _)| matches!(next, Block::List | Block::Other);
+        text[range.clone()].trim_end().trim_end_matches(['*', '_']).ends_with([':', '：'])
+            || (*kind == Block::Paragraph && blocks.get(at + 1).is_some_and(is_introducing))
+    };
+    let stands_alone = |(at, (kind, range)): &(usize, &(Block, Range<usize>))| {
+        matches!(kind, Block::Paragraph | Block::List)
+            && text[range.clone()].trim_end().len() >= MIN_STANDALONE_BYTES
+            && !leads_in(*at)
+            && !at.checked_sub(1).is_some_and(leads_in)
+    };
+    let trimmed = |range: &Range<usize>| range.start..range.start + text[range.clone()].trim_end().len();
+    blocks.iter().enumerate().filter(stands_alone).map(|(_, (_, range))| trimmed(range)).collect()
+}

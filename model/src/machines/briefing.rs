@@ -21,13 +21,15 @@ pub fn check(table: Table) -> Result<usize, String> {
         Event::Editing { file: 0, texts: vec![(TEXT, 2)] },
         Event::StartDropped,
         Event::Compacted,
-        Event::Shell { now: 0 },
+        Event::Rewound,
+        Event::Shell,
+        Event::Prompt(offer(false, false, 1)),
     ];
     events.extend([None, Some(0)].map(|key| Event::Turn { key }));
     for choice in [false, true] {
         events.push(Event::Heard { call: 0, hook: choice.into() });
         events.push(Event::Authored { file: 0, texts: vec![TEXT], is_by_command: choice });
-        events.push(Event::Ran { may_hold: choice });
+
         events.push(Event::Stop { offer: offer(false, false, 1), may_hold: choice });
         events.push(Event::Read(offer(choice, false, 1)));
         events.extend([0, 1].map(|room| Event::Start(offer(choice, false, room))));
@@ -38,7 +40,12 @@ pub fn check(table: Table) -> Result<usize, String> {
         }));
     }
     for via in [Via::Start, Via::Read, Via::Refusal, Via::Return] {
-        events.extend([1, 2].map(|to| Event::Printed { via, parts: vec![Part { text: TEXT, from: to - 1, to }] }));
+        events.extend(
+            [1, 2].map(|to| Event::Printed {
+                via,
+                parts: vec![Part { text: TEXT, from: to - 1, to, is_shortened: false }],
+            }),
+        );
     }
     explore(table, Briefing::default(), events, step)
 }
@@ -56,7 +63,9 @@ fn step(table: &Table, before: &Briefing, event: &Event) -> Result<Briefing, Str
     // The table follows one text, so the note counts as read. `offer.md` has the effects that choose.
     let (note, _) = select(&offer(false, true, 1).needs, 0, &|_| false, &|_| false).named.ok_or("no note")?;
     let mut with_note = before.clone();
-    with_note.given.insert(note, Given { pieces: 1, via: Via::Read, is_fresh: false });
+    with_note
+        .given
+        .insert(note, Given { pieces: 1, via: Via::Read, is_fresh: false, is_shortened: false, is_continued: false });
     let (mut after, mut effects) = transition(LIMITS, with_note, event.clone());
     after.given.remove(&note);
     effects.retain(|effect| !matches!(effect, Effect::Name(..)));
@@ -64,8 +73,11 @@ fn step(table: &Table, before: &Briefing, event: &Event) -> Result<Briefing, Str
     let guards = match event {
         Event::Heard { hook, .. } => vec![("echo", before.calls.iter().any(|(_, hooks)| hooks & (1 << hook) == 0))],
         Event::Turn { key } => vec![("moved", key.is_none() || *key != before.turn)],
-        Event::StartDropped => vec![("started", via == Some(Via::Start))],
-        Event::Compacted => vec![("preloaded", via == Some(Via::HostAtStart))],
+        Event::StartDropped | Event::Compacted | Event::Rewound => vec![
+            ("started", via == Some(Via::Start)),
+            ("preloaded", via == Some(Via::HostAtStart)),
+            ("continued", before.given.get(&TEXT).is_some_and(|given| given.is_continued)),
+        ],
         Event::Start(Offer { needs, room, .. }) | Event::Read(Offer { needs, room, .. }) => {
             vec![("hosts", needs[0].is_hosts), ("first", before.met.is_empty()), ("room", *room > 0)]
         }
@@ -75,9 +87,9 @@ fn step(table: &Table, before: &Briefing, event: &Event) -> Result<Briefing, Str
             ("spent", before.refusals.values().any(|count| *count >= Limits::SHIPPED.refusals)),
             ("stuck", before.is_stuck),
         ],
-        Event::Stop { may_hold, .. } | Event::Ran { may_hold } => vec![
+        Event::Stop { may_hold, .. } => vec![
             ("hold", *may_hold),
-            ("shell", before.shell_since.is_some()),
+            ("shell", before.has_run_command),
             ("returns", before.returns < Limits::SHIPPED.returns),
         ],
         Event::Authored { is_by_command, .. } => {
@@ -86,7 +98,7 @@ fn step(table: &Table, before: &Briefing, event: &Event) -> Result<Briefing, Str
         Event::Printed { via, parts } => {
             vec![("last", parts[0].to == 2), ("awaited", matches!(via, Via::Start | Via::Return))]
         }
-        Event::Lost { .. } | Event::Editing { .. } | Event::Shell { .. } => Vec::new(),
+        Event::Lost { .. } | Event::Editing { .. } | Event::Prompt(_) | Event::Shell => Vec::new(),
     };
     if let Event::Editing { .. } = event
         && after.blind_edits.is_empty() != matches!(state(before), "Fresh" | "Seen")

@@ -2,6 +2,7 @@
 
 mod access;
 mod briefing;
+mod commands;
 mod delivery;
 mod lifecycle;
 mod listing;
@@ -19,7 +20,7 @@ use crate::table::Table;
 pub type Check = fn(Table) -> Result<usize, String>;
 
 /// Each table's name, its check, and the number of states or cases.
-pub const ALL: [(&str, Check, usize); 13] = [
+pub const ALL: [(&str, Check, usize); 14] = [
     ("lifecycle", lifecycle::check, 19),
     ("switch", switch::check, 3),
     ("probe", probe::check, 16),
@@ -29,6 +30,7 @@ pub const ALL: [(&str, Check, usize); 13] = [
     ("access", access::check, 56),
     ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
+    ("commands", commands::check, 0),
     ("seats", seats::check, 4),
     ("pwd", pwd::check, 3_003),
     ("listing", listing::check, 144),

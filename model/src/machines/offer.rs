@@ -25,8 +25,10 @@ pub fn check(table: Table) -> Result<usize, String> {
             };
             let other = Need { text: OTHER, pieces: vec![1], ..Need::default() };
             let offer = Offer { needs: vec![other, need], room: 1_000, budget: if fits { 2 } else { 1 } };
-            let mut before = Briefing { shell_since: Some(0), ..Briefing::default() };
-            before.given.extend(via.map(|via| (TEXT, Given { pieces: 1, via, is_fresh: false })));
+            let mut before = Briefing { has_run_command: true, ..Briefing::default() };
+            before.given.extend(via.map(|via| {
+                (TEXT, Given { pieces: 1, via, is_fresh: false, is_shortened: false, is_continued: false })
+            }));
             let event = match is_stop {
                 true => Event::Stop { offer, may_hold: true },
                 false => Event::Write { target: 0, offer, may_hold: true },

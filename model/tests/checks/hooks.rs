@@ -81,7 +81,7 @@ fn with_needs(mut event: Event, change: fn(&mut Need)) -> Event {
 
 #[test]
 fn each_property_of_an_offer_catches_its_planted_bugs() {
-    let bugs: [(&str, offers::Transition); 8] = [
+    let bugs: [(&str, offers::Transition); 9] = [
         // Every text is taken to be within the longest.
         ("B5", |limits, state, event| transition(limits, state, with_needs(event, |need| need.holders.push(3)))),
         // An edit counts as authorship.
@@ -93,11 +93,12 @@ fn each_property_of_an_offer_catches_its_planted_bugs() {
         ("B2", |limits, state, event| transition(limits, state, with_needs(event, |need| need.is_hosts = false))),
         // A return keeps no room for its note.
         ("B5", |limits, state, event| transition(Limits { note_bytes: 0, ..limits }, state, event)),
-        // Only the last command's changes are looked for.
-        ("B5", |limits, mut state, event| {
-            state.shell_since = state.shell_since.filter(|_| !matches!(event, Event::Shell { .. }));
+        // A shortened text is kept when the text that it leant on is lost.
+        ("B1", |limits, mut state, event| {
+            state.given.values_mut().for_each(|given| given.is_shortened = false);
             transition(limits, state, event)
         }),
+        ("B2", |limits, state, event| transition(limits, state, with_needs(event, |need| need.shared.clear()))),
         ("B6", |limits, state, event| transition(limits, state, with_needs(event, |need| need.heading = 0))),
         // A pack comes first.
         ("B6", |limits, state, event| {

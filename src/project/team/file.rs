@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::hosts::AgentHost;
 use crate::root::is_name;
 use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, normalise};
 use crate::text::scalar::{quantity, texts};
@@ -13,7 +14,13 @@ pub(crate) const MAX_BYTES: u64 = 1 << 20;
 pub(crate) const MAX_PACKS: usize = 32;
 const MAX_PACK_NAME_CHARS: usize = 30;
 const DEFAULT_BUDGET: u64 = 32_000;
-const KEYS: [&str; 8] = ["version", "profiles", "categories", "collections", "flags", "packs", "disable", "check"];
+/// What a hook may send for one event.
+pub(crate) const DEFAULT_SEND_BUDGET: u64 = 128_000;
+/// Finding a key's line costs a pass over its map, so only this many wrong keys of one map are named.
+const MAX_NAMED_KEYS: usize = 100;
+const MAX_HOST_ENTRIES: usize = 256;
+const KEYS: [&str; 9] =
+    ["version", "profiles", "categories", "collections", "flags", "packs", "disable", "check", "send-budget"];
 /// Settings of `config.yaml` that a repository must not make. [SHARE-3]
 const PERSONAL_KEYS: [&str; 9] = [
     "docroot",
@@ -48,6 +55,9 @@ pub(crate) struct ProjectFile {
     pub profiles: Vec<String>,
     pub packs: Vec<(String, PackSource)>,
     pub disable: Vec<String>,
+    /// The entries of `disable` that name hosts, each with the hosts that don't get it.
+    pub disable_for_hosts: Vec<(String, Vec<&'static str>)>,
+    pub send_budget: Option<u64>,
     budget: Option<u64>,
     /// The id of a finding, and the globs of the files in which it is silenced.
     pub ignore: Vec<(String, Vec<String>)>,
@@ -93,10 +103,14 @@ impl<'a> Reading<'a> {
         if !value.is_object() && !value.is_null() {
             self.fault(path, format!("`{}` is not a map; write `key: value` lines below it", path.join(".")));
         }
-        let (keys, unknown): (Vec<&str>, _) = (value.as_object().into_iter().flat_map(Map::keys))
+        let (keys, unknown): (Vec<&str>, Vec<&str>) = (value.as_object().into_iter().flat_map(Map::keys))
             .map(String::as_str)
             .partition(|key| known.is_empty() || known.contains(key));
-        for key in unknown {
+        if let Some(first) = unknown.get(MAX_NAMED_KEYS) {
+            let more = unknown.len() - MAX_NAMED_KEYS;
+            self.fault(&[path, &[first]].concat(), format!("{more} more keys are unknown; correct or remove them"));
+        }
+        for key in unknown.into_iter().take(MAX_NAMED_KEYS) {
             let reason = match path.is_empty() && PERSONAL_KEYS.contains(&key) {
                 true => format!("a repository can't set `{key}`; move it to your own config.yaml"),
                 false => format!(
@@ -175,13 +189,15 @@ impl ProjectFile {
         }
         reading.map(&[], &KEYS);
         let profiles = reading.list(&["profiles"]).unwrap_or_default();
-        let (packs, disable) = (packs(&mut reading), disabled(&mut reading));
+        let (packs, (disable, disable_for_hosts)) = (packs(&mut reading), disabled(&mut reading));
         reading.map(&["check"], &["budget", "ignore"]);
-        let written = reading.value(&["check", "budget"]);
-        let budget = quantity(written);
-        if budget.is_none() && !written.is_null() {
-            reading.fault(&["check", "budget"], "the budget is not a size; write it as 32kb".into());
-        }
+        let [budget, send_budget] = [&["check", "budget"][..], &["send-budget"]].map(|path| {
+            let (written, size) = (reading.value(path), quantity(reading.value(path)));
+            if size.is_none() && !written.is_null() {
+                reading.fault(path, "the budget is not a size; write it as 32kb".into());
+            }
+            size
+        });
         let ignored = |id: &str| {
             let path = ["check", "ignore", id];
             let files = if *reading.value(&path) == true { vec!["**".into()] } else { reading.list(&path)? };
@@ -191,7 +207,7 @@ impl ProjectFile {
         let ignore = ids.map(String::as_str).filter_map(ignored).collect();
         reading.map(&["check", "ignore"], &[]);
         let faults = reading.faults;
-        Ok(Self { text, parsed, profiles, packs, disable, budget, ignore, faults })
+        Ok(Self { text, parsed, profiles, packs, disable, disable_for_hosts, send_budget, budget, ignore, faults })
     }
 
     pub(crate) fn budget(&self) -> u64 {
@@ -215,18 +231,48 @@ fn packs(reading: &mut Reading<'_>) -> Vec<(String, PackSource)> {
     names.into_iter().take(MAX_PACKS).filter_map(|name| Some((name.into(), reading.source(name, &[])?))).collect()
 }
 
-fn disabled(reading: &mut Reading<'_>) -> Vec<String> {
-    let mut entries = reading.list(&["disable"]).unwrap_or_default();
-    entries.retain_mut(|entry| {
-        let is_outside = is_absolute(entry) || climbs(entry) || entry.len() > MAX_PATTERN_BYTES;
-        *entry = normalise(&entry.trim().replace('\\', "/"));
-        if is_outside || entry.is_empty() {
-            reading.fault(
-                &["disable"],
-                format!("`{entry:.80}` can't be disabled; give PACK/NAME, or a path from the root"),
-            );
+type HostEntries = Vec<(String, Vec<&'static str>)>;
+
+/// The entries for all hosts, and those such as `{file: CLAUDE.md, except: [claude-code]}`.
+fn disabled(reading: &mut Reading<'_>) -> (Vec<String>, HostEntries) {
+    let items = reading.value(&["disable"]).as_array().map_or(&[][..], Vec::as_slice);
+    let (maps, plain): (Vec<Value>, Vec<Value>) = items.iter().cloned().partition(Value::is_object);
+    let entries = if maps.is_empty() { reading.list(&["disable"]) } else { texts(&plain.into()) };
+    let entries = entries.into_iter().flatten().filter_map(|entry| disabled_path(reading, &entry)).collect();
+    let mut for_hosts = Vec::new();
+    for (number, map) in maps.iter().enumerate().take(MAX_HOST_ENTRIES + 1) {
+        let read = if number < MAX_HOST_ENTRIES {
+            host_entry(map)
+        } else {
+            Err(format!("more than {MAX_HOST_ENTRIES} entries name hosts; name folders"))
+        };
+        match read {
+            Ok((file, hosts)) => for_hosts.extend(disabled_path(reading, file).map(|path| (path, hosts))),
+            Err(reason) => reading.fault(&["disable"], reason),
         }
-        !is_outside && !entry.is_empty()
-    });
-    entries
+    }
+    (entries, for_hosts)
+}
+
+fn host_entry(map: &Value) -> Result<(&str, Vec<&'static str>), String> {
+    let wrong =
+        "an entry of `disable` can't be read; write it as {file: PATH, hosts: [HOST]}, or with `except` for `hosts`";
+    let is_except = map.get("except").is_some();
+    let named =
+        texts(&map[if is_except { "except" } else { "hosts" }]).filter(|names| !names.is_empty()).ok_or(wrong)?;
+    let file = map["file"].as_str().filter(|_| map.as_object().is_some_and(|keys| keys.len() == 2)).ok_or(wrong)?;
+    let all = || AgentHost::all().map(|host| host.facts().name);
+    if let Some(name) = named.iter().find(|name| all().all(|known| known != *name)) {
+        return Err(format!("there is no host `{name:.80}`; use one of {}", Vec::from_iter(all()).join(", ")));
+    }
+    Ok((file, all().filter(|host| named.iter().any(|name| name == host) != is_except).collect()))
+}
+
+fn disabled_path(reading: &mut Reading<'_>, entry: &str) -> Option<String> {
+    let path = normalise(&entry.trim().replace('\\', "/"));
+    if is_absolute(entry) || climbs(entry) || entry.len() > MAX_PATTERN_BYTES || path.is_empty() {
+        reading.fault(&["disable"], format!("`{path:.80}` can't be disabled; give PACK/NAME, or a path from the root"));
+        return None;
+    }
+    Some(path)
 }

@@ -1,11 +1,13 @@
 //! Finds `.mcp-guide/`, and reads its project file. [SHARE-1]
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::file::{self, FileFault, ProjectFile};
 use super::lock::{self, Lock};
-use crate::os::Evidence;
+use crate::os::{self, Evidence};
 use crate::repo::tree::{Barred, Tree, Visit};
+use crate::root::sha256_hex;
 use crate::rules::finder::FOLDER;
 use crate::text::paths::{below, down_to, join};
 use crate::text::problem::{Problem, ProblemKind};
@@ -46,7 +48,8 @@ fn read(visit: &mut Visit<'_>, path: &str, limit: u64) -> Option<Result<String, 
 
 impl Team {
     /// The nearest, from a folder up. The evidence also covers that there is none.
-    pub(crate) fn find(tree: &Arc<Tree>, from: &str) -> (Option<Self>, Evidence) {
+    /// With a `last_good` folder, a project file that breaks is replaced by its last copy that could be read.
+    pub(crate) fn find(tree: &Arc<Tree>, from: &str, last_good: Option<&Path>) -> (Option<Self>, Evidence) {
         let mut visit = tree.visit();
         let folders = Vec::from_iter(down_to(from));
         let Some(home) = folders.into_iter().rfind(|folder| visit.has_entry(&join(folder, FOLDER))) else {
@@ -63,9 +66,25 @@ impl Team {
             team.problems.push(barred.problem(&team.shown(FOLDER)));
             return (Some(team), visit.evidence);
         }
+        let name = || sha256_hex(tree.top.join(home).as_os_str().as_encoded_bytes());
+        let copy = last_good.map(|folder| folder.join(&name()[..32]));
+        let kept = || os::read_text(copy.as_ref()?, file::MAX_BYTES).ok();
         match read(&mut visit, &team.path(CONFIG), file::MAX_BYTES).map(|text| ProjectFile::parse(text?)) {
-            Some(Ok(file)) => team.file = file,
-            Some(Err(fault)) => team.problems.push(team.problem(CONFIG, &fault)),
+            Some(Ok(file)) => {
+                if let Some(copy) = copy.as_ref().filter(|_| kept().as_ref() != Some(&file.text)) {
+                    // Without the copy, a broken file is still named.
+                    let _ = os::replace_cache(copy, file.text.as_bytes());
+                }
+                team.file = file;
+            }
+            Some(Err((line, mut reason))) => {
+                if let Some(file) = kept().and_then(|text| ProjectFile::parse(text).ok()) {
+                    team.file = file;
+                    team.file.faults.clear();
+                    reason += ". Until then its last good version is used";
+                }
+                team.problems.push(team.problem(CONFIG, &(line, reason)));
+            }
             None => {}
         }
         team.problems.extend(Vec::from_iter(team.file.faults.iter().map(|fault| team.problem(CONFIG, fault))));

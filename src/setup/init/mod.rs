@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::hook::start_size::start_overflow;
 use crate::hosts::AgentHost;
 use crate::project::installation::Installation;
 use crate::project::repository::Repository;
@@ -90,6 +91,7 @@ pub(crate) fn run(
     notes.extend((!hidden.is_empty()).then(|| {
         format!("The project file hides your own {}. To share them, copy them to {DOCS}.", some_of(&hidden, MAX_NAMED))
     }));
+    notes.extend(start_overflow(installation, root, &Vec::from_iter(hosts.iter().map(|host| host.facts()))));
     notes.extend(missing_from_path(owner).filter(|_| !hosts.is_empty()));
     let last = (!dry_run && changes.are_needed())
         .then(|| "Commit these files and restart the host. `mcp-guide doctor` then says whether hooks run.".into());

@@ -99,7 +99,8 @@ impl<'a> View<'a> {
 
     pub(crate) fn open(&mut self, site: Arc<Site>) -> Result<(), Failure> {
         let project = Project::new(&self.caller.tenant, site, self.ledger.may_read_root(), self.naming());
-        let project = Project { notes: self.notes.clone(), ..project }.with_config(self.config.clone())?;
+        let host = AgentHost::of_client(&self.caller.visitor.client_name).map(|host| host.facts().name);
+        let project = Project { notes: self.notes.clone(), host, ..project }.with_config(self.config.clone())?;
         self.library = project.settings()?.library.clone();
         self.project = Some(project);
         Ok(())

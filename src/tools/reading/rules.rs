@@ -2,19 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::have::Have;
 use crate::content::source::instruction::Disposition;
 use crate::content::view::format::join_pieces;
 use crate::content::view::select::{MAX_RESULT_BYTES, SelectedContent};
-use crate::hosts::loading::loaded;
+use crate::hosts::loading::loadings;
 use crate::os;
 use crate::project::error_type::ErrorType;
 use crate::project::failure::Failure;
 use crate::project::repository::Repository;
 use crate::project::rules::distinct;
-use crate::repo::change::Change;
+use crate::repo::change::{Change, Edit};
 use crate::repo::checkout::relative_to;
 use crate::repo::git_dir::checkout_of;
 use crate::root::sha256_u64;
@@ -39,9 +38,10 @@ pub(crate) fn rules(
     pending: Option<&str>,
 ) -> Result<(SelectedContent, String), Failure> {
     let only_names = paths.is_empty() && !names.is_empty();
-    let (project, pending, mut changes) = (view.project()?, pending.map(Arc::from), Vec::new());
+    let (project, pending, mut changes) =
+        (view.project()?, pending.map_or(Edit::None, |text| Edit::Insert(text.into())), Vec::new());
     for given in paths.iter().map(String::as_str).chain(paths.is_empty().then_some(".")) {
-        changes.push(Change { new_text: pending.clone(), ..project.change_at(given)? });
+        changes.push(Change { edit: pending.clone(), ..project.change_at(given)? });
         if given.contains(", ") || given.contains(" /") {
             view.notes.add(format!("`{given}` was taken for one path; give several as a list."));
         }
@@ -133,7 +133,8 @@ fn loaded_by_host(
     let (Some(host), Some(fit)) = (view.host(), view.fit) else { return HashSet::new() };
     let scopes = Vec::from_iter(targets.iter().flat_map(|target| &target.scopes).cloned());
     let is_older = |path: &str| root.join(path).metadata().is_ok_and(|metadata| os::changed(&metadata) < fit.started);
-    loaded(chosen, &scopes, started_in, |rule| (host.loads_at_start)(rule) && is_older(&rule.text.path))
+    let texts = loadings(chosen, &scopes, root, started_in);
+    texts.filter(|rule| (host.loads_at_start)(rule) && is_older(&rule.text.path)).map(|rule| rule.text.digest).collect()
 }
 
 fn is_named(rule: &Rule, name: &str) -> bool {

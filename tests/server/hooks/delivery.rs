@@ -79,13 +79,6 @@ fn a_long_rule_comes_in_parts_and_past_the_total_rules_are_named() {
     assert_eq!(named.unwrap()["how"], "unbriefed");
 }
 
-/// Until a new file's time is clearly later than that of the last one written.
-fn let_the_clock_move(sandbox: &Sandbox) {
-    let now = || std::fs::metadata(sandbox.write("clock", "")).unwrap().modified().unwrap();
-    let later = now() + std::time::Duration::from_millis(50);
-    eventually(|| (now() > later).then_some(()));
-}
-
 /// [HOOK-5]
 #[test]
 fn what_a_command_changed_sends_the_model_back_once() {
@@ -94,11 +87,11 @@ fn what_a_command_changed_sends_the_model_back_once() {
     rule(&sandbox, "web", "Name each colour.");
     sandbox.write("shop/web/dirty.css", "");
     assert_eq!(agent.event("Stop"), "");
-    let_the_clock_move(&sandbox);
+
     agent.shell("make");
     sandbox.write("shop/api/made.rs", "");
     let back = agent.event("Stop");
-    assert_has(&back, &["api/made.rs", "Version each route.", "someone else"]);
+    assert_has(&back, &["api/made.rs", "Version each route.", "repeat your final report"]);
     assert_lacks(back, &["Name each colour."]);
     assert_eq!(agent.event("Stop"), "");
 }
@@ -108,7 +101,7 @@ fn a_sweep_is_worth_one_short_return() {
     let sandbox = shop();
     let agent = Agent::new(&sandbox, "shop");
     (0..30).for_each(|n| rule(&sandbox, &format!("p{n}"), &format!("Rule {n}. ").repeat(200)));
-    agent.shell("git checkout other");
+    agent.shell("make format");
     (0..30).for_each(|n| drop(sandbox.write(&format!("shop/p{n}/a.rs"), "")));
     assert!((1..4_000).contains(&agent.event("Stop").len()));
     assert_eq!(agent.event("Stop"), "");

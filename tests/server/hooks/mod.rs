@@ -1,9 +1,14 @@
 //! `mcp-guide hook`, called as hosts call it. `tests/hosts` runs it in the hosts themselves.
 
+mod changes;
 mod delivery;
 mod dialects;
+mod host_faults;
+mod less;
 mod receipts;
 mod safety;
+mod setups;
+mod simulation;
 mod without;
 
 use crate::support::*;
@@ -36,4 +41,23 @@ fn aged(sandbox: &Sandbox, name: &str, bytes: u64, days: u64) {
 fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let entries = std::fs::read_dir(sandbox.path(folder)).unwrap();
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+const RULE: &str = "Version each route.";
+
+/// The files that receipts say were written, each once.
+fn wrote(sandbox: &Sandbox) -> Vec<String> {
+    let writes = receipts(sandbox, &[]).into_iter().filter(|line| line["event"] == "write");
+    let paths = std::collections::BTreeSet::from_iter(writes.map(|line| line["path"].as_str().unwrap().to_owned()));
+    paths.into_iter().collect()
+}
+
+/// What another host's hook prints.
+fn answer(sandbox: &Sandbox, host: &[&str], input: &Value) -> String {
+    Output::of(&mut sandbox.command(&[&["hook"], host].concat()), input.to_string().as_bytes()).out
+}
+
+/// A new session that has not had anything yet.
+fn fresh<'a>(sandbox: &'a Sandbox, session: &'a str) -> Agent<'a> {
+    Agent { session, ..Agent::new(sandbox, "shop") }
 }

@@ -10,11 +10,17 @@ fn receipts_say_what_had_been_sent_when_a_file_was_changed() {
     agent.start();
     agent.read("api/old.rs");
     agent.turn();
-    assert_eq!(agent.hook(&agent.tool_input("PreToolUse", "Write", "api/new.rs", "private words")), "");
+    let arguments = json!({"file_path": sandbox.path("shop/api/new.rs"), "content": "private words"});
+    assert_eq!(agent.tool("Write", arguments, || drop(sandbox.write("shop/api/new.rs", "private words"))), "");
     let lines = receipts(&sandbox, &["api/new.rs"]);
     assert_eq!(
         json!(Vec::from_iter(lines.iter().map(|line| [&line["event"], &line["rule"], &line["how"]]))),
-        json!([["write", "CLAUDE.md", "host"], ["write", ".cursor/rules/api.mdc", "read"]])
+        json!([
+            ["pass", "CLAUDE.md", "host"],
+            ["pass", ".cursor/rules/api.mdc", "read"],
+            ["write", "CLAUDE.md", "host"],
+            ["write", ".cursor/rules/api.mdc", "read"]
+        ])
     );
     assert_eq!(lines[1]["sha256"], mcp_guide::root::sha256_hex(b"Version each route."));
     assert_has(&lines[1], &["claude-code", "\"context\":\"s\"", &json!(sandbox.path("shop")).to_string()]);
@@ -24,10 +30,11 @@ fn receipts_say_what_had_been_sent_when_a_file_was_changed() {
     assert_eq!(receipts(&sandbox, &["--since", "2d"]), receipts(&sandbox, &["--since", "2020-01-01"]));
     assert_eq!(
         (receipts(&sandbox, &["--since", "2h"]).len(), receipts(&sandbox, &["--since", "2999-01-01T09:00"]).len()),
-        (4, 0)
+        (6, 0)
     );
     assert_has(sandbox.run(&["receipts", "--since", "lately"]).err, &["--since lately", "2h"]);
-    assert_has(sandbox.run(&["receipts", "shop/api"]).out, &["wrote api/new.rs", "sent after a read"]);
+    assert_has(sandbox.run(&["receipts", "shop/api"]).out, &["wrote api/new.rs", "sent with a tool's result"]);
+    assert_lacks(sandbox.run(&["receipts", "shop/api"]).out, &["let through"]);
     assert_has(sandbox.run(&["receipts", "shop", "--summary"]).out, &[".cursor/rules/web.mdc (never fired)"]);
     assert_has(&receipts(&sandbox, &["--summary"])[0], &["api.mdc", "\"bytes\":19", "\"sent\":1"]);
 }
@@ -62,4 +69,59 @@ fn a_full_file_of_receipts_is_put_aside_and_the_oldest_make_room() {
         agent.write(&bytes.to_string());
         assert_eq!(has(&today), stays);
     }
+}
+
+/// [HOOK-9]
+#[test]
+fn a_write_that_was_denied_or_failed_was_only_let_through() {
+    let sandbox = shop();
+    let agent = Agent::new(&sandbox, "shop");
+    assert_eq!(agent.write("denied.rs"), "");
+    assert_eq!(agent.tool("Write", json!({"file_path": sandbox.path("shop/failed.rs")}), || ()), "");
+    let listed = sandbox.run_in("shop", &["receipts"]).out;
+    assert_has(&listed, &["let through, of denied.rs", "let through, of failed.rs"]);
+    assert_lacks(listed, &["wrote"]);
+}
+
+/// [HOOK-9]
+#[test]
+fn a_changed_file_has_a_receipt_that_says_whether_its_rule_came_first() {
+    let sandbox = shop();
+    let agent = Agent::new(&sandbox, "shop");
+    let how =
+        |path| receipts(&sandbox, &[path]).into_iter().rfind(|line| line["event"] == "write").unwrap()["how"].take();
+    assert_has(agent.command("make", || drop(sandbox.write("shop/api/first.rs", ""))), &[RULE]);
+    agent.turn();
+    assert_eq!(agent.command("make", || drop(sandbox.write("shop/api/made.rs", ""))), "");
+    assert_eq!([how("api/first.rs"), how("api/made.rs")], ["unbriefed", "read"]);
+
+    // A rule that comes while a command runs was not known to it.
+    let late = fresh(&sandbox, "late");
+    late.shell("make &");
+    sandbox.write("shop/api/late.rs", "");
+    assert_has(late.read("api/old.rs"), &[RULE]);
+    late.turn();
+    assert_eq!((late.event("Stop"), how("api/late.rs")), (String::new(), json!("unbriefed")));
+}
+
+/// [HOOK-9]
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git"]
+fn receipts_cover_a_branch_and_name_its_files_that_have_none() {
+    let sandbox = changes::repository();
+    let agent = Agent::new(&sandbox, "shop");
+    sandbox.git("shop", &["checkout", "-qb", "topic"]);
+    agent.command("make", || {
+        ["api/agents.rs", "api/dropped.rs"].iter().for_each(|it| drop(sandbox.write(&format!("shop/{it}"), "x")))
+    });
+    sandbox.write("shop/mine.rs", "");
+    let commit = sandbox.git("shop", &["rev-parse", "HEAD"]);
+    sandbox.git("shop", &["add", "api/agents.rs", "mine.rs"]);
+    sandbox.git("shop", &["commit", "-qm", "work"]);
+    let listed = sandbox.run_in("shop", &["receipts", "--base", "main"]).out;
+    assert_has(&listed, &["mine.rs has no receipt", &format!("wrote api/agents.rs on topic at {commit:.10}")]);
+    assert_lacks(listed, &["dropped.rs"]);
+    assert_eq!(receipts(&sandbox, &["--base", "main"])[0]["commit"], commit.trim());
+    assert_has(sandbox.run_in("shop", &["receipts", "--base=--output=x"]).err, &["names no commit"]);
 }

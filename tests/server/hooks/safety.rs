@@ -5,6 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 
+fn is_for_the_person(printed: &str) -> bool {
+    let is_notice = |key: &String| key == "systemMessage" || key == "notice";
+    printed.is_empty() || serde_json::from_str::<Value>(printed).unwrap().as_object().unwrap().keys().all(is_notice)
+}
+
 fn state_file(sandbox: &Sandbox) -> String {
     sandbox.files("config/hooks/contexts").into_keys().next().unwrap()
 }
@@ -14,7 +19,8 @@ fn state_file(sandbox: &Sandbox) -> String {
 fn bad_input_an_unknown_host_and_the_off_switch_let_the_tool_run() {
     let sandbox = shop();
     let write = Agent::new(&sandbox, "shop").tool_input("PreToolUse", "Write", "api/new.rs", "");
-    let is_silent = |output: Output| output.ok && output.out.is_empty();
+    // The person may be told, but the model is sent nothing.
+    let is_silent = |output: Output| output.ok && is_for_the_person(&output.out);
     for host in ["claude-code", "codex", "gemini", "opencode", "copilot", "cursor", "vscode", "zed"] {
         for input in [&b""[..], b"{", b"[]", b"\xff\xfe", br#"{"hook_event_name": 5}"#, &b"[".repeat(10_000)] {
             assert!(is_silent(Output::of(&mut sandbox.command(&["hook", host]), input)), "{host}");
@@ -33,7 +39,7 @@ fn a_full_disk_and_a_held_lock_let_the_tool_run() {
     let agent = Agent::new(&sandbox, "shop");
     let write = agent.tool_input("PreToolUse", "Write", "api/new.rs", "");
     let full = Output::of(&mut sandbox.command_after("trap '' XFSZ; ulimit -f 0;", &["hook", "claude-code"]), &write);
-    assert!(full.ok && full.out.is_empty(), "{}", full.out);
+    assert!(full.ok && is_for_the_person(&full.out) && full.out.contains("No write is held"), "{}", full.out);
     let held = std::fs::File::open(sandbox.path(&state_file(&sandbox))).unwrap();
     held.lock().unwrap();
     assert_eq!(agent.write("api/new.rs"), "");
@@ -94,7 +100,7 @@ fn a_turn_signal_that_never_moves_locks_no_one_out() {
     let changes_each_time = |n: &usize| {
         agent.shell("make");
         rule(&sandbox, "api", &format!("Rule {n}."));
-        sandbox.write("shop/api/made.rs", "");
+        sandbox.write("shop/api/made.rs", n.to_string());
         !agent.event("Stop").is_empty()
     };
     assert_eq!((0..20).take_while(changes_each_time).count(), 3);

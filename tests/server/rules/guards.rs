@@ -26,8 +26,9 @@ fn an_ignore_file_that_cannot_be_used_never_widens_what_is_read() {
         assert_has(rules(&mut client, "a"), &["Served"]);
     }
     std::fs::remove_file(sandbox.path("repo/.gitignore")).unwrap();
-    sandbox.link(&sandbox.write("elsewhere", ""), "repo/.gitignore");
-    assert_has(assert_nothing_gets_out(&mut client, "a"), &[".gitignore: it can't be used"]);
+    // As for git, a link is no ignore file. So what it leads to is never read.
+    sandbox.link(&sandbox.write("elsewhere", ".env"), "repo/.gitignore");
+    assert_has(rules(&mut client, "a"), &["hush"]);
 }
 
 /// [RULE-1]

@@ -63,6 +63,30 @@ impl<'a> Agent<'a> {
         self.hook(&self.input("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}})))
     }
 
+    /// What the model is sent before a tool runs, and after `work` has stood in for it.
+    pub fn tool(&self, tool: &str, arguments: Value, work: impl FnOnce()) -> String {
+        let call = json!({"tool_name": tool, "tool_input": arguments});
+        let refusal = self.hook(&self.input("PreToolUse", call.clone()));
+        if !refusal.is_empty() {
+            return refusal;
+        }
+        work();
+        self.hook(&self.input("PostToolUse", call))
+    }
+
+    pub fn command(&self, command: &str, work: impl FnOnce()) -> String {
+        self.tool("Bash", json!({"command": command}), work)
+    }
+
+    /// What the person is shown.
+    pub fn notice(&self, input: &[u8]) -> String {
+        let output = Output::of(&mut self.sandbox.command(&["hook", "claude-code"]), input);
+        serde_json::from_str::<Value>(&output.out).unwrap_or_default()["systemMessage"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
+    }
+
     /// Each refusal until the write passes, with a turn after each.
     pub fn insist(&self, path: &str) -> Vec<String> {
         let refusals = std::iter::repeat_with(|| (self.write(path), self.turn()).0);

@@ -1,0 +1,280 @@
+//! Which files a plain shell command reads and writes. A word with a variable or a wildcard names no
+//! file. What this misses is found on disk after the command.
+
+mod lexer;
+
+pub use lexer::ShellDialect;
+use lexer::{Lexer, Token};
+
+use super::patch::patched_files;
+use super::paths::{file_name, is_absolute, join};
+
+const READERS: [&str; 11] = ["cat", "head", "tail", "less", "more", "bat", "nl", "sed", "awk", "get-content", "type"];
+/// These write no file, whatever their arguments.
+const HARMLESS: [&str; 24] = [
+    "cat",
+    "head",
+    "tail",
+    "nl",
+    "ls",
+    "pwd",
+    "echo",
+    "printf",
+    "grep",
+    "rg",
+    "wc",
+    "which",
+    "stat",
+    "file",
+    "diff",
+    "cut",
+    "tr",
+    "true",
+    "test",
+    "cd",
+    "type",
+    "get-content",
+    "get-childitem",
+    "select-string",
+];
+/// These either write no file, or write only what git holds already, which is not the agent's change.
+const GITS_OWN: [&str; 22] = [
+    "status",
+    "diff",
+    "log",
+    "show",
+    "blame",
+    "grep",
+    "branch",
+    "ls-files",
+    "rev-parse",
+    "fetch",
+    "add",
+    "checkout",
+    "switch",
+    "restore",
+    "pull",
+    "merge",
+    "stash",
+    "rebase",
+    "reset",
+    "cherry-pick",
+    "worktree",
+    "submodule",
+];
+const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
+const MAX_NESTED_SHELLS: usize = 2;
+/// Of a folder that `cd` leads to.
+const MAX_FOLDER_BYTES: usize = 4096;
+pub const MAX_FILES: usize = 1024;
+
+/// Paths are as written, after any `cd`.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Touched {
+    /// These may be other words too, such as a number of lines. Only those that exist count.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    pub removes: Vec<String>,
+    /// The target of a copy or a move, which may be a folder, and the name that the file has in it if so.
+    pub copies: Vec<(String, String)>,
+    /// Each file that `git apply` is given, and the folder that the paths in it start from.
+    pub diffs: Vec<(String, String)>,
+    /// Some program in it is not known to leave all files alone.
+    pub may_write: bool,
+    /// Some program in it goes on after the command returns.
+    pub has_background: bool,
+}
+
+pub fn touched(command: &str, dialect: ShellDialect) -> Touched {
+    let mut touched = Touched::default();
+    touched.read_script(command, dialect, Some(String::new()), 0);
+    touched.writes.retain(|path| path != "/dev/null");
+    touched.copies.truncate(MAX_FILES);
+    touched.diffs.truncate(MAX_FILES);
+    touched
+}
+
+/// `None` if it is relative to a folder that is not known.
+fn located(folder: &Option<String>, path: &str) -> Option<String> {
+    if is_absolute(path) { Some(path.into()) } else { Some(join(folder.as_ref()?, path)) }
+}
+
+fn keep(list: &mut Vec<String>, folder: &Option<String>, paths: &[&str]) {
+    list.extend(paths.iter().filter_map(|path| located(folder, path)).take(MAX_FILES - list.len()));
+}
+
+fn is_option(word: &Option<&str>) -> bool {
+    word.is_some_and(|word| word.starts_with('-'))
+}
+
+fn operands<'a>(words: &[Option<&'a str>]) -> Vec<&'a str> {
+    words.iter().filter(|word| !is_option(word)).flatten().copied().collect()
+}
+
+impl Touched {
+    fn read_script(&mut self, script: &str, dialect: ShellDialect, mut folder: Option<String>, nesting: usize) {
+        let mut lexer = Lexer::new(script, dialect);
+        let (mut words, mut outer, mut redirect, mut has_patched) = (Vec::new(), Vec::new(), None, false);
+        for token in std::iter::from_fn(|| lexer.token()).chain([Token::End]) {
+            let slashed =
+                |word: String| if dialect == ShellDialect::PowerShell { word.replace('\\', "/") } else { word };
+            match (token, redirect.take()) {
+                (Token::Word(path), Some(Token::Output)) => {
+                    self.may_write |= path.as_deref() != Some("/dev/null");
+                    keep(&mut self.writes, &folder, path.map(slashed).as_deref().as_slice());
+                }
+                (Token::Word(Some(path)), Some(Token::Input)) => keep(&mut self.reads, &folder, &[&path]),
+                (Token::Word(_), Some(_)) => {}
+                (Token::Word(word), None) => words.push(word.map(slashed)),
+                (token @ (Token::Output | Token::Input | Token::Other), _) => redirect = Some(token),
+                (token @ (Token::Open | Token::Close | Token::End), _) => {
+                    if !has_patched && words.first().is_some_and(|first| first.as_deref() == Some("apply_patch")) {
+                        has_patched = true;
+                        keep(&mut self.writes, &folder, &patched_files(script));
+                    }
+                    self.read_command(&std::mem::take(&mut words), &mut folder, nesting);
+                    match token {
+                        Token::Open => outer.push(folder.clone().filter(|_| outer.len() < MAX_FILES)),
+                        Token::Close => folder = outer.pop().unwrap_or(folder),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        self.may_write |= lexer.has_substitution;
+        self.has_background |= lexer.has_background;
+    }
+
+    fn read_command(&mut self, words: &[Option<String>], folder: &mut Option<String>, nesting: usize) {
+        let is_lead_in =
+            |word: &str| word.contains('=') || ["sudo", "env", "then", "do", "else", "time"].contains(&word);
+        let mut words = words.iter().skip_while(|word| word.as_deref().is_some_and(is_lead_in));
+        let Some(program) = words.next() else { return };
+        let program = &*program.as_deref().map(file_name).unwrap_or_default().to_lowercase();
+        let all = Vec::from_iter(words.map(Option::as_deref));
+        let (options, operands) = (Vec::from_iter(all.iter().copied().filter(is_option).flatten()), operands(&all));
+        let has_flag = |letter: char| options.iter().any(|option| !option.starts_with("--") && option.contains(letter));
+        let is_in_place = has_flag('i') || options.iter().any(|option| option.starts_with("--in-place"));
+        let mut is_harmless = HARMLESS.contains(&program);
+        match program {
+            "cd" | "pushd" | "set-location" => {
+                *folder = operands.first().and_then(|to| located(folder, to)).filter(|to| to.len() <= MAX_FOLDER_BYTES);
+            }
+            "popd" => *folder = None,
+            "tee" => keep(&mut self.writes, folder, &operands),
+            "rm" | "unlink" => keep(&mut self.removes, folder, &operands),
+            "cp" | "mv" => self.copy(&all, folder, program == "mv"),
+            "git" => is_harmless = self.read_git(&all, folder.clone()),
+            "sed" if is_in_place => keep(&mut self.writes, folder, &edited_files(&all)),
+            // `-Mstrict` and `-Ilib` have their values attached, and those may hold an `i`.
+            "perl"
+                if options
+                    .iter()
+                    .any(|it| it.trim_start_matches(['-', 'p', 'n', 'l', 'w', '0', '7']).starts_with('i')) =>
+            {
+                keep(&mut self.writes, folder, &edited_files(&all));
+            }
+            "set-content" | "add-content" | "out-file" | "new-item" | "clear-content" => {
+                keep(&mut self.writes, folder, cmdlet_path(&all, 0).as_slice());
+            }
+            "remove-item" => keep(&mut self.removes, folder, cmdlet_path(&all, 0).as_slice()),
+            "copy-item" | "move-item" => {
+                self.copy(&[cmdlet_path(&all, 0), cmdlet_path(&all, 1)], folder, program == "move-item");
+            }
+            _ if READERS.contains(&program) => {
+                // `sed -n 1,20p` only prints; any other script may have a `w` command.
+                let prints = |script: &&str| script.chars().all(|c| c.is_ascii_digit() || ",;p$".contains(c));
+                is_harmless |= program == "sed" && operands.first().is_some_and(prints);
+                keep(&mut self.reads, folder, &operands);
+            }
+            _ if SHELLS.contains(&program)
+                && nesting < MAX_NESTED_SHELLS
+                && options.iter().any(|option| option.ends_with('c'))
+                && !all.contains(&None) =>
+            {
+                is_harmless = true;
+                for script in operands.iter().take(1) {
+                    self.read_script(script, ShellDialect::Posix, folder.clone(), nesting + 1);
+                }
+            }
+            _ => {}
+        }
+        self.may_write |= !is_harmless;
+    }
+
+    /// The last operand is the target, unless `-t` names it.
+    fn copy(&mut self, words: &[Option<&str>], folder: &Option<String>, is_move: bool) {
+        let mut paths = Vec::from_iter(words.iter().copied().filter(|word| !is_option(word)));
+        if words.contains(&Some("-t")) && !paths.is_empty() {
+            paths.rotate_left(1);
+        }
+        let Some((target, sources)) = paths.split_last() else { return };
+        let sources = operands(sources);
+        if is_move {
+            keep(&mut self.removes, folder, &sources);
+        }
+        if let Some(target) = target.and_then(|target| located(folder, target)) {
+            let name = |source: &&str| file_name(source.trim_end_matches('/')).to_owned();
+            self.copies.extend(sources.iter().take(MAX_FILES).map(|source| (target.clone(), name(source))));
+        }
+    }
+
+    /// Tells whether the command leaves only what git holds already.
+    fn read_git(&mut self, mut words: &[Option<&str>], mut folder: Option<String>) -> bool {
+        loop {
+            words = match words {
+                [Some("-C"), to, rest @ ..] => {
+                    folder = to.and_then(|to| located(&folder, to)).filter(|to| to.len() <= MAX_FOLDER_BYTES);
+                    rest
+                }
+                [Some("-c"), _, rest @ ..] => rest,
+                [option, rest @ ..] if is_option(option) => rest,
+                _ => break,
+            };
+        }
+        let [Some(subcommand), words @ ..] = words else { return false };
+        let has_any = |options: &[&str]| words.iter().flatten().any(|word| options.contains(word));
+        match *subcommand {
+            "mv" if !has_any(&["-n", "--dry-run"]) => self.copy(words, &folder, true),
+            "rm" if !has_any(&["-n", "--dry-run", "--cached"]) => keep(&mut self.removes, &folder, &operands(words)),
+            "apply" if !has_any(&["--check", "--stat", "--numstat", "--summary", "--cached"]) => {
+                let with_folder = |file: &&str| located(&folder, file).zip(folder.clone());
+                self.diffs.extend(operands(words).iter().filter_map(with_folder));
+            }
+            _ => {}
+        }
+        GITS_OWN.contains(subcommand)
+    }
+}
+
+/// For `sed` and `perl`, whose script is the word after each `-e`, or else the first operand.
+fn edited_files<'a>(words: &[Option<&'a str>]) -> Vec<&'a str> {
+    let is_script_option = |word: &Option<&str>| {
+        word.is_some_and(|word| {
+            ["-f", "--expression"].contains(&word)
+                || (word.starts_with('-') && !word.starts_with("--") && word.ends_with('e'))
+        })
+    };
+    let operands = (0..words.len()).filter(|at| !is_option(&words[*at]));
+    let operands = operands.filter(|at| *at == 0 || !is_script_option(&words[at - 1]));
+    // BSD's `-i ''` has no word of its own here, and a script with a variable is skipped all the same.
+    let operands = operands.skip_while(|at| words[*at].is_none() && words.get(at + 2).is_some());
+    operands.skip(usize::from(!words.iter().any(is_script_option))).filter_map(|at| words[at]).collect()
+}
+
+/// A PowerShell cmdlet's path (`position` 0) or destination (1), by its name or by its position.
+fn cmdlet_path<'a>(words: &[Option<&'a str>], position: usize) -> Option<&'a str> {
+    const NAMES: [&[&str]; 2] = [&["-path", "-literalpath", "-filepath"], &["-destination"]];
+    const SWITCHES: [&str; 6] = ["-force", "-recurse", "-append", "-nonewline", "-passthru", "-noclobber"];
+    let is_among = |word: Option<&str>, names: &[&str]| word.is_some_and(|word| names.contains(&&*word.to_lowercase()));
+    let named = |position: usize| words.iter().position(|word| is_among(*word, NAMES[position]));
+    if let Some(at) = named(position) {
+        return *words.get(at + 1)?;
+    }
+    let is_value = |at: usize| at > 0 && is_option(&words[at - 1]) && !is_among(words[at - 1], &SWITCHES);
+    let mut unnamed = (0..words.len()).filter(|at| !is_option(&words[*at]) && !is_value(*at));
+    words[unnamed.nth(if named(0).is_some() { 0 } else { position })?]
+}
+
+#[cfg(test)]
+mod tests;
