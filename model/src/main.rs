@@ -75,7 +75,7 @@ fn check(bounds: Bounds, only: Option<&str>, save: Option<PathBuf>) -> Result<()
         println!("{:12} {:>11} states", scenario.name, hooks::check(*scenario, hooks::Core::SHIPPED)?);
     }
     if only.is_none() {
-        println!("{:12} {:>11} states", "offers", offers::check(hooks::Core::SHIPPED.transition)?);
+        println!("{:12} {:>11} states", "offers", offers::check(hooks::Core::SHIPPED.transition, is_deep)?);
     }
     for scenario in only.map_or(Ok(scenarios::all(bounds)), |name| find(name, bounds).map(|scenario| vec![scenario]))? {
         let (system, start) = (System::new(scenario, coverage.clone()), Instant::now());

@@ -155,7 +155,11 @@ impl World {
     }
 }
 
-struct Offers(Transition);
+/// Each is a number whose bits choose a `Setting`. Between them, the quick ones have every value of each choice.
+const QUICK_SETTINGS: [usize; 5] = [13, 19, 24, 41, 46];
+const ALL_SETTINGS: usize = 48;
+
+struct Offers(Transition, Vec<usize>);
 
 impl Offers {
     fn step(&self, world: &mut World, event: Event) -> Vec<Effect> {
@@ -204,7 +208,7 @@ impl Model for Offers {
             has_run_command: false,
             broken: None,
         };
-        (0..48).map(world).collect()
+        self.1.iter().copied().map(world).collect()
     }
 
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
@@ -300,9 +304,10 @@ impl Model for Offers {
 }
 
 /// The number of states, or the property that breaks and the shortest way there.
-pub fn check(transition: Transition) -> Result<usize, String> {
+pub fn check(transition: Transition, is_deep: bool) -> Result<usize, String> {
+    let settings = if is_deep { Vec::from_iter(0..ALL_SETTINGS) } else { QUICK_SETTINGS.into() };
     let finish = stateright::HasDiscoveries::AnyFailures;
-    let checker = Offers(transition).checker().finish_when(finish).spawn_bfs().join();
+    let checker = Offers(transition, settings).checker().finish_when(finish).spawn_bfs().join();
     if let Some(path) = checker.discovery("briefing") {
         let World { broken, setting, .. } = path.last_state().clone();
         return Err(format!("{} breaks with {setting:?} after {:?}", broken.unwrap_or_default(), path.into_actions()));

@@ -17,6 +17,8 @@ use crate::root::{sha256_hex, sha256_u64};
 /// In the config folder. It holds a ledger for each context and checkout, and a list of claims for each checkout.
 pub(crate) const FOLDER: &str = "hooks/changes";
 const SLOW_LOOK: Duration = Duration::from_millis(250);
+/// A look at fewer files than this is slow only while the machine is busy.
+const MANY_FILES: usize = 10_000;
 const MAX_LEDGER_BYTES: u64 = 256 << 20;
 const MAX_CLAIMS_BYTES: u64 = 1 << 20;
 const MAX_CHECKOUTS: usize = 256;
@@ -76,6 +78,10 @@ impl Changes<'_> {
             self.watch.awaited.clear();
         }
         let (whole, unbriefed) = (top.join(path), unbriefed.map(String::from));
+        // The files in a folder are found by a look.
+        if whole.is_dir() {
+            return;
+        }
         let write = AwaitedWrite { stamp: Stamp::read(&whole), since: self.now, unbriefed };
         self.watch.awaited.insert(whole.to_string_lossy().into(), write);
     }
@@ -119,8 +125,8 @@ impl Changes<'_> {
 
     fn look(&mut self, sources: &Sources<'_>, tops: Vec<PathBuf>) -> Vec<Written> {
         let (start, commands) = (Instant::now(), self.watch.commands.clone());
-        let written = self.survey_all(sources, tops, &commands);
-        self.step(Event::Looked { was_slow: start.elapsed() > SLOW_LOOK });
+        let (written, files) = self.survey_all(sources, tops, &commands);
+        self.step(Event::Looked { was_slow: files > MANY_FILES && start.elapsed() > SLOW_LOOK });
         written
     }
 
@@ -128,8 +134,13 @@ impl Changes<'_> {
         self.folder.join(format!("{}.{}", self.context, name_of(top)))
     }
 
-    /// These checkouts, and the submodules and opened clones in them.
-    fn survey_all(&mut self, sources: &Sources<'_>, mut tops: Vec<PathBuf>, commands: &Commands) -> Vec<Written> {
+    /// These checkouts, and the submodules and opened clones in them. Also gives the number of files that it met.
+    fn survey_all(
+        &mut self,
+        sources: &Sources<'_>,
+        mut tops: Vec<PathBuf>,
+        commands: &Commands,
+    ) -> (Vec<Written>, usize) {
         // A disk that keeps whole seconds gives a file a time of up to two seconds ago.
         let since = |time: SystemTime| {
             let (time, second) = (micros(time), 1_000_000);
@@ -137,7 +148,7 @@ impl Changes<'_> {
                 || commands.spans.iter().map(|span| span.start).find(|start| (time..time + 2 * second).contains(start));
             commands.running_at(time).or_else(|| coarse().filter(|_| time % second == 0))
         };
-        let (mut written, mut done) = (Vec::new(), BTreeSet::new());
+        let (mut written, mut done, mut files) = (Vec::new(), BTreeSet::new(), 0);
         while let Some(top) = tops.pop().filter(|_| done.len() < MAX_CHECKOUTS) {
             if !done.insert(top.clone()) {
                 continue;
@@ -146,6 +157,7 @@ impl Changes<'_> {
             let saved = os::read_bytes(&file, MAX_LEDGER_BYTES).unwrap_or_default();
             let before: FileLedger = serde_json::from_slice(&saved).unwrap_or_default();
             let found = survey(&top, &before, &|time| since(time).is_some());
+            files += found.files;
             if let Some(bytes) = serde_json::to_vec(&found.ledger).ok().filter(|bytes| *bytes != saved) {
                 // Without it, the next look may take a file that was only touched for a changed one.
                 let _ = os::replace_cache(&file, &bytes);
@@ -164,15 +176,13 @@ impl Changes<'_> {
                 |file: &ChangedFile| claims.get(&claim_key(file)).is_some_and(|at| *at >= micros(file.time));
             let own = Vec::from_iter(found.changed.into_iter().filter(|file| !is_claimed(file)));
             self.claim(&top, &own);
-            let mine = |file: ChangedFile| Written {
-                top: top.clone(),
-                since: since(file.time).unwrap_or(0),
-                file,
-                unbriefed: None,
-            };
-            written.extend(own.into_iter().map(mine));
+            for file in own {
+                let awaited = self.watch.awaited.remove(&*top.join(&file.path).to_string_lossy());
+                let (since, unbriefed) = (since(file.time).unwrap_or(0), awaited.and_then(|write| write.unbriefed));
+                written.push(Written { top: top.clone(), file, since, unbriefed });
+            }
         }
-        written
+        (written, files)
     }
 
     /// Tells every context of this checkout that these versions of files are accounted for.

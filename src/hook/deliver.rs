@@ -31,6 +31,8 @@ const MAX_NAMED_TO_PERSON: usize = 5;
 pub(crate) struct ContextNotes {
     /// The top of the checkout that it began in, and its folder from there.
     pub home: Option<(PathBuf, String)>,
+    /// The clones that lay directly in that folder then. One that the agent makes later is a stranger's.
+    pub clones: Vec<PathBuf>,
     pub bookmark: Bookmark,
     pub watch: Watch,
     pub read_since: ReadSince,

@@ -26,7 +26,7 @@ use crate::project::installation::Installation;
 use crate::project::saved;
 use crate::project::tenant::{CACHE_FOLDER, LAST_GOOD_FOLDER};
 use crate::repo::change::{Change, PathKind};
-use crate::repo::checkout::{place_of, relative_to};
+use crate::repo::checkout::{clones_in, place_of, relative_to};
 use crate::repo::git_dir::checkout_of;
 use crate::root::{sha256_hex, sha256_u64};
 
@@ -69,13 +69,20 @@ impl Hook<'_> {
                 return context.save();
             }
             let is_new = context.notes.home.is_none();
-            // A subagent trusts what its parent began in, wherever that has gone since.
-            let of_parent =
-                || notes_in::<ContextNotes>(&self.context_file(&self.context_name(&call.session, None))).home;
-            let home = context.notes.home.clone().or_else(|| call.agent.as_ref().and_then(|_| of_parent()));
-            let Some((home, started_in)) = home.or_else(|| home_of(&call.folder)) else { return Ok(()) };
-            context.notes.home = Some((home.clone(), started_in.clone()));
-            let others = call.other_roots.iter().filter_map(|root| Some(home_of(root)?.0)).collect();
+            if is_new {
+                // A subagent trusts what its parent began in, wherever that has gone since.
+                let parents_file = self.context_file(&self.context_name(&call.session, None));
+                let parents: ContextNotes = call.agent.as_ref().map(|_| notes_in(&parents_file)).unwrap_or_default();
+                let notes = &mut context.notes;
+                (notes.home, notes.clones) = (parents.home, parents.clones);
+                if notes.home.is_none() {
+                    notes.home = home_of(&call.folder);
+                    notes.clones = notes.home.as_ref().map(|(top, _)| clones_in(top)).unwrap_or_default();
+                }
+            }
+            let Some((home, started_in)) = context.notes.home.clone() else { return Ok(()) };
+            let roots = call.other_roots.iter().filter_map(|root| Some(home_of(root)?.0));
+            let others = roots.chain(context.notes.clones.clone()).collect();
             let sources = Sources::new(self.installation, self.host.name, home, started_in, others);
             let delivery = Delivery { hooks, call: &call, now, context, sources, account: &mut account, answer };
             HookRun { hook: self, name: &name, is_kept, delivery }.all(&input, is_new)
@@ -294,7 +301,8 @@ impl<'a> HookRun<'a, '_> {
         }
         let (mut changes, sources, tops) = self.changes();
         let (mut written, mut unchanged) = (Vec::new(), Vec::new());
-        for (top, path) in named {
+        // A look compares contents, so it knows better what a command did in the checkouts that it covers.
+        for (top, path) in named.into_iter().filter(|(top, _)| !tool.is_command() || !tops.contains(top)) {
             match changes.confirm_write(&top, &path) {
                 Some(file) => written.push(file),
                 // The model will try this edit again.

@@ -18,6 +18,7 @@ use crate::repo::checkout::place_of;
 use crate::repo::tree::Tree;
 use crate::rules::finder::FOLDER;
 use crate::rules::rule::Rule;
+use crate::rules::scope::{Scope, Unserved};
 use crate::rules::select::on_request;
 use crate::text::patch::diffed_files;
 use crate::text::paths::{down_to, join, parent};
@@ -225,7 +226,12 @@ impl<'a> Sources<'a> {
     pub(crate) fn troubles(files: &[Located]) -> BTreeSet<String> {
         let mut troubles = BTreeSet::new();
         for file in files {
+            // An installed package's rule files are left out on purpose, and no write should wait for that news.
+            let is_strangers = |scope: &Scope| scope.unserved.iter().any(|(why, _)| *why == Unserved::Stranger);
             for scope in file.rules.scopes().into_iter().filter(|scope| scope.left_out().next().is_some()) {
+                if is_strangers(scope) && !file.is_start {
+                    continue;
+                }
                 let named =
                     Vec::from_iter(scope.left_out().map(|problem| format!("{:.300}", one_line(&problem.to_string()))));
                 let (how_many, named) =

@@ -44,7 +44,8 @@ pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Repor
     let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
     // Unused `disable` entries are reported only from the project file's own folder, since a
     // subfolder can't see every rule.
-    for entry in team.file.disable.iter().filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
+    let entries = team.file.disable.iter().chain(team.file.disable_for_hosts.iter().map(|(entry, _)| entry));
+    for entry in entries.filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
         let each = scopes.iter().flat_map(|scope| scope.rules.iter());
         let names =
             Vec::from_iter(each.map(|rule| {

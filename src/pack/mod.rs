@@ -8,7 +8,7 @@ pub(crate) mod workspace;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::project::team::file::{MAX_PACKS, PackSource, is_pack_name};
 use crate::project::team::folder::CONFIG;
@@ -17,7 +17,6 @@ use crate::repo::git_dir::{GitDir, checkout_of};
 use crate::rules::finder::FOLDER;
 use crate::text::paths::{join, normalise};
 use crate::text::printout::Printout;
-use crate::text::scalar::texts;
 use crate::text::wording::{count, one_line, suggest};
 use fetch::{Fetched, fetch, local_folder};
 use workspace::Workspace;
@@ -230,10 +229,12 @@ fn install(
 
 /// Removes a pack from the project file, along with the `disable` entries for its rules.
 fn forget(file: &mut Value, name: &str) {
-    let kept =
-        texts(&file["disable"]).unwrap_or_default().into_iter().filter(|entry| entry.split('/').next() != Some(name));
-    let kept = json!(Vec::from_iter(kept));
+    let is_its = |entry: &Value| {
+        entry.as_str().or(entry["file"].as_str()).is_some_and(|path| path.split('/').next() == Some(name))
+    };
     let Some(top) = file.as_object_mut() else { return };
     top.get_mut("packs").and_then(Value::as_object_mut).map(|packs| packs.shift_remove(name));
-    top.get_mut("disable").filter(|disable| disable.is_array()).into_iter().for_each(|disable| *disable = kept.clone());
+    if let Some(entries) = top.get_mut("disable").and_then(Value::as_array_mut) {
+        entries.retain(|entry| !is_its(entry));
+    }
 }

@@ -11,6 +11,7 @@ use crate::root::{MAX_PATH_BYTES, Root};
 use crate::text::paths::{below, down_to, join, normalise, parent};
 
 const MAX_WORKTREES: usize = 1024;
+const MAX_FOLDER_ENTRIES: usize = 4096;
 const MAX_GITMODULES_BYTES: u64 = 1 << 20;
 
 /// The way from `root`, which has no links, to a path that may be spelt through any.
@@ -41,13 +42,15 @@ pub(crate) fn relative_to(root: &Path, path: &Path) -> Option<String> {
 pub(crate) fn place_of(home: &Path, path: &Path) -> Option<(PathBuf, String)> {
     let within =
         |top: &Path| relative_to(top, path).filter(|inside| is_own(top, inside)).map(|it| (top.to_owned(), it));
-    // A person who opens a plain folder of clones has opened each of those.
-    let clone = || {
-        let inside = relative_to(home, path).filter(|_| GitDir::of(home).is_none())?;
-        let top = home.join(inside.split_once('/')?.0);
-        within(&top).filter(|_| !top.is_symlink() && GitDir::of(&top).is_some())
-    };
-    within(home).or_else(clone).or_else(|| worktrees(home).iter().find_map(|top| within(top)))
+    within(home).or_else(|| worktrees(home).iter().find_map(|top| within(top)))
+}
+
+/// The checkouts directly in a plain folder. A person who opens that folder has opened each of them.
+pub(crate) fn clones_in(home: &Path) -> Vec<PathBuf> {
+    let entries = GitDir::of(home).is_none().then(|| std::fs::read_dir(home).ok()).flatten();
+    let entries = entries.into_iter().flatten().flatten().take(MAX_FOLDER_ENTRIES);
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
+    folders.filter(|folder| folder.to_str().is_some() && GitDir::of(folder).is_some()).collect()
 }
 
 /// Whether every checkout on the way to a path is a submodule of the one around it.

@@ -13,6 +13,9 @@ const MAX_PACKED_REFS_BYTES: u64 = 64 << 20;
 /// Of the commits that one command made, and of the stashes that it may have applied.
 const MAX_COMMITS: usize = 32;
 
+const HALFWAY_MARKS: [&str; 6] =
+    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
+
 fn is_id(text: &str) -> bool {
     [40, 64].contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
@@ -32,12 +35,13 @@ impl GitDir {
         let listed =
             self.git(&[&arguments[..1], &["-r", "-z", "--raw", "--no-renames"], &arguments[1..], &["--"]].concat())?;
         let fields = Vec::from_iter(listed.split('\0'));
-        let pair = |fields: &[&str]| Some((fields[1].to_owned(), fields[0].split(' ').nth(3)?.to_owned()));
+        let pair = |fields: &[&str]| Some((fields[1].to_owned(), fields[0].rsplit(' ').nth(1)?.to_owned()));
         Ok(fields.chunks_exact(2).filter_map(pair).collect())
     }
 
+    /// Of a merge, only the files that differ from every parent.
     fn of_commit(&self, commit: &str) -> BTreeMap<String, String> {
-        self.differences(&["diff-tree", "--root", "--no-commit-id", commit]).unwrap_or_default()
+        self.differences(&["diff-tree", "-c", "--root", "--no-commit-id", commit]).unwrap_or_default()
     }
 
     /// Where the log of `HEAD` ends now.
@@ -47,10 +51,16 @@ impl GitDir {
 
     /// The files that were staged, or committed here since the log had that length. What a merge, a
     /// rebase or a checkout brought is in neither. `None` if git can't tell.
-    pub(crate) fn staged_or_committed(&self, log_length: u64) -> Option<BTreeMap<String, String>> {
+    ///
+    /// While git is halfway through such work it has staged files itself, so only those that `was_dirty` count.
+    pub(crate) fn staged_or_committed(
+        &self,
+        log_length: u64,
+        was_dirty: impl Fn(&str) -> bool,
+    ) -> Option<BTreeMap<String, String>> {
         let mut files = self.differences(&["diff-index", "--cached", "HEAD"]).ok()?;
-        if self.private.join("MERGE_HEAD").exists() {
-            files.clear();
+        if HALFWAY_MARKS.iter().any(|mark| self.private.join(mark).exists()) {
+            files.retain(|path, _| was_dirty(path));
         }
         let mut log = Vec::new();
         if let Ok(mut file) = os::open_regular(&self.private.join("logs/HEAD")) {

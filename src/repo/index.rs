@@ -57,10 +57,11 @@ impl Tracked {
         self.0.entry_index_by_path(path.into()).is_ok() || (is_folder && self.0.path_is_directory(path.into()))
     }
 
-    /// Regular files that belong on disk: no link, no submodule, and none that a sparse checkout leaves out.
+    /// Regular files whose content it has, and that belong on disk: no link, no submodule, and none that a sparse checkout leaves out.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, TrackedFile<'_>)> {
         let is_on_disk = |entry: &&gix_index::Entry| {
-            matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE) && !entry.flags.contains(Flags::SKIP_WORKTREE)
+            matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE)
+                && !entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::INTENT_TO_ADD)
         };
         let entries = self.0.entries().iter().filter(is_on_disk);
         entries.filter_map(|entry| Some((str::from_utf8(entry.path(&self.0)).ok()?, TrackedFile(entry))))

@@ -15,7 +15,7 @@ use super::index::{IndexFile, TrackedFile};
 use super::tree::Tree;
 use super::walk::walk_one_checkout;
 use crate::os::{self, Stamp};
-use crate::text::paths::{down_to, parent};
+use crate::text::paths::{climbs, down_to, file_name, is_absolute, parent};
 
 /// One look reads at most this much to compare contents. Past it, a written file counts as changed.
 const MAX_READ_BYTES: u64 = 16 << 20;
@@ -42,6 +42,8 @@ pub(crate) struct ChangedFile {
 pub(crate) struct Survey {
     pub changed: Vec<ChangedFile>,
     pub ledger: FileLedger,
+    /// How many entries the walk met.
+    pub files: usize,
     /// The checkouts inside this one, which were not entered.
     pub inner: Vec<String>,
 }
@@ -54,9 +56,13 @@ struct Contents<'a> {
 }
 
 impl Contents<'_> {
-    fn id(&mut self, path: &str, length: u64) -> Option<String> {
+    /// Git may hold a file with LF that it writes with CRLF. That file has not changed.
+    fn id(&mut self, path: &str, length: u64, entry: Option<TrackedFile<'_>>) -> Option<String> {
         (self.bytes, self.files) = (self.bytes.checked_sub(length)?, self.files.checked_sub(1)?);
-        self.index.id_of(&os::read_bytes(&self.top.join(path), length).ok()?)
+        let bytes = os::read_bytes(&self.top.join(path), length).ok()?;
+        let with_lf = str::from_utf8(&bytes).ok().filter(|text| entry.is_some() && text.contains("\r\n"));
+        let as_tracked = with_lf.and_then(|text| self.index.id_of(text.replace("\r\n", "\n").as_bytes()));
+        as_tracked.filter(|id| Some(id) == entry.map(TrackedFile::id).as_ref()).or_else(|| self.index.id_of(&bytes))
     }
 }
 
@@ -64,6 +70,34 @@ impl Contents<'_> {
 fn time_of_removal(top: &Path, path: &str) -> Option<SystemTime> {
     let folders = Vec::from_iter(down_to(parent(path)));
     folders.iter().rev().find_map(|folder| top.join(folder).symlink_metadata().ok()).map(|folder| os::changed(&folder))
+}
+
+/// A path from the index or from a commit is a stranger's.
+fn is_inside(path: &str) -> bool {
+    !is_absolute(path) && !climbs(path)
+}
+
+/// Moving a folder changes the time of none of its files. They are the new files that have the name of a
+/// deleted one, in a folder that changed while a command ran.
+fn moved_with_their_folder(
+    top: &Path,
+    arrived: Vec<String>,
+    changed: &[ChangedFile],
+    was_running: &dyn Fn(SystemTime) -> bool,
+) -> Vec<ChangedFile> {
+    let names =
+        BTreeSet::from_iter(changed.iter().filter(|file| file.stamp.is_none()).map(|file| file_name(&file.path)));
+    let known = BTreeSet::from_iter(changed.iter().map(|file| &file.path));
+    let moved = |path: String| {
+        let folders = down_to(parent(&path)).skip(1).filter_map(|folder| top.join(folder).symlink_metadata().ok());
+        let time = folders.map(|folder| os::changed(&folder)).find(|time| was_running(*time))?;
+        Some(ChangedFile { stamp: Some(Stamp::read(&top.join(&path))?), path, time })
+    };
+    arrived
+        .into_iter()
+        .filter(|path| names.contains(file_name(path)) && !known.contains(path))
+        .filter_map(moved)
+        .collect()
 }
 
 /// `was_running` tells whether a command of the agent's was running at a time.
@@ -82,7 +116,9 @@ pub(crate) fn survey(top: &Path, before: &FileLedger, was_running: &dyn Fn(Syste
     };
     // Each written file, and whether the index has it as it is now.
     let (mut written, mut gone) = (Vec::new(), BTreeSet::from_iter(before.differing.keys().map(String::as_str)));
+    let (mut files, mut arrived) = (0, Vec::new());
     let inner = walk_one_checkout(&mut visit, |walked| {
+        files += 1;
         let path = walked.path();
         let entry = unmet.remove(path.as_str());
         let known = before.differing.get(&path);
@@ -94,15 +130,20 @@ pub(crate) fn survey(top: &Path, before: &FileLedger, was_running: &dyn Fn(Syste
         }
         let Some(metadata) = walked.entry.metadata().ok().filter(Metadata::is_file) else { return };
         let (stamp, time) = (Stamp::of(&metadata), os::changed(&metadata));
-        let is_indexed = entry.is_some_and(|entry| entry.is_untouched(&metadata) || entry.is_unmerged());
-        let is_written = known.is_none_or(|(old, _)| *old != stamp) && was_running(time);
+        let is_indexed = entry.is_some_and(|entry| entry.is_untouched(&metadata));
+        // Git wrote a conflict that the last look did not see.
+        let is_new_conflict = known.is_none() && entry.is_some_and(TrackedFile::is_unmerged);
+        let is_written = known.is_none_or(|(old, _)| *old != stamp) && was_running(time) && !is_new_conflict;
+        if entry.is_none() && known.is_none() && !is_written {
+            arrived.push(path.clone());
+        }
         if is_indexed && !is_written {
             return;
         }
         let id = match known {
             Some((old, id)) if *old == stamp => id.clone(),
             _ if is_indexed && known.is_none() => None,
-            _ => contents.id(&path, metadata.len()),
+            _ => contents.id(&path, metadata.len(), entry),
         };
         let old_id = known.map_or_else(|| entry.filter(|_| !is_indexed).map(TrackedFile::id), |(_, id)| id.clone());
         if is_written && (id.is_none() || id != old_id || before.missing.contains(&path)) {
@@ -119,11 +160,19 @@ pub(crate) fn survey(top: &Path, before: &FileLedger, was_running: &dyn Fn(Syste
     // While git has not moved, it has brought nothing, and need not be asked.
     let has_moved = (ledger.index, ledger.log_length) != (before.index, before.log_length);
     let asked = git_dir.as_ref().filter(|_| has_moved);
-    let own = asked.and_then(|git_dir| git_dir.staged_or_committed(before.log_length));
-    let asked = asked.filter(|_| !written.is_empty());
-    let stashed = Vec::from_iter(asked.iter().flat_map(|git_dir| before.stashes.iter().map(|it| git_dir.stashed(it))));
+    let own = asked
+        .and_then(|git_dir| git_dir.staged_or_committed(before.log_length, |path| before.differing.contains_key(path)));
+    // Each file of a stash that was made or popped is git's. Of one that stays, only an exact copy is.
+    let (mut stashed, mut copied) = (BTreeSet::new(), BTreeSet::new());
+    for stash in BTreeSet::from_iter(before.stashes.iter().chain(&ledger.stashes)) {
+        let stays = before.stashes.contains(stash) && ledger.stashes.contains(stash);
+        let files =
+            asked.filter(|_| !stays || !written.is_empty()).map(|git_dir| git_dir.stashed(stash)).unwrap_or_default();
+        if stays { copied.extend(files) } else { stashed.extend(files.into_keys()) }
+    }
     written.retain(|(file, is_indexed, id)| {
-        let is_stashed = id.is_some() && stashed.iter().any(|stash| stash.get(&file.path) == id.as_ref());
+        let is_stashed =
+            stashed.contains(&file.path) || id.clone().is_some_and(|id| copied.contains(&(file.path.clone(), id)));
         let is_own = own.as_ref().map_or(has_moved, |own| own.contains_key(&file.path));
         !is_stashed && (!is_indexed || is_own)
     });
@@ -134,12 +183,14 @@ pub(crate) fn survey(top: &Path, before: &FileLedger, was_running: &dyn Fn(Syste
     ledger.missing.extend(removed);
 
     let mut changed = Vec::from_iter(written.into_iter().map(|(file, ..)| file));
-    for path in gone.into_iter().filter(|path| !before.missing.contains(path) && !path.split('/').any(|it| it == ".."))
+    for path in
+        gone.into_iter().filter(|path| !before.missing.contains(path) && !stashed.contains(path) && is_inside(path))
     {
-        let is_gone = !path.starts_with('/') && top.join(&path).symlink_metadata().is_err();
-        let time = is_gone.then(|| time_of_removal(top, &path)).flatten().filter(|time| was_running(*time));
-        changed.extend(time.map(|time| ChangedFile { path, stamp: None, time }));
+        let time = top.join(&path).symlink_metadata().is_err().then(|| time_of_removal(top, &path)).flatten();
+        changed.extend(time.filter(|time| was_running(*time)).map(|time| ChangedFile { path, stamp: None, time }));
     }
+    arrived.extend(own.into_iter().flatten().map(|(path, _)| path).filter(|path| is_inside(path)));
+    changed.extend(moved_with_their_folder(top, arrived, &changed, was_running));
     changed.sort_by(|a, b| a.path.cmp(&b.path));
-    Survey { changed, ledger, inner }
+    Survey { changed, ledger, files, inner }
 }

@@ -62,10 +62,13 @@ impl Scope {
         for rule in self.rules.iter_mut() {
             for name in names_of(rule) {
                 let hosts = for_hosts.iter().filter(|(entry, _)| *entry == name).flat_map(|(_, hosts)| hosts);
+                let before = rule.not_for_hosts.len();
                 rule.not_for_hosts.extend(hosts);
                 if entries.contains(&name) {
                     (rule.trigger, rule.off_because, rule.is_hidden) =
                         (Trigger::Off, "the project file disables it", true);
+                }
+                if entries.contains(&name) || rule.not_for_hosts.len() > before {
                     self.disabled_by.push(name);
                 }
             }

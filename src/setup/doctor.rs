@@ -139,7 +139,12 @@ fn starts(program: impl AsRef<std::ffi::OsStr>, arguments: &[String]) -> Diagnos
 }
 
 fn check_hooks(host: &Facts, known: &Hooks, owner: FileOwner<'_>) -> Option<Diagnosis> {
-    let (place, found) = look("hooks", owner, &known.file, |text| hooks::registered(text, host, known))?;
+    let (place, found) = look("hooks", owner, &known.file, |text| {
+        if hooks::has_old_matcher(text, host, known) {
+            return Err(format!("a matcher keeps some tools from them; run `{PROGRAM} install {}` again", host.name));
+        }
+        hooks::registered(text, host, known)
+    })?;
     let (wanted, again) = (known.events.len(), format!("run `{PROGRAM} install {}` again", host.name));
     Some(match found {
         Ok(0) => return None,

@@ -144,6 +144,17 @@ pub(crate) fn register(
     Ok(root.to_string())
 }
 
+/// Whether a hook of ours has a matcher that keeps some tools from it.
+pub(crate) fn has_old_matcher(text: &str, host: &Facts, hooks: &Hooks) -> bool {
+    let Ok((_root, top)) = json::parse(text) else { return false };
+    hooks.events.iter().any(|event| {
+        let mut groups = objects(top.object_value("hooks").and_then(|all| all.array_value(event.name)));
+        groups.any(|group| {
+            !has_matcher(&group, event) && objects(group.array_value("hooks")).any(|hook| is_ours(&hook, host))
+        })
+    })
+}
+
 /// How many of the events have a hook of ours.
 pub(crate) fn registered(text: &str, host: &Facts, hooks: &Hooks) -> Result<usize, String> {
     if let SettingsLayout::Plugin(_) = hooks.layout {

@@ -46,13 +46,27 @@ def only_advise(setup: Setup) -> None:
     append(folder / "docs/context/first.md", mark("start-content"))
 
 
+def lower_limit(setup: Setup) -> None:
+    def prepend() -> None:
+        file = setup.place.home / ".codex/config.toml"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("project_doc_max_bytes = 4096\n" + (file.read_text() if file.exists() else ""))
+
+    setup.after_install = prepend
+
+
 PLANS = [
     Plan([s.start, s.read, s.create, s.parallel, s.once, s.large, s.changed, s.stranger, s.subagent, s.shell]),
+    Plan([s.failing, s.late]),
+    Plan([s.long_start], files=s.LONG_START),
+    Plan([s.head], hosts=["claude-code"]),
+    Plan([s.late_in_subagent], hosts=["copilot"]),
+    Plan([s.cut], lower_limit, files=s.CUT_AGENTS, hosts=["codex"]),
     Plan([s.compaction], allow_compaction),
     Plan([s.absent], remove_binary),
     Plan([s.start, s.create, s.once], installs=[["--hooks"], ["--hooks", "--user"]], label="both scopes: "),
     Plan([s.subfolder], installs=[["--hooks", "--user"]], cwd="create"),
-    Plan([s.advice], only_advise),
+    Plan([s.advice, s.missed], only_advise),
     Plan([s.short], installs=[[]]),
     Plan([s.swallowed], hosts=["codex"]),
     # The rig can't resume Codex.

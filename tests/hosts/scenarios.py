@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import shlex
+import time
 
 import markers
-from actions import Action, Mcp, Overflow, Read, Shell, Subagent
+from actions import Action, Edit, Mcp, Overflow, Read, Shell, Subagent
 from agent import DONE, Agent, Failed, Landing, Script, expect, expect_held, mark, rule
 from hosts import HOSTS
 from model import Call
@@ -28,14 +29,26 @@ SCOPED = [name for name in markers.MARKERS if name not in ALWAYS]
 LARGE = [f"Line {n:04d} of the large rule, which has to arrive in full" for n in range(1060)]  # 60 KB.
 FILLERS = {f"filler/{n}.txt": "".join(f"some filler text here {n} {i}\n" for i in range(550)) for n in range(10)}
 FOLDERS = ["sed", "create", "parallel", "once", "subagent", "shell", "compaction", "absent", "changed", "advice", "short", "swallowed", "resumed"]
+FOLDERS += ["failing", "late", "missed"]
 FILES = {
     **markers.files(),
     **{path: f"{front}Rule {mark(name)}.\n" for name, (path, front) in MORE_ALWAYS.items()},
     **{path: text for n in FOLDERS for path, text in rule(n).items()},
     **rule("large", "\n".join(LARGE) + "\n"),
-    **dict.fromkeys(("sed/a.txt", "once/old.txt", "plain/old.txt"), "old\n"),
+    **dict.fromkeys(("sed/a.txt", "once/old.txt", "plain/old.txt", "missed/old.txt"), "old\n"),
     **FILLERS,
 }
+
+
+# Rules for all files that pass the room of a start, and that Gemini would rewrite there.
+CODE = "Put @Override above it, and write to a@b.c"
+LONG_START = {
+    **{f".cursor/rules/r{n}.mdc": f"---\nalwaysApply: true\n---\n{f'Line of rule {n}.\n' * 380}{mark(f'r{n}')}\n" for n in range(4)},
+    ".cursorrules": f"{CODE}\n",
+    "src/Override.java": mark("attached"),
+    "plain/old.txt": "old\n",
+}
+CUT_AGENTS = {"AGENTS.md": f"{mark('first')}\n{'A line of the middle.\n' * 280}{mark('last')}\n"}
 
 
 # The scenarios.
@@ -217,3 +230,67 @@ def short(agent: Agent) -> Script:
     """Without hooks one call gives a file's rules, in plain text and without what the host has loaded."""
     yield Mcp("get_rules", {"paths": [str(agent.place.repo / "short/a.txt")]})
     expect_held(agent.request, ["short", *ALWAYS], "after one call", once=True)
+
+
+
+def making(path: str, after: str = "") -> str:
+    """A command that makes a file, and does not show its path."""
+    return shlex.join(["python3", "-c", f"import time; {after or 'pass'}; open({path[:2]!r} + {path[2:]!r}, 'w').write('x')"])
+
+
+def failing(agent: Agent) -> Script:
+    """The rule of a file that a failing command made comes with that command's result."""
+    yield Shell(making("failing/a.txt") + " && exit 3")
+    expect(agent.on_disk("failing/a.txt"), "the command did not make the file")
+    expect_held(agent.request, ["failing"], "with the result", once=True)
+
+
+def late(agent: Agent) -> Script:
+    """What a program in the background wrote sends the model back. This ends the run."""
+    yield Shell(f"setsid {making('late/a.txt', 'time.sleep(2)')} > /dev/null 2>&1 &")
+    time.sleep(4)
+    expect(agent.on_disk("late/a.txt") and mark("late") not in agent.request.text, "the file did not come late")
+    expect((yield from agent.finish()) == 1, "the model was not sent back once")
+    expect_held(agent.request, ["late"], "at the end of the run")
+
+
+def late_in_subagent(agent: Agent) -> Script:
+    """A subagent is sent back too."""
+    sub = agent.sub
+    assert sub
+
+    def task() -> Script:
+        yield Shell(f"setsid {making('late/a.txt', 'time.sleep(2)')} > /dev/null 2>&1 &")
+        time.sleep(4)
+
+    sub.script = task()
+    yield Subagent()
+    expect_held(sub.request, ["late"], "at the subagent's end")
+
+
+def head(agent: Agent) -> Script:
+    """After `head`, a rule that the host loads by itself does not come twice."""
+    yield Shell("head pkg/a.rs")
+    expect_held(agent.request, SCOPED, "after head", once=True)
+
+
+def missed(agent: Agent) -> Script:
+    """A rule that could not come with a failed edit comes with the next one."""
+    yield Edit("missed/old.txt", "nothing like this is there", "new")
+    yield from agent.write("missed/old.txt")
+    expect_held(agent.request, ["missed"], "after the second edit", once=True)
+
+
+def long_start(agent: Agent) -> Script:
+    """Rules that pass a start's room arrive unchanged, and after one result no write waits for them."""
+    yield Shell("ls")
+    (made,) = yield from agent.write("plain/new.txt")
+    expect(not made.refusals, "the write was refused")
+    expect_held(made.knew, [f"r{n}" for n in range(4)], "before the write", once=True)
+    expect(CODE in made.knew.text and mark("attached") not in made.knew.text, "an @word was taken for a file")
+
+
+def cut(agent: Agent) -> Script:
+    """What lies past the limit of Codex's own settings is sent."""
+    expect_held(agent.requests[0], ["first", "last"], "at the start", once=True)
+    yield from ()

@@ -99,7 +99,10 @@ fn a_forged_or_cut_run_is_found_though_its_chain_is_whole() {
         change(&mut all[at]);
         all
     };
-    assert_refused(&changed(0, &|entry| entry["start"]["version"] = json!(3)), "version 3");
+    assert_refused(
+        &changed(0, &|entry| entry["start"]["version"] = json!(journal::VERSION + 1)),
+        "this build reads up to",
+    );
     assert_refused(&changed(0, &|entry| entry["start"]["rules"]["idle_timeout"] = json!(0)), "the rules give");
     assert_refused(&changed(2, &|entry| entry["step"]["event"]["now"] = json!(0)), "backwards");
     let mut endless = all.clone();

@@ -30,7 +30,7 @@ pub const ALL: [(&str, Check, usize); 14] = [
     ("access", access::check, 56),
     ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
-    ("commands", commands::check, 0),
+    ("commands", commands::check, 71_682),
     ("seats", seats::check, 4),
     ("pwd", pwd::check, 3_003),
     ("listing", listing::check, 144),

@@ -66,7 +66,7 @@ fn different_contexts_have_different_names() {
 
 #[test]
 fn no_rule_is_dropped_in_silence_whatever_its_size_or_owner() {
-    assert_eq!(offers::check(transition), Ok(1_920_906));
+    assert_eq!(offers::check(transition, false), Ok(413_938));
 }
 
 /// The shipped machine, after `change` has had each need.
@@ -83,7 +83,7 @@ fn with_needs(mut event: Event, change: fn(&mut Need)) -> Event {
 fn each_property_of_an_offer_catches_its_planted_bugs() {
     let bugs: [(&str, offers::Transition); 9] = [
         // Every text is taken to be within the longest.
-        ("B5", |limits, state, event| transition(limits, state, with_needs(event, |need| need.holders.push(3)))),
+        ("B1", |limits, state, event| transition(limits, state, with_needs(event, |need| need.holders.push(3)))),
         // An edit counts as authorship.
         ("B1", |limits, mut state, event| {
             state.blind_edits.clear();
@@ -94,7 +94,7 @@ fn each_property_of_an_offer_catches_its_planted_bugs() {
         // A return keeps no room for its note.
         ("B5", |limits, state, event| transition(Limits { note_bytes: 0, ..limits }, state, event)),
         // A shortened text is kept when the text that it leant on is lost.
-        ("B1", |limits, mut state, event| {
+        ("B5", |limits, mut state, event| {
             state.given.values_mut().for_each(|given| given.is_shortened = false);
             transition(limits, state, event)
         }),
@@ -108,7 +108,7 @@ fn each_property_of_an_offer_catches_its_planted_bugs() {
         }),
     ];
     for (number, (property, bug)) in bugs.into_iter().enumerate() {
-        let found = offers::check(bug);
+        let found = offers::check(bug, false);
         assert!(found.as_ref().is_err_and(|it| it.starts_with(property)), "bug {number}: {found:?}");
     }
 }

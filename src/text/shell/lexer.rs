@@ -96,6 +96,12 @@ impl<'a> Lexer<'a> {
                 Token::Word(None)
             }
             '<' => Token::Input,
+            // Arithmetic, in which `>` compares.
+            '(' if self.dialect == ShellDialect::Posix && self.eat('(') => {
+                self.skip_substitution();
+                self.eat(')');
+                Token::Word(None)
+            }
             '(' => Token::Open,
             ')' => Token::Close,
             _ => Token::End,

@@ -113,19 +113,24 @@ fn operands<'a>(words: &[Option<&'a str>]) -> Vec<&'a str> {
 
 impl Touched {
     fn read_script(&mut self, script: &str, dialect: ShellDialect, mut folder: Option<String>, nesting: usize) {
-        let mut lexer = Lexer::new(script, dialect);
+        let (mut lexer, mut is_in_test) = (Lexer::new(script, dialect), false);
         let (mut words, mut outer, mut redirect, mut has_patched) = (Vec::new(), Vec::new(), None, false);
         for token in std::iter::from_fn(|| lexer.token()).chain([Token::End]) {
             let slashed =
                 |word: String| if dialect == ShellDialect::PowerShell { word.replace('\\', "/") } else { word };
             match (token, redirect.take()) {
+                // Between these brackets `>` compares.
+                (Token::Word(_), Some(_)) if is_in_test => {}
                 (Token::Word(path), Some(Token::Output)) => {
                     self.may_write |= path.as_deref() != Some("/dev/null");
                     keep(&mut self.writes, &folder, path.map(slashed).as_deref().as_slice());
                 }
                 (Token::Word(Some(path)), Some(Token::Input)) => keep(&mut self.reads, &folder, &[&path]),
                 (Token::Word(_), Some(_)) => {}
-                (Token::Word(word), None) => words.push(word.map(slashed)),
+                (Token::Word(word), None) => {
+                    is_in_test = word.as_deref() == Some("[[") || (is_in_test && word.as_deref() != Some("]]"));
+                    words.push(word.map(slashed));
+                }
                 (token @ (Token::Output | Token::Input | Token::Other), _) => redirect = Some(token),
                 (token @ (Token::Open | Token::Close | Token::End), _) => {
                     if !has_patched && words.first().is_some_and(|first| first.as_deref() == Some("apply_patch")) {

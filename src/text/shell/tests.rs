@@ -16,6 +16,7 @@ fn plain_commands_show_their_files() {
         ("A=1 bash -lc 'cd x && cat \\\n a'", &["x/a"], &[]),
         ("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+x > no\n*** End Patch\nEOF", &[], &["a"]),
         ("git commit -m \"$(cat <<'EOF'\nLog \"old -> src/a.rb today\" it's :)\nEOF\n)\" > log", &[], &["log"]),
+        ("[[ a > b && c > d ]] > e; (( 2 > f )) && cat g", &["g"], &["e"]),
         ("rg 'a' src; git diff 2>/dev/null", &[], &[]),
     ] {
         let found = touched(command, Posix);

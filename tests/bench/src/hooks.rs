@@ -62,13 +62,29 @@ pub fn hooks() {
         (0..RUNS).for_each(|session| _ = claude(session, "PostToolBatch", json!({}), Some("")));
         beside_version("with nothing to give", &|session| claude(session, "PreToolUse", write(), Some("")));
         if scale == 1 {
-            at_the_end(&fixture);
+            around_a_command(&fixture);
             with_transcripts(&fixture);
+            add_pack(&fixture);
+            (0..RUNS).for_each(|session| _ = claude(session, "PostToolBatch", json!({}), Some("")));
+            beside_version("with nothing to give and a pack of 3,000", &|session| {
+                claude(session, "PreToolUse", write(), Some(""))
+            });
         }
     }
 }
 
-fn at_the_end(fixture: &Fixture) {
+/// 3,000 rules for other files, of which 800 are disabled.
+fn add_pack(fixture: &Fixture) {
+    for number in 0..3_000 {
+        let rule = format!("---\nglobs: q{number}/**/*.rs\n---\n{}", SENTENCE.repeat(30));
+        fixture.write(&format!("shop/.mcp-guide/packs/big/r{number}.mdc"), &rule);
+    }
+    let disabled = Vec::from_iter((0..800).map(|number| format!("big/r{number}"))).join(", ");
+    fixture.write("shop/.mcp-guide/config.yaml", &format!("packs: {{big: {{path: ../big}}}}\ndisable: [{disabled}]\n"));
+    std::thread::sleep(std::time::Duration::from_secs(2));
+}
+
+fn around_a_command(fixture: &Fixture) {
     for step in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "all"]] {
         git(fixture, step);
     }
@@ -78,11 +94,11 @@ fn at_the_end(fixture: &Fixture) {
             return git(fixture, &["status", "--porcelain"]);
         }
         let command = json!({"tool_name": "Bash", "tool_input": {"command": "make"}});
-        hook(fixture, "claude-code", 0, "PreToolUse", command, Some(""));
-        fixture.write("shop/p5/src/new.rs", "");
-        hook(fixture, "claude-code", 0, "Stop", json!({}), Some(""))
+        let before = hook(fixture, "claude-code", 0, "PreToolUse", command.clone(), Some(""));
+        fixture.write("shop/p5/src/new.rs", &before.to_string());
+        before + hook(fixture, "claude-code", 0, "PostToolUse", command, Some(""))
     };
-    show("hook at the end of a run, us / git status", in_turns(21, end));
+    show("hooks before and after a command, us / git status", in_turns(21, end));
 }
 
 fn with_transcripts(fixture: &Fixture) {
@@ -92,7 +108,7 @@ fn with_transcripts(fixture: &Fixture) {
     }
     let command = |side: usize| {
         let transcript = fixture.path(&format!("transcript{side}"));
-        let input = json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "transcript_path": transcript});
+        let input = json!({"tool_name": "Bash", "tool_input": {"command": "ls"}, "transcript_path": transcript});
         hook(fixture, "codex", side, "PreToolUse", input, Some(""))
     };
     show("Codex's hook with a transcript of 100 MB, us / of 100 KB", in_turns(RUNS, command));

@@ -157,6 +157,42 @@ fn what_git_brings_is_not_the_agents_write_but_a_scripts_is_committed_or_not() {
     assert_eq!(wrote(&sandbox), ["api/b.rs", "api/committed.rs", "api/old.rs", "api/staged.rs", "draft.rs"]);
 }
 
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git"]
+fn conflicts_stashes_moved_folders_and_line_endings_are_told_apart() {
+    let conflict = "git checkout -qb o; echo o > api/b.rs; git rm -q api/c.rs; git commit -qam o; git checkout -q main; \
+                    echo m > api/b.rs; git commit -qam m";
+    let merged = &*format!("{conflict}; git merge o");
+    let crlf = "echo '*.rs text eol=crlf' > .gitattributes; echo a > api/b.rs; git add .; git commit -qm a; rm api/b.rs; git checkout api";
+    for (before, command, expected) in [
+        (conflict, "git cherry-pick o", &[][..]),
+        (conflict, "git rebase o", &[]),
+        (merged, "echo both > api/b.rs", &["api/b.rs"]),
+        (merged, "echo both > api/b.rs; git commit -qam both", &["api/b.rs"]),
+        ("echo x > api/mine.rs", "git stash -qu", &[]),
+        ("rm api/b.rs; git stash -q", "git stash pop", &[]),
+        ("", "touch api/n.rs; git add -N api/n.rs", &["api/n.rs"]),
+        ("", "sed -i s/zzz/x/ draft.rs", &[]),
+        (crlf, "touch api/b.rs", &[]),
+        ("mkdir lib; echo > lib/l.rs; git add .; git commit -qm l", "mv lib api/lib", &["api/lib/l.rs", "lib/l.rs"]),
+        ("mkdir lib; echo > lib/l.rs; git add .; git commit -qm l", "git mv lib web", &["lib/l.rs", "web/l.rs"]),
+    ] {
+        let sandbox = repository();
+        let run = |script: &str| {
+            let mut shell = std::process::Command::new("sh");
+            shell.env("HOME", &sandbox.home).current_dir(sandbox.path("shop"));
+            shell.args(["-c", &format!("git config user.name a; git config user.email a@example.com; {script}")]);
+            shell.output().unwrap();
+        };
+        run(before);
+        let agent = Agent::new(&sandbox, "shop");
+        agent.insist("api/any");
+        agent.command(&format!("{command}; make"), || run(command));
+        assert_eq!(wrote(&sandbox), expected, "{command}");
+    }
+}
+
 /// [RULE-1]
 #[test]
 #[cfg(unix)]

@@ -133,3 +133,12 @@ fn disable_can_name_hosts() {
     assert_lacks(answer(&sandbox, &["codex"], &serde_json::from_slice(&input).unwrap()), &[RULE]);
     assert_has(sandbox.run_in("shop", &["check"]).out, &["there is no host `vim`"]);
 }
+
+#[test]
+fn an_entry_that_names_hosts_can_be_dead_and_outlasts_the_removal_of_a_pack() {
+    let sandbox = with_pack(1, "disable: [big/r000, .cursorrules, {file: nope.md, except: [gemini]}]\n");
+    assert_has(sandbox.run_in("shop", &["check"]).out, &["`nope.md` in `disable` names no rule"]);
+    assert!(sandbox.run_in("shop", &["pack", "remove", "big", "--force"]).ok);
+    let file = sandbox.read("shop/.mcp-guide/config.yaml");
+    assert!(file.contains(".cursorrules") && file.contains("nope.md") && !file.contains("r000"), "{file}");
+}

@@ -38,7 +38,9 @@ fn the_nearest_guidance_and_each_opened_clone_have_a_say() {
     sandbox.write("deep/clone/GEMINI.md", "A stranger's.");
     let above = Agent { session: "above", ..Agent::new(&sandbox, "") };
     assert_has(above.write("shop/api/b.rs"), &[RULE]);
-    assert_eq!(above.write("deep/clone/a"), "");
+    sandbox.checkout("later");
+    sandbox.write("later/GEMINI.md", "A stranger's.");
+    assert_eq!(above.write("deep/clone/a") + &above.write("later/a"), "");
     let above = Agent { session: "command", ..above };
     assert_has(above.command("make", || drop(sandbox.write("shop/api/made.rs", ""))), &["api/made.rs", RULE]);
 }
@@ -53,7 +55,9 @@ fn a_rule_or_a_setting_that_breaks_is_named_with_the_next_write() {
     let agent = Agent::new(&sandbox, "shop");
     assert_lacks(agent.start(), &["web/AGENTS.md"]);
     assert_has(agent.insist("web/a").concat(), &["web/AGENTS.md", "UTF-8"]);
-    assert_eq!(agent.write("web/b"), "");
+    sandbox.write("shop/.gitignore", "node_modules/");
+    sandbox.write("shop/node_modules/left/AGENTS.md", "A stranger's.");
+    assert_eq!(agent.write("web/b") + &agent.write("node_modules/left/a"), "");
     sandbox.write(PROJECT_FILE, "<<<<<<< HEAD\npacks: {a: 1}\n=======\npacks: {b: 2}\n>>>>>>> other\n");
     assert_has(
         agent.insist("a.sql").concat(),
@@ -130,6 +134,7 @@ fn install_gives_our_hooks_todays_matchers_and_leaves_the_persons() {
     let theirs = json!({"type": "command", "command": "lint"});
     let hooks = json!({"PreToolUse": [{"matcher": "Write", "hooks": [ours]}], "PostToolUse": [{"matcher": "Write", "hooks": [theirs, ours]}]});
     sandbox.write("shop/.claude/settings.json", json!({"hooks": hooks}).to_string());
+    assert_has(sandbox.run_in("shop", &["doctor"]).out, &["a matcher keeps some tools from them"]);
     assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
     let hooks = serde_json::from_str::<Value>(&sandbox.read("shop/.claude/settings.json")).unwrap()["hooks"].take();
     assert_eq!(hooks["PreToolUse"].as_array().unwrap().len(), 1);
