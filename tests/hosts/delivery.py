@@ -57,7 +57,8 @@ def lower_limit(setup: Setup) -> None:
 
 PLANS = [
     Plan([s.start, s.read, s.create, s.parallel, s.once, s.large, s.changed, s.stranger, s.subagent, s.shell]),
-    Plan([s.failing, s.late]),
+    Plan([s.failing], hosts=["codex"]),  # No program outlives its command there.
+    Plan([s.failing, s.late], hosts=["claude-code", "gemini", "opencode", "copilot"]),
     Plan([s.long_start], files=s.LONG_START),
     Plan([s.head], hosts=["claude-code"]),
     Plan([s.late_in_subagent], hosts=["copilot"]),

@@ -143,7 +143,7 @@ fn a_folder_goes_in_and_comes_back_whole_over_tls() {
     let [before, after] = ["config", "back"].map(|folder| {
         let file = rusqlite::Connection::open(sandbox.home.join(folder).join("documents.db")).unwrap();
         let mut rows = file
-            .prepare("SELECT category, name, source, source_type, content, metadata, mtime FROM documents")
+            .prepare("SELECT project, category, name, source, content, metadata, mtime FROM project_documents")
             .unwrap();
         let columns = |row: &rusqlite::Row<'_>| (0..7).map(|at| row.get::<_, rusqlite::types::Value>(at)).collect();
         rows.query_map([], columns).unwrap().collect::<Result<Vec<Vec<_>>, _>>().unwrap()
