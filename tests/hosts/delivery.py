@@ -68,7 +68,7 @@ PLANS = [
     Plan([s.start, s.create, s.once], installs=[["--hooks"], ["--hooks", "--user"]], label="both scopes: "),
     Plan([s.subfolder], installs=[["--hooks", "--user"]], cwd="create"),
     Plan([s.advice, s.missed], only_advise),
-    Plan([s.short], installs=[[]]),
+    Plan([s.short], installs=[["--no-hooks"]]),
     Plan([s.swallowed], hosts=["codex"]),
     # The rig can't resume Codex.
     Plan([s.before_resume], after_resume=[s.resumed], hosts=["claude-code", "gemini", "opencode", "copilot"]),
