@@ -20,7 +20,7 @@ FILES = {
     **{path: text for name in FOLDERS for path, text in rule(name, TEXT).items()},
     **dict.fromkeys(EDITED, "old\n"),
 }
-WAYS: dict[str, list[list[str]]] = {"no guidance": [], "hooks": [["--hooks"]], "get_rules": [[]]}
+WAYS: dict[str, list[list[str]]] = {"no guidance": [], "hooks": [["--hooks"]], "get_rules": [["--no-hooks"]]}
 
 
 def measure(host: str, way: str) -> tuple[int, int]:
