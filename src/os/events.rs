@@ -39,14 +39,14 @@ mod reports {
 #[cfg(not(target_os = "linux"))]
 mod reports {
     #[derive(Default)]
-    pub struct Events(());
+    pub(crate) struct Events(());
 
     impl Events {
-        pub fn add(&mut self, _: &std::path::Path) -> bool {
+        pub(crate) fn add(&mut self, _: &std::path::Path) -> bool {
             false
         }
 
-        pub fn drain(&self) -> bool {
+        pub(crate) fn drain(&self) -> bool {
             true
         }
     }

@@ -6,30 +6,30 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use tokio::signal::windows as signal;
 
 /// Stable Rust does not give the file index on Windows, so size and time must do.
-pub fn file_id(_: &Metadata) -> (u64, u64) {
+pub(crate) fn file_id(_: &Metadata) -> (u64, u64) {
     (0, 0)
 }
 
-pub fn changed(metadata: &Metadata) -> SystemTime {
+pub(crate) fn changed(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or(UNIX_EPOCH)
 }
 
 /// Hard links matter only to change reports, which are not used on Windows.
-pub fn has_other_names(_: &Metadata) -> bool {
+pub(crate) fn has_other_names(_: &Metadata) -> bool {
     false
 }
 
 /// A file inherits its folder's access list.
-pub fn private_files() -> OpenOptions {
+pub(crate) fn private_files() -> OpenOptions {
     OpenOptions::new()
 }
 
 /// A folder inherits the access list of the one above it.
-pub fn private_folders() -> DirBuilder {
+pub(crate) fn private_folders() -> DirBuilder {
     DirBuilder::new()
 }
 
-pub fn open_without_waiting(path: &Path) -> io::Result<File> {
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
@@ -39,26 +39,26 @@ pub fn create_private(path: &Path) -> io::Result<File> {
 }
 
 /// Windows has no call that syncs a folder, and NTFS journals the rename.
-pub fn sync_folder(_: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub fn home_of(user: &str) -> Option<PathBuf> {
+pub(crate) fn home_of(user: &str) -> Option<PathBuf> {
     Some(std::env::home_dir()?.with_file_name(user)).filter(|home| home.is_dir())
 }
 
-pub fn default_config_home() -> Option<PathBuf> {
+pub(crate) fn default_config_home() -> Option<PathBuf> {
     std::env::var_os("APPDATA").map(PathBuf::from)
 }
 
 /// A process that can't be asked, such as another user's, counts as running.
-pub fn is_running(pid: i32) -> bool {
+pub(crate) fn is_running(pid: i32) -> bool {
     u32::try_from(pid).is_ok_and(|pid| pid > 0 && process_alive::state(pid.into()) != process_alive::State::Dead)
 }
 
 /// Starts listening at once; the future ends at Ctrl-C or Ctrl-Break, or when the console closes or
 /// the system shuts down.
-pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn stop_requested() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut pause) = (signal::ctrl_c()?, signal::ctrl_break()?);
     let (mut close, mut shutdown) = (signal::ctrl_close()?, signal::ctrl_shutdown()?);
     Ok(async move {
@@ -72,7 +72,7 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// Whether another program's handle may have caused the error. Replacing an open file fails with "access denied".
-pub fn is_held_open(error: &io::Error) -> bool {
+pub(crate) fn is_held_open(error: &io::Error) -> bool {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
     const LOCK_VIOLATION: i32 = 33;
@@ -80,15 +80,15 @@ pub fn is_held_open(error: &io::Error) -> bool {
 }
 
 /// The file inherits its folder's access list.
-pub fn keep_private(_: &File) {}
+pub(crate) fn keep_private(_: &File) {}
 
 /// Stderr is assumed to be a pipe, since telling a pipe from a file needs unsafe code.
-pub fn is_stderr_a_file() -> bool {
+pub(crate) fn is_stderr_a_file() -> bool {
     false
 }
 
 /// Opens the handle that stands for a folder's lock. Windows can't lock a folder, so this is an empty temporary file.
-pub fn folder_lock(folder: &Path) -> io::Result<File> {
+pub(crate) fn folder_lock(folder: &Path) -> io::Result<File> {
     let digest = crate::root::sha256_hex(dunce::canonicalize(folder)?.as_os_str().as_encoded_bytes());
     OpenOptions::new()
         .read(true)
@@ -98,7 +98,7 @@ pub fn folder_lock(folder: &Path) -> io::Result<File> {
 }
 
 /// The parts of each entry's stamp.
-pub fn stamps_in<'a>(
+pub(crate) fn stamps_in<'a>(
     folder: &Path,
     names: impl Iterator<Item = &'a str>,
 ) -> impl Iterator<Item = Option<((u64, u64), u64, SystemTime)>> {
