@@ -126,14 +126,14 @@ impl<'a> HookRun<'a, '_> {
         self.delivery.context.step(event);
     }
 
-    fn changes(&mut self) -> (Changes<'_>, &Sources<'a>, Vec<PathBuf>) {
-        let Delivery { context, sources, now, call, .. } = &mut self.delivery;
+    fn changes(&mut self) -> (Changes<'_>, &Sources<'a>) {
+        let Delivery { context, sources, now, .. } = &mut self.delivery;
         let folder = self.hook.installation.config_folder.join(changes::FOLDER);
-        (
-            Changes { watch: &mut context.notes.watch, folder, context: self.name, now: *now },
-            sources,
-            sources.tops(&call.folder),
-        )
+        (Changes { watch: &mut context.notes.watch, folder, context: self.name, now: *now }, sources)
+    }
+
+    fn tops(&self) -> Vec<PathBuf> {
+        self.delivery.sources.tops(&self.delivery.call.folder)
     }
 
     fn all(mut self, input: &Value, is_new: bool) -> io::Result<()> {
@@ -258,7 +258,8 @@ impl<'a> HookRun<'a, '_> {
         }
         if tool.may_write_others {
             self.step(Event::Shell);
-            let (mut changes, sources, tops) = self.changes();
+            let tops = self.tops();
+            let (mut changes, sources) = self.changes();
             changes.begin(tool.id, sources, tops);
             self.delivery.context.wait_for_file_clock(UNIX_EPOCH + Duration::from_micros(self.delivery.now));
         }
@@ -299,7 +300,8 @@ impl<'a> HookRun<'a, '_> {
             let files = named.into_iter().filter_map(|(top, path)| self.located(top, path, PathKind::File)).collect();
             return self.tell(files, &[], tool);
         }
-        let (mut changes, sources, tops) = self.changes();
+        let tops = if tool.is_command() || tool.may_write_others { self.tops() } else { Vec::new() };
+        let (mut changes, sources) = self.changes();
         let (mut written, mut unchanged) = (Vec::new(), Vec::new());
         // A look compares contents, so it knows better what a command did in the checkouts that it covers.
         for (top, path) in named.into_iter().filter(|(top, _)| !tool.is_command() || !tops.contains(top)) {
@@ -385,7 +387,8 @@ impl<'a> HookRun<'a, '_> {
     }
 
     fn stop(&mut self) -> io::Result<()> {
-        let (mut changes, sources, tops) = self.changes();
+        let tops = self.tops();
+        let (mut changes, sources) = self.changes();
         let written = changes.stop(sources, tops);
         let (mut files, entries) = self.locate_written(&written, 0);
         for (top, path) in std::mem::take(&mut self.delivery.context.notes.owed) {

@@ -55,10 +55,6 @@ pub(crate) struct Located {
     rules: Applicable,
 }
 
-fn tree_at(top: &Path) -> Tree {
-    Tree::new(top.into(), String::new(), top.into())
-}
-
 impl<'a> Sources<'a> {
     pub(crate) fn new(
         installation: &'a Installation,
@@ -86,7 +82,7 @@ impl<'a> Sources<'a> {
         if let Some(known) = self.nearest.get(&(top.into(), folder.into())) {
             return *known;
         }
-        let tree = tree_at(top);
+        let tree = Tree::at(top);
         let mut visit = tree.visit();
         let mut owner = "";
         for above in down_to(folder).skip(1) {
@@ -137,7 +133,7 @@ impl<'a> Sources<'a> {
         let mut files = Vec::new();
         for (top, path, edit) in self.named(tool) {
             // Removing what git ignores, or what is not there, changes nothing of the repository.
-            let removed = matches!(edit, Edit::Delete).then(|| tree_at(&top).visit().admit(&path).ok());
+            let removed = matches!(edit, Edit::Delete).then(|| Tree::at(&top).visit().admit(&path).ok());
             let kind = match removed {
                 Some(None) if top.join(&path).exists() || tool.is_command() => continue,
                 Some(Some(place)) if place.is_folder => PathKind::Folder,
@@ -157,7 +153,7 @@ impl<'a> Sources<'a> {
         }
         for (diff, start) in tool.diffs.iter().take(MAX_DIFFS) {
             let text = self.place(diff).and_then(|(top, path)| {
-                let tree = tree_at(&top);
+                let tree = Tree::at(&top);
                 let mut visit = tree.visit();
                 visit.resolve(&path).ok().and_then(|place| visit.read(&place, MAX_DIFF_BYTES).ok())
             });

@@ -87,7 +87,7 @@ fn local_files(folder: &Path) -> Result<(Vec<Blob>, IgnoredPaths), String> {
     let highest_ignore_file = || searched_from(folder).filter(|above| above.join(".gitignore").is_file()).last();
     let top = checkout_of(folder).or_else(highest_ignore_file).unwrap_or(folder);
     let start = relative_to(top, folder).ok_or("its path is not text; rename the folder")?;
-    let (tree, mut blobs, mut ignored) = (Tree::new(top.into(), String::new(), top.into()), Vec::new(), Vec::new());
+    let (tree, mut blobs, mut ignored) = (Tree::at(top), Vec::new(), Vec::new());
     let mut visit = tree.visit();
     let cut = walk(&mut visit, &start, |walked| {
         let path = below(&walked.path(), &start).unwrap_or_default().to_owned();

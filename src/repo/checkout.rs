@@ -55,7 +55,7 @@ pub(crate) fn clones_in(home: &Path) -> Vec<PathBuf> {
 
 /// Whether every checkout on the way to a path is a submodule of the one around it.
 fn is_own(top: &Path, path: &str) -> bool {
-    let tree = Tree::new(top.into(), String::new(), top.into());
+    let tree = Tree::at(top);
     let mut visit = tree.visit();
     let Some(folder) = down_to(parent(path)).map_while(|folder| visit.resolve(folder).ok()).last() else { return true };
     let mut outer = "";

@@ -102,7 +102,7 @@ fn moved_with_their_folder(
 
 /// `was_running` tells whether a command of the agent's was running at a time.
 pub(crate) fn survey(top: &Path, before: &FileLedger, was_running: &dyn Fn(SystemTime) -> bool) -> Survey {
-    let (tree, git_dir) = (Tree::new(top.into(), String::new(), top.into()), GitDir::of(top));
+    let (tree, git_dir) = (Tree::at(top), GitDir::of(top));
     let mut visit = tree.visit();
     let index = visit.index_at_top().unwrap_or_else(|| IndexFile::new(Default::default(), false).into());
     let tracked = index.tracked();

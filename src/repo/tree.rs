@@ -91,6 +91,11 @@ impl Tree {
         Self { top, base, spelling, ignore_files: Mutex::default(), excludes: Some(Mutex::default()) }
     }
 
+    /// A tree whose root is its top, which has no symlinks.
+    pub(crate) fn at(top: &Path) -> Self {
+        Self::new(top.into(), String::new(), top.into())
+    }
+
     pub(crate) fn of_pack(folder: PathBuf) -> Self {
         Self { excludes: None, ..Self::new(folder.clone(), String::new(), folder) }
     }
