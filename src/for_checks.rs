@@ -20,6 +20,14 @@ pub mod expression {
     pub use crate::content::source::expression::{parse, resolve};
 }
 
+pub mod guardrails {
+    pub use crate::guardrails::command::CommandPattern;
+    pub use crate::guardrails::format::{GuardrailFile, Placement};
+    pub use crate::guardrails::judge::{FileChange, Judge};
+    pub use crate::repo::file_text::FileText;
+    pub use crate::text::shell::programs::invocations;
+}
+
 pub mod journal {
     pub use crate::session::journal::{JournalEntry, chain, line, split};
     pub use crate::session::replay::Replayer;

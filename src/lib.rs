@@ -21,6 +21,8 @@ mod cli;
 #[cfg(feature = "server")]
 mod content;
 #[cfg(feature = "server")]
+mod guardrails;
+#[cfg(feature = "server")]
 mod hook;
 #[cfg(feature = "server")]
 mod hosts;

@@ -39,6 +39,7 @@ pub(crate) fn guide(cli: &Cli, interactions: Arc<dyn Interactions>) -> Guide {
         pwd: std::env::var("PWD").ok(),
         form_timeout: Duration::from_millis(cli.form_timeout),
         run_tasks: !cli.no_tasks,
+        is_on_stdio: cli.transport.eq_ignore_ascii_case("stdio"),
         max_interactions_per_caller: match (&cli.http.auth, &cli.http.store) {
             (Some(_), _) => cli.http.max_interactions,
             // A replica holds one interaction at a time, so its own limit never counts them.

@@ -35,7 +35,7 @@ pub(crate) fn run(installation: &Installation, root: &Path, options: &Check) -> 
 fn in_colour(report: &Report, with_ids: bool) -> Exit {
     for diagnostic in &report.0 {
         let colour = if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow };
-        let id = if with_ids { format!(" [{}]", diagnostic.finding.id()) } else { String::new() };
+        let id = if with_ids { format!(" [{}]", diagnostic.id) } else { String::new() };
         print(format_args!("{}:{}: ", one_line(&diagnostic.file), diagnostic.line))?;
         print_styled(colour.on_default().bold(), diagnostic.word())?;
         print(format_args!(": {}{id}\n  fix: {}\n", one_line(&diagnostic.message), one_line(&diagnostic.fix)))?;

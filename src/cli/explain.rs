@@ -19,10 +19,11 @@ pub(crate) fn run(installation: &Installation, root: &Path, path: &Path) -> Exit
     if told.applying.is_empty() {
         print(format_args!("No rule applies to {path}.\n"))?;
     }
-    let sections: [(String, Vec<String>); 3] = [
+    let sections: [(String, Vec<String>); 4] = [
         (format!("These apply to {path}, the most specific last:"), told.applying.iter().map(line).collect()),
         ("These don't:".into(), told.others.iter().map(line).collect()),
         ("These can't be used:".into(), told.left_out.iter().map(ToString::to_string).collect()),
+        ("These guardrails are about it:".into(), project.guardrails_of(&change.path)),
     ];
     for (at, (heading, lines)) in sections.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
         print(if at > 0 { "\n" } else { "" })?;

@@ -12,6 +12,7 @@ pub(crate) mod output;
 pub(crate) mod receipts;
 pub(crate) mod serve;
 pub(crate) mod store;
+pub(crate) mod verify;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -70,6 +71,7 @@ fn run(cli: &Cli) -> Exit {
             init::run(&with_documents()?, &root, &options.hosts, options.dry_run, out).map(|()| true)
         }),
         CliCommand::Check(options) => check::run(&with_documents()?, &project_root(options.dir.as_deref())?, options),
+        CliCommand::Verify(options) => Ok(verify::run(project_root(options.dir.as_deref()), options)),
         CliCommand::Pack { command, project } => report(|out| run_pack(command, project.as_deref(), out)),
         CliCommand::Explain { path, project } => {
             // With --project the path starts there; otherwise it is as the shell completed it.

@@ -160,8 +160,10 @@ pub enum CliCommand {
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
     },
-    /// Find mistakes in the configuration, the docroot and a repository's rule files
+    /// Find mistakes in the configuration, the docroot, and a repository's rule files and guardrails
     Check(Check),
+    /// Hold changes against the repository's guardrails; by default, all that is not committed
+    Verify(Verify),
     /// Add, update and remove shared guidance, which is committed under .mcp-guide/packs
     Pack {
         #[command(subcommand)]
@@ -362,6 +364,32 @@ pub struct Check {
     #[arg(long, conflicts_with = "format")]
     pub json: bool,
     /// Exit with 1 on warnings too, and show each finding's id
+    #[arg(long)]
+    pub strict: bool,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: CheckFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct Verify {
+    /// Any folder of the repository [default: the working folder]
+    pub dir: Option<PathBuf>,
+    /// Only what is staged, for a pre-commit hook
+    #[arg(long, group = "extent")]
+    pub staged: bool,
+    /// All that changed since this branch parted from REF, whose guardrails apply too
+    #[arg(long, value_name = "REF", group = "extent")]
+    pub base: Option<String>,
+    /// Every file, as if it were new
+    #[arg(long, group = "extent")]
+    pub all: bool,
+    /// Which of the last N commits each guardrail would have stopped
+    #[arg(long, value_name = "N", group = "extent", value_parser = clap::value_parser!(u32).range(1..=i64::from(crate::lint::verify::MAX_COMMITS)))]
+    pub history: Option<u32>,
+    /// Print a JSON list
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Exit with 1 on warnings too
     #[arg(long)]
     pub strict: bool,
     #[arg(long, value_enum, default_value = "text")]

@@ -18,7 +18,12 @@ pub(crate) fn print(text: impl Display) -> Exit {
 
 /// Colour reaches only a terminal, and a reader that has left, such as `head`, is no error.
 pub(crate) fn print_styled(style: Style, text: impl Display) -> Exit {
-    match write!(anstream::stdout().lock(), "{style}{}{style:#}", inert(&text.to_string())) {
+    print_coloured(&format!("{style}{}{style:#}", inert(&text.to_string())))
+}
+
+/// For a text that has colours of its own, and is otherwise inert already.
+pub(crate) fn print_coloured(text: &str) -> Exit {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("the output can't be written: {error}")),
         _ => Ok(ExitCode::SUCCESS),
     }

@@ -81,6 +81,8 @@ fn list(receipts: &[Receipt]) -> Exit {
                 format!("had a write let through, of {}", path.as_deref().unwrap_or_default())
             }
             (Occasion::Delivery, Some(path)) => format!("was sent, for {path}"),
+            (Occasion::Guardrail, Some(path)) => format!("met guardrails, for {path}"),
+            (Occasion::Guardrail, None) => "met guardrails".into(),
             (Occasion::Delivery, None) => "started with".into(),
         };
         let commit = it.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
@@ -90,6 +92,17 @@ fn list(receipts: &[Receipt]) -> Exit {
     for group in without_confirmed_passes(receipts).chunk_by(|a, b| heading(a) == heading(b)) {
         print(format_args!("{}\n", one_line(&heading(group[0]))))?;
         for receipt in group {
+            if let Some(outcome) = receipt.outcome {
+                let what = json!(outcome).as_str().unwrap_or_default().replace('-', " ");
+                let parts = [
+                    receipt.guardrail.clone(),
+                    receipt.line.map(|line| format!("line {line}")),
+                    Some(what),
+                    receipt.why.clone(),
+                ];
+                print(format_args!("  {}\n", one_line(&Vec::from_iter(parts.into_iter().flatten()).join(": "))))?;
+                continue;
+            }
             let how = match receipt.how {
                 None => "no rule applies",
                 Some(How::Start) => "sent at the start",

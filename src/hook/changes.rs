@@ -8,11 +8,15 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use super::sources::Sources;
+use crate::hosts::tool_use::ToolUse;
 use crate::machine::commands::{Commands, Effect, Event, Micros, transition};
 use crate::os::{self, Stamp};
+use crate::repo::copies::Copies;
+use crate::repo::differences::FileVersion;
 use crate::repo::git_dir::GitDir;
-use crate::repo::survey::{ChangedFile, FileLedger, survey};
+use crate::repo::survey::{ChangedFile, FileLedger, Surveyor};
 use crate::root::{sha256_hex, sha256_u64};
+use crate::rules::finder::FOLDER as OWN_FOLDER;
 
 /// In the config folder. It holds a ledger for each context and checkout, and a list of claims for each checkout.
 pub(crate) const FOLDER: &str = "hooks/changes";
@@ -30,8 +34,10 @@ pub(crate) struct Watch {
     commands: Commands,
     /// The writes that were let through, by their whole paths.
     awaited: BTreeMap<String, AwaitedWrite>,
-    /// The checkouts whose ledgers were brought up to date in this run.
-    surveyed: BTreeSet<String>,
+    /// The checkouts whose ledgers were brought up to date in this run, each with its state then.
+    surveyed: BTreeMap<String, u64>,
+    /// What a look found before a command, when there was no result to tell it with.
+    unreported: Vec<Written>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +47,7 @@ struct AwaitedWrite {
     unbriefed: Option<String>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Written {
     pub top: PathBuf,
     pub file: ChangedFile,
@@ -64,6 +71,10 @@ pub(crate) struct Changes<'a> {
     /// The name of the context's file.
     pub context: &'a str,
     pub now: Micros,
+    /// Where uncommitted contents are kept, if a guardrail needs a change's old text.
+    pub copies: Option<&'a Copies>,
+    /// The folders in which the looks have met a `.mcp-guide`.
+    pub homes: Vec<PathBuf>,
 }
 
 impl Changes<'_> {
@@ -91,7 +102,7 @@ impl Changes<'_> {
         let whole = top.join(path);
         let AwaitedWrite { stamp: before, since, unbriefed } = self.watch.awaited.remove(&*whole.to_string_lossy())?;
         let stamp = Stamp::read(&whole);
-        let file = ChangedFile { path: path.into(), stamp, time: SystemTime::now() };
+        let file = ChangedFile { path: path.into(), stamp, time: SystemTime::now(), before: FileVersion::Unknown };
         let written =
             (stamp != before && !whole.is_dir()).then(|| Written { top: top.into(), file, since, unbriefed })?;
         self.claim(top, [&written.file]);
@@ -100,24 +111,44 @@ impl Changes<'_> {
 
     /// A look needs to know what was there before. The person may have changed that since the last run,
     /// and git since the last command.
-    pub(crate) fn begin(&mut self, call: u64, sources: &Sources<'_>, tops: Vec<PathBuf>) {
+    pub(crate) fn prepare(&mut self, sources: &Sources<'_>, tops: Vec<PathBuf>) {
+        // A guardrail must not hold against the agent what anyone else has saved since the last look.
+        if self.copies.is_some() && !self.watch.commands.is_slow {
+            let written = self.look(sources, tops);
+            return self.watch.unreported = written.into_iter().take(MAX_AWAITED).collect();
+        }
         let is_idle = self.watch.commands.spans.is_empty() && !self.watch.commands.is_slow;
         let is_stale = |top: &PathBuf| {
-            !self.ledger_file(top).exists() || (is_idle && !self.watch.surveyed.contains(&state_of(top)))
+            !self.ledger_file(top).exists()
+                || (is_idle && self.watch.surveyed.get(&name_of(top)) != Some(&state_of(top)))
         };
         let stale = Vec::from_iter(tops.into_iter().filter(is_stale));
         self.survey_all(sources, stale, &Commands::default());
+    }
+
+    pub(crate) fn begin(&mut self, call: u64) {
         self.step(Event::Began { call, now: self.now });
     }
 
-    pub(crate) fn end(&mut self, call: u64, goes_on: bool, sources: &Sources<'_>, tops: Vec<PathBuf>) -> Vec<Written> {
-        let looks = self.step(Event::Returned { call, now: self.now, goes_on });
-        if looks { self.look(sources, tops) } else { Vec::new() }
+    /// With `is_urgent` it looks even where that is slow.
+    pub(crate) fn end(
+        &mut self,
+        tool: &ToolUse,
+        is_urgent: bool,
+        sources: &Sources<'_>,
+        tops: Vec<PathBuf>,
+    ) -> Vec<Written> {
+        let looks = self.step(Event::Returned { call: tool.id, now: self.now, goes_on: tool.goes_on });
+        if looks || is_urgent { self.look(sources, tops) } else { Vec::new() }
+    }
+
+    pub(crate) fn end_turn(&mut self) {
+        self.step(Event::TurnEnded { now: self.now });
     }
 
     pub(crate) fn stop(&mut self, sources: &Sources<'_>, tops: Vec<PathBuf>) -> Vec<Written> {
         let looks = self.step(Event::Stop { now: self.now });
-        let written = if looks { self.look(sources, tops) } else { Vec::new() };
+        let written = if looks { self.look(sources, tops) } else { std::mem::take(&mut self.watch.unreported) };
         self.watch.awaited.clear();
         self.watch.surveyed.clear();
         written
@@ -127,7 +158,7 @@ impl Changes<'_> {
         let (start, commands) = (Instant::now(), self.watch.commands.clone());
         let (written, files) = self.survey_all(sources, tops, &commands);
         self.step(Event::Looked { was_slow: files > MANY_FILES && start.elapsed() > SLOW_LOOK });
-        written
+        self.watch.unreported.drain(..).chain(written).collect()
     }
 
     fn ledger_file(&self, top: &Path) -> PathBuf {
@@ -156,17 +187,19 @@ impl Changes<'_> {
             let file = self.ledger_file(&top);
             let saved = os::read_bytes(&file, MAX_LEDGER_BYTES).unwrap_or_default();
             let before: FileLedger = serde_json::from_slice(&saved).unwrap_or_default();
-            let found = survey(&top, &before, &|time| since(time).is_some());
+            let was_running = &|time| since(time).is_some();
+            let found =
+                Surveyor { top: &top, before: &before, was_running, copies: self.copies, sought: OWN_FOLDER }.survey();
+            self.homes.extend(found.holders.iter().map(|home| top.join(home)));
             files += found.files;
             if let Some(bytes) = serde_json::to_vec(&found.ledger).ok().filter(|bytes| *bytes != saved) {
                 // Without it, the next look may take a file that was only touched for a changed one.
                 let _ = os::replace_cache(&file, &bytes);
             }
-            self.watch.surveyed.retain(|state| !state.starts_with(&name_of(&top)));
-            self.watch.surveyed.insert(state_of(&top));
+            self.watch.surveyed.insert(name_of(&top), state_of(&top));
             // Another worktree is another agent's place, unless this one has gone there.
             let is_opened = |inner: &PathBuf| {
-                sources.place(&inner.join("-")).is_some()
+                sources.place_of_folder(inner).is_some()
                     && GitDir::of(inner).is_some_and(|git| git.private == git.common)
             };
             tops.extend(found.inner.iter().map(|inner| top.join(inner)).filter(is_opened));
@@ -209,8 +242,8 @@ fn claim_key(file: &ChangedFile) -> u64 {
     sha256_u64(format!("{} {:?}", file.path, file.stamp).as_bytes())
 }
 
-/// A checkout's name, and a digest that changes whenever git moves anything in it.
-fn state_of(top: &Path) -> String {
+/// A digest that changes whenever git moves anything in a checkout.
+fn state_of(top: &Path) -> u64 {
     let git = GitDir::of(top).map(|git| (Stamp::read(&git.private.join("index")), git.log_length()));
-    format!("{} {}", name_of(top), sha256_u64(format!("{git:?}").as_bytes()))
+    sha256_u64(format!("{git:?}").as_bytes())
 }

@@ -33,6 +33,8 @@ pub(crate) struct ContextNotes {
     pub home: Option<(PathBuf, String)>,
     /// The clones that lay directly in that folder then. One that the agent makes later is a stranger's.
     pub clones: Vec<PathBuf>,
+    /// When the person last prompted, or else when the context began.
+    pub prompted: Micros,
     pub bookmark: Bookmark,
     pub watch: Watch,
     pub read_since: ReadSince,
@@ -52,6 +54,8 @@ pub(crate) struct Delivery<'a, 'o> {
     pub sources: Sources<'a>,
     pub account: &'a mut Account,
     pub answer: &'a mut Answer<'o>,
+    /// What a guardrail has to say. It goes before the rules of the next message.
+    pub lead: Option<String>,
 }
 
 /// The files of one event, and their texts.
@@ -61,12 +65,19 @@ pub(crate) struct Batch {
 }
 
 impl Delivery<'_, '_> {
-    /// Tells the person, once in a context.
-    pub(crate) fn notify(&mut self, topic: &str, notice: String) {
+    /// Tells the person, once in a context. Gives whether that was now.
+    pub(crate) fn notify(&mut self, topic: &str, notice: String) -> bool {
         let told = &mut self.context.notes.told;
-        if told.len() < MAX_TOLD && told.insert(sha256_u64(topic.as_bytes())) {
+        let is_news = told.len() < MAX_TOLD && told.insert(sha256_u64(topic.as_bytes()));
+        if is_news {
             self.answer.notify(notice);
         }
+        is_news
+    }
+
+    /// Gives a guardrail's words, unless a message has taken them along.
+    pub(crate) fn print_lead(&mut self, via: Via) -> io::Result<()> {
+        self.lead.take().map_or(Ok(()), |lead| self.answer.print((self.hooks.answer)(self.call, via, &lead)))
     }
 
     /// Adds a note for each rule that can't be read, which the person is told of too.
@@ -80,7 +91,8 @@ impl Delivery<'_, '_> {
     pub(crate) fn offer(&mut self, batch: &Batch, via: Via) -> Offer {
         let room = (self.hooks.room)(via);
         let needs = needs(&batch.briefs, room, &self.context.state);
-        Offer { needs, room: room.bytes - FRAME_BYTES, budget: self.sources.budget() }
+        let lead = self.lead.as_ref().map_or(0, |lead| if room.is_escaped { 2 * lead.len() } else { lead.len() });
+        Offer { needs, room: room.bytes.saturating_sub(FRAME_BYTES + lead), budget: self.sources.budget() }
     }
 
     /// Lets the machine decide. `batch` then shows what it folded, shortened or named.
@@ -145,7 +157,11 @@ impl Delivery<'_, '_> {
             concerned.extend(0..batch.files.len());
         }
         let files = concerned.into_iter().map(|at| &batch.files[at]).filter(|file| !file.is_start);
-        let subjects = Subjects { paths: files.map(|file| file.path.as_str()).collect(), have_changed };
+        let subjects = Subjects {
+            paths: files.map(|file| file.path.as_str()).collect(),
+            have_changed,
+            is_refused: self.lead.is_some(),
+        };
         let is_marked = self.hooks.may_lose_refusals && via == Via::Refusal && !parts.is_empty();
         let mark = is_marked.then(|| format!("{:06x}", os::random_number() >> 40));
         let message = compose(via, &subjects, &batch.briefs, parts, mark.as_deref());
@@ -157,6 +173,11 @@ impl Delivery<'_, '_> {
                 return Ok(false);
             }
         }
+        let message = match self.lead.take() {
+            Some(lead) if parts.is_empty() => lead,
+            Some(lead) => format!("{lead}\n{message}"),
+            None => message,
+        };
         self.answer.print((self.hooks.answer)(self.call, via, &message))?;
         self.context.step(Event::Printed { via, parts: parts.into() });
         Ok(true)

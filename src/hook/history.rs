@@ -54,7 +54,7 @@ pub(crate) fn tallies(known: Vec<String>, receipts: &[Receipt]) -> Vec<Tally> {
         match (receipt.event, receipt.how) {
             (Occasion::Delivery, Some(How::Host)) => tally.assumed += 1,
             (Occasion::Delivery, _) => (tally.sent, tally.bytes) = (tally.sent + 1, tally.bytes + receipt.bytes),
-            (Occasion::Pass, _) => {}
+            (Occasion::Pass | Occasion::Guardrail, _) => {}
             (Occasion::Write, how) => {
                 tally.writes += 1;
                 tally.unbriefed += usize::from(how == Some(How::Unbriefed));

@@ -15,6 +15,8 @@ pub(crate) struct Subjects<'a> {
     pub paths: Vec<&'a str>,
     /// Some of them have been changed already.
     pub have_changed: bool,
+    /// A guardrail has spoken above.
+    pub is_refused: bool,
 }
 
 fn first_line(via: Via, subjects: &Subjects<'_>, sent: &[&Brief]) -> String {
@@ -27,6 +29,7 @@ fn first_line(via: Via, subjects: &Subjects<'_>, sent: &[&Brief]) -> String {
     let (rules, capital) =
         if is_own { ("this repository's rules", "This repository's rules") } else { ("the notes", "Notes") };
     match via {
+        Via::Refusal if subjects.is_refused => format!("Also read {rules} for {paths} before you write again:"),
         Via::Refusal if sent.is_empty() => format!(
             "Nothing is wrong: read the rules for {paths} that came with this turn's other results, then repeat the write. Nothing was written yet."
         ),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::context::by_age;
+use super::locked::by_age;
 use crate::os;
 
 pub(crate) const VERSION: u32 = 2;
@@ -27,6 +27,26 @@ pub(crate) enum Occasion {
     Pass,
     /// The file changed. In version 1 this is what `Pass` is now.
     Write,
+    Guardrail,
+}
+
+/// What became of a breach of a guardrail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Outcome {
+    Refused,
+    Asked,
+    Reminded,
+    /// It was found after the write, and the model was told.
+    Told,
+    SentBack,
+    Fixed,
+    LeftOpen,
+    NotJudged,
+    /// The guardrail itself was changed, disabled or deleted during the run.
+    Changed,
+    /// The guardrail can't be used.
+    Skipped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +88,13 @@ pub(crate) struct Receipt {
     pub commit: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    /// A guardrail's id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guardrail: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }
 
 pub(crate) struct Receipts(PathBuf);

@@ -8,9 +8,12 @@ use serde_json::Value;
 
 use super::account::{Account, WriteEntry, why};
 use super::changes::{self, Changes, Written, micros};
-use super::context::{ContextFile, notes_in, prune};
+use super::context::{ContextFile, notes_in};
 use super::deliver::{Batch, ContextNotes, Delivery};
+use super::guard::session::{COPIES_FOLDER, Guard, SESSIONS_FOLDER};
+use super::guarding::Guarding;
 use super::input::parse_event;
+use super::locked::prune;
 use super::output::Answer;
 use super::receipts::{How, Occasion, Receipt, Receipts};
 use super::sources::{Located, Sources};
@@ -20,6 +23,7 @@ use crate::hosts::facts::Facts;
 use crate::hosts::loading::Loading;
 use crate::hosts::tool_use::ToolUse;
 use crate::machine::briefing::{Effect, Event, Via, context_name};
+use crate::machine::enforcement::{Reply, reply};
 use crate::machine::offer::Offer;
 use crate::os;
 use crate::project::installation::Installation;
@@ -29,6 +33,7 @@ use crate::repo::change::{Change, PathKind};
 use crate::repo::checkout::{clones_in, place_of, relative_to};
 use crate::repo::git_dir::checkout_of;
 use crate::root::{sha256_hex, sha256_u64};
+use crate::text::paths::join;
 
 /// Of the changed files that are kept for the end of the run, because they have rules still to send.
 const MAX_OWED: usize = 2_000;
@@ -75,6 +80,7 @@ impl Hook<'_> {
                 let parents: ContextNotes = call.agent.as_ref().map(|_| notes_in(&parents_file)).unwrap_or_default();
                 let notes = &mut context.notes;
                 (notes.home, notes.clones) = (parents.home, parents.clones);
+                notes.prompted = if parents.prompted > 0 { parents.prompted } else { now };
                 if notes.home.is_none() {
                     notes.home = home_of(&call.folder);
                     notes.clones = notes.home.as_ref().map(|(top, _)| clones_in(top)).unwrap_or_default();
@@ -84,8 +90,9 @@ impl Hook<'_> {
             let roots = call.other_roots.iter().filter_map(|root| Some(home_of(root)?.0));
             let others = roots.chain(context.notes.clones.clone()).collect();
             let sources = Sources::new(self.installation, self.host.name, home, started_in, others);
-            let delivery = Delivery { hooks, call: &call, now, context, sources, account: &mut account, answer };
-            HookRun { hook: self, name: &name, is_kept, delivery }.all(&input, is_new)
+            let delivery =
+                Delivery { hooks, call: &call, now, context, sources, account: &mut account, answer, lead: None };
+            HookRun { hook: self, name: &name, is_kept, delivery, guard: None }.all(&input, is_new)
         });
         if let (Err(error), Moment::Before(tool), true) = (&done, &call.moment, account.lines.is_empty()) {
             let home = home_of(&call.folder).unwrap_or_default().0;
@@ -115,13 +122,17 @@ struct HookRun<'a, 'o> {
     /// False where the state can't be kept. Then nothing is held, and each write brings its rules.
     is_kept: bool,
     delivery: Delivery<'a, 'o>,
+    /// `None` at an event that no guardrail is about.
+    guard: Option<Guard>,
 }
+
+type Passing = (Batch, Option<&'static str>);
 
 fn all_if(is_loaded: bool) -> usize {
     if is_loaded { usize::MAX } else { 0 }
 }
 
-impl<'a> HookRun<'a, '_> {
+impl<'a, 'o> HookRun<'a, 'o> {
     fn step(&mut self, event: Event) {
         self.delivery.context.step(event);
     }
@@ -129,7 +140,36 @@ impl<'a> HookRun<'a, '_> {
     fn changes(&mut self) -> (Changes<'_>, &Sources<'a>) {
         let Delivery { context, sources, now, .. } = &mut self.delivery;
         let folder = self.hook.installation.config_folder.join(changes::FOLDER);
-        (Changes { watch: &mut context.notes.watch, folder, context: self.name, now: *now }, sources)
+        let copies = self.guard.as_ref().filter(|guard| guard.watches_files()).map(Guard::copies);
+        (
+            Changes {
+                watch: &mut context.notes.watch,
+                folder,
+                context: self.name,
+                now: *now,
+                copies,
+                homes: Vec::new(),
+            },
+            sources,
+        )
+    }
+
+    fn guarding(&mut self) -> Option<Guarding<'_, 'a, 'o>> {
+        self.guard.as_mut().map(|guard| Guarding { guard, delivery: &mut self.delivery })
+    }
+
+    /// Reads the guardrails that this event can meet.
+    fn open_guard(&mut self) {
+        let Delivery { hooks, call, now, context, .. } = &self.delivery;
+        let is_idle = |tool: &ToolUse| tool.writes.is_empty() && !tool.is_command() && !tool.may_write_others;
+        if matches!(call.moment, Moment::TurnEnded | Moment::Compacted) || call.tool().is_some_and(is_idle) {
+            return;
+        }
+        let owner =
+            call.agent.as_ref().filter(|_| hooks.ends_subagents).map_or(0, |agent| sha256_u64(agent.as_bytes()));
+        let (folder, session) = (&self.hook.installation.config_folder, self.hook.context_name(&call.session, None));
+        let guard = self.guard.insert(Guard::new(folder, &session, owner, context.notes.prompted, *now));
+        Guarding { guard, delivery: &mut self.delivery }.open();
     }
 
     fn tops(&self) -> Vec<PathBuf> {
@@ -154,15 +194,24 @@ impl<'a> HookRun<'a, '_> {
         if is_new && !matches!(call.moment, Moment::Start(_)) {
             self.catch_up()?;
         }
+        self.open_guard();
         match &call.moment {
             Moment::Start(opening) => self.open(*opening)?,
-            Moment::Prompt => self.prompt()?,
+            Moment::Prompt { .. } => self.prompt()?,
             Moment::Before(tool) => self.before(tool)?,
             Moment::After(tool) => self.after(tool)?,
-            Moment::TurnEnded => self.step(Event::Turn { key: None }),
+            Moment::TurnEnded => {
+                self.step(Event::Turn { key: None });
+                self.changes().0.end_turn();
+            }
             Moment::Compacted => self.step(Event::Compacted),
-            Moment::Stop => self.stop()?,
+            Moment::Stop => self.stop(true)?,
+            Moment::Pause => self.stop(false)?,
+            Moment::WentOn => self.guard.iter_mut().for_each(Guard::withdraw),
+            Moment::Idle => self.guarding().into_iter().for_each(|mut guarding| guarding.end()),
         }
+        // Without its state, a session still has the guardrails that are on disk.
+        self.guard.iter_mut().for_each(|guard| drop(guard.save()));
         let Delivery { mut context, now, .. } = self.delivery;
         context.notes.read_since.update(&context.state, now);
         if self.is_kept { context.save() } else { Ok(()) }
@@ -213,9 +262,8 @@ impl<'a> HookRun<'a, '_> {
         if self.delivery.call.agent.is_none() {
             let config_folder = &self.hook.installation.config_folder;
             let caches = [saved::FOLDER, LAST_GOOD_FOLDER].map(|name| config_folder.join(CACHE_FOLDER).join(name));
-            for folder in
-                caches.into_iter().chain([contexts_folder(config_folder), config_folder.join(changes::FOLDER)])
-            {
+            let states = [changes::FOLDER, SESSIONS_FOLDER, COPIES_FOLDER].map(|name| config_folder.join(name));
+            for folder in caches.into_iter().chain(states).chain([contexts_folder(config_folder)]) {
                 prune(&folder);
             }
         }
@@ -249,58 +297,94 @@ impl<'a> HookRun<'a, '_> {
     }
 
     fn before(&mut self, tool: &ToolUse) -> io::Result<()> {
+        let ruling = self.guarding().map(|mut guarding| guarding.attempt(tool)).unwrap_or_default();
+        self.delivery.lead = ruling.refusal();
         let files = self.delivery.sources.locate_writes(tool);
-        if !self.is_kept {
-            return if self.delivery.hooks.takes_context_before { self.tell(files, &[], tool) } else { Ok(()) };
+        let (is_held, passing) = if self.is_kept && !files.is_empty() { self.holds(files)? } else { (false, None) };
+        let reply = reply(&ruling.effects, is_held);
+        if reply == Reply::Ask || ruling.refusal().is_some() {
+            self.guarding().into_iter().for_each(|mut guarding| guarding.record(&ruling));
         }
-        if !files.is_empty() && self.holds(files)? {
-            return Ok(());
+        match (reply, self.delivery.hooks.ask.zip(ruling.question())) {
+            (Reply::Deny, _) => return self.delivery.print_lead(Via::Refusal),
+            (Reply::Ask, Some((ask, question))) => self.delivery.answer.print(ask(self.delivery.call, &question))?,
+            (Reply::Ask | Reply::Nothing, _) => {}
+        }
+        if !self.is_kept {
+            let files = if self.delivery.hooks.takes_context_before {
+                self.delivery.sources.locate_writes(tool)
+            } else {
+                Vec::new()
+            };
+            return self.tell(files, &[], tool);
+        }
+        if let Some((batch, unbriefed)) = passing {
+            self.let_through(&batch, unbriefed);
         }
         if tool.may_write_others {
-            self.step(Event::Shell);
-            let tops = self.tops();
-            let (mut changes, sources) = self.changes();
-            changes.begin(tool.id, sources, tops);
-            self.delivery.context.wait_for_file_clock(UNIX_EPOCH + Duration::from_micros(self.delivery.now));
+            self.watch(tool);
         }
+        self.guard.iter_mut().for_each(|guard| guard.begin(tool));
         Ok(())
     }
 
-    /// Whether the write is refused for now.
-    fn holds(&mut self, files: Vec<Located>) -> io::Result<bool> {
+    /// Prepares to find what a command changes.
+    fn watch(&mut self, tool: &ToolUse) {
+        self.step(Event::Shell);
+        // A look may meet the first guardrails that need copies, and is then made again.
+        for _ in 0..2 {
+            let tops = self.tops();
+            let (mut changes, sources) = self.changes();
+            changes.prepare(sources, tops);
+            let (had_copies, homes) = (changes.copies.is_some(), changes.homes);
+            self.guarding().into_iter().for_each(|mut guarding| guarding.meet_folders(&homes));
+            if had_copies == self.changes().0.copies.is_some() {
+                break;
+            }
+        }
+        self.changes().0.begin(tool.id);
+        self.delivery.context.wait_for_file_clock(UNIX_EPOCH + Duration::from_micros(self.delivery.now));
+    }
+
+    /// Whether the write is refused until its rules are read; or else its files, and why their rules are unread.
+    fn holds(&mut self, files: Vec<Located>) -> io::Result<(bool, Option<Passing>)> {
         let target = sha256_u64(Vec::from_iter(files.iter().map(|file| file.path.as_str())).join("\n").as_bytes());
         let mut batch = self.batch(files, &|_, _| 0);
         self.delivery.add_troubles(&mut batch);
         let (offer, may_hold) = (self.delivery.offer(&batch, Via::Refusal), self.delivery.sources.may_hold());
         let effects = self.delivery.decide(Event::Write { target, offer, may_hold }, &mut batch);
         if self.delivery.carry_out(&effects, &[], &batch)? {
-            return Ok(true);
+            return Ok((true, None));
         }
         let unbriefed = match effects.last() {
             Some(Effect::Pass) => None,
             Some(Effect::PassUnbriefed(reason)) => Some(why(*reason)),
             _ => Some("the hook could not keep its state"),
         };
+        Ok((false, Some((batch, unbriefed))))
+    }
+
+    fn let_through(&mut self, batch: &Batch, unbriefed: Option<&str>) {
         let since = self.delivery.now;
         let pass = |file| WriteEntry { file, event: Occasion::Pass, since, unbriefed: unbriefed.unwrap_or_default() };
-        self.delivery.record(&Vec::from_iter((0..batch.files.len()).map(pass)), &batch);
+        self.delivery.record(&Vec::from_iter((0..batch.files.len()).map(pass)), batch);
         for file in &batch.files {
             let texts = file.own_texts().iter().map(|(text, body)| (*text, pieces(body).len())).collect();
             self.step(Event::Editing { file: sha256_u64(file.path.as_bytes()), texts });
             self.changes().0.await_write(&file.top, &file.path, unbriefed);
         }
-        Ok(false)
     }
 
     fn after(&mut self, tool: &ToolUse) -> io::Result<()> {
         // The arguments say which files to look at, and the disk says what became of them.
-        let named = Vec::from_iter(self.delivery.sources.named(tool).into_iter().map(|(top, path, _)| (top, path)));
+        let named = Vec::from_iter(self.delivery.sources.named(tool).into_iter().map(|file| (file.top, file.path)));
         if !self.is_kept {
             let named = named.into_iter().filter(|_| !self.delivery.hooks.takes_context_before).collect::<Vec<_>>();
             let files = named.into_iter().filter_map(|(top, path)| self.located(top, path, PathKind::File)).collect();
             return self.tell(files, &[], tool);
         }
         let tops = if tool.is_command() || tool.may_write_others { self.tops() } else { Vec::new() };
+        let is_urgent = self.guard.as_ref().is_some_and(|guard| guard.waits_for(tool));
         let (mut changes, sources) = self.changes();
         let (mut written, mut unchanged) = (Vec::new(), Vec::new());
         // A look compares contents, so it knows better what a command did in the checkouts that it covers.
@@ -314,7 +398,12 @@ impl<'a> HookRun<'a, '_> {
         }
         let by_name = written.len();
         if tool.may_write_others {
-            written.extend(changes.end(tool.id, tool.goes_on, sources, tops));
+            written.extend(changes.end(tool, is_urgent, sources, tops.clone()));
+        }
+        let (homes, looked_in) = (changes.homes, if tool.is_command() { &tops[..] } else { &[] });
+        if let Some(mut guarding) = self.guarding() {
+            guarding.meet_folders(&homes);
+            guarding.delivery.lead = guarding.land(tool, &written[by_name..], looked_in).news();
         }
         let (mut files, entries) = self.locate_written(&written, by_name);
         for file in files.iter().take(by_name) {
@@ -331,7 +420,8 @@ impl<'a> HookRun<'a, '_> {
         if self.delivery.context.notes.is_start_unfinished {
             files.extend(self.delivery.sources.start());
         }
-        self.tell(files, &entries, tool)
+        self.tell(files, &entries, tool)?;
+        self.delivery.print_lead(Via::Read)
     }
 
     fn located(&mut self, top: PathBuf, path: String, kind: PathKind) -> Option<Located> {
@@ -344,11 +434,11 @@ impl<'a> HookRun<'a, '_> {
         for (at, Written { top, file, since, unbriefed }) in written.iter().enumerate() {
             // A submodule is looked at by itself, but its files have the rules of the checkout around it.
             if last.as_ref().is_none_or(|(known, _)| *known != top) {
-                last = Some((top, self.delivery.sources.place(&top.join("-"))));
+                last = Some((top, self.delivery.sources.place_of_folder(top)));
             }
             let Some((_, Some((top, lead)))) = &last else { continue };
             let kind = if at < by_name || file.stamp.is_none() { PathKind::File } else { PathKind::Walked };
-            let path = format!("{}{}", lead.trim_end_matches('-'), file.path);
+            let path = join(lead, &file.path);
             let Some(located) = self.located(top.clone(), path, kind) else { continue };
             let otherwise =
                 if at < by_name { "it applies only since this write" } else { "it changed while a command ran" };
@@ -386,7 +476,8 @@ impl<'a> HookRun<'a, '_> {
         Ok(())
     }
 
-    fn stop(&mut self) -> io::Result<()> {
+    /// Unless it `is_sure`, the model may go on after all.
+    fn stop(&mut self, is_sure: bool) -> io::Result<()> {
         let tops = self.tops();
         let (mut changes, sources) = self.changes();
         let written = changes.stop(sources, tops);
@@ -395,9 +486,26 @@ impl<'a> HookRun<'a, '_> {
             files.extend(self.located(top, path, PathKind::File));
         }
         let mut batch = self.batch(files, &|_, _| 0);
+        if let Some(text) = self.guarding().and_then(|mut guarding| guarding.stop(&written)) {
+            // The rules wait for the next stop.
+            self.delivery.record(&entries, &batch);
+            let owed = batch.files.iter().take(MAX_OWED).map(|file| (file.top.clone(), file.path.clone()));
+            self.delivery.context.notes.owed.extend(owed);
+            let mut answer = (self.delivery.hooks.answer)(self.delivery.call, Via::Return, &text);
+            if !is_sure {
+                answer["isTentative"] = true.into();
+            }
+            return self.delivery.answer.print(answer);
+        }
         let event =
             Event::Stop { offer: self.delivery.offer(&batch, Via::Return), may_hold: self.delivery.sources.may_hold() };
         let effects = self.delivery.decide(event, &mut batch);
-        self.delivery.carry_out(&effects, &entries, &batch).map(drop)
+        let is_sent_back = self.delivery.carry_out(&effects, &entries, &batch)?;
+        match self.guarding() {
+            Some(mut guarding) if is_sent_back => guarding.note_return(),
+            Some(mut guarding) if is_sure => guarding.end(),
+            _ => {}
+        }
+        Ok(())
     }
 }

@@ -8,20 +8,21 @@ use super::texts::Brief;
 use crate::hosts::loading::{Loading, loadings};
 use crate::hosts::tool_use::{FileWrite, ToolUse};
 use crate::project::documents::DocumentRules;
+use crate::project::guardrails::homes_above;
 use crate::project::installation::Installation;
 use crate::project::open::Project;
 use crate::project::repository::Repository;
 use crate::project::rules::Applicable;
 use crate::project::team::file::DEFAULT_SEND_BUDGET;
+use crate::project::team::folder::Team;
 use crate::repo::change::{Change, Edit, PathKind};
 use crate::repo::checkout::place_of;
 use crate::repo::tree::Tree;
-use crate::rules::finder::FOLDER;
 use crate::rules::rule::Rule;
 use crate::rules::scope::{Scope, Unserved};
 use crate::rules::select::on_request;
 use crate::text::patch::diffed_files;
-use crate::text::paths::{down_to, join, parent};
+use crate::text::paths::parent;
 use crate::text::shell::MAX_FILES;
 use crate::text::wording::{count, one_line, some_of};
 
@@ -43,6 +44,14 @@ pub(crate) struct Sources<'a> {
     projects: Vec<Option<Project<'a>>>,
     /// The position of each folder's project, by the top and the folder.
     nearest: HashMap<(PathBuf, String), usize>,
+}
+
+/// A file that a tool's arguments name for a change.
+pub(crate) struct NamedFile<'t> {
+    pub top: PathBuf,
+    pub path: String,
+    pub edit: &'t Edit,
+    pub is_by_hand: bool,
 }
 
 /// A file of a checkout that the person opened.
@@ -73,7 +82,7 @@ impl<'a> Sources<'a> {
 
     /// The checkouts in which a command that runs in this folder is likely to change files.
     pub(crate) fn tops(&self, folder: &Path) -> Vec<PathBuf> {
-        let current = self.place(&folder.join("-")).map(|(top, _)| top);
+        let current = self.place_of_folder(folder).map(|(top, _)| top);
         [self.home.clone()].into_iter().chain(self.other_homes.clone()).chain(current).collect()
     }
 
@@ -82,23 +91,35 @@ impl<'a> Sources<'a> {
         if let Some(known) = self.nearest.get(&(top.into(), folder.into())) {
             return *known;
         }
-        let tree = Tree::at(top);
-        let mut visit = tree.visit();
-        let mut owner = "";
-        for above in down_to(folder).skip(1) {
-            if visit.resolve(above).is_err() {
-                break;
-            }
-            if visit.has_entry(&join(above, FOLDER)) && !visit.is_ignored(above, true) {
-                owner = above;
-            }
-        }
+        let homes = homes_above(&mut Tree::at(top).visit(), folder);
+        let owner = homes.last().map_or("", String::as_str);
         let at = *self.nearest.entry((top.into(), owner.into())).or_insert(self.projects.len());
         if at == self.projects.len() {
             self.projects.push(self.installation.project_of_host(self.host, top, owner));
         }
         self.nearest.insert((top.into(), folder.into()), at);
         at
+    }
+
+    /// The `.mcp-guide` that this very folder holds.
+    pub(crate) fn team_at(&mut self, top: &Path, home: &str) -> Option<Arc<Team>> {
+        let at = self.project_at(top, home);
+        self.projects[at].as_ref()?.with_repository(Repository::team)?.filter(|team| team.home == home)
+    }
+
+    /// Where a command that is given this folder counts as running: there, and where the host was started.
+    pub(crate) fn folders(&self, folder: &Path) -> Vec<(PathBuf, String)> {
+        let others = self.other_homes.iter().map(|top| (top.clone(), String::new()));
+        [(self.home.clone(), self.started_in.clone())]
+            .into_iter()
+            .chain(others)
+            .chain(self.place_of_folder(folder))
+            .collect()
+    }
+
+    pub(crate) fn place_of_folder(&self, folder: &Path) -> Option<(PathBuf, String)> {
+        // Only the folders above a path count as being on the way to it.
+        self.place(&folder.join("-")).map(|(top, path)| (top, parent(&path).into()))
     }
 
     fn own_project(&mut self) -> Option<&Project<'a>> {
@@ -131,7 +152,7 @@ impl<'a> Sources<'a> {
     /// The files that a tool's arguments say that it changes.
     pub(crate) fn locate_writes(&mut self, tool: &ToolUse) -> Vec<Located> {
         let mut files = Vec::new();
-        for (top, path, edit) in self.named(tool) {
+        for NamedFile { top, path, edit, .. } in self.named(tool) {
             // Removing what git ignores, or what is not there, changes nothing of the repository.
             let removed = matches!(edit, Edit::Delete).then(|| Tree::at(&top).visit().admit(&path).ok());
             let kind = match removed {
@@ -144,12 +165,11 @@ impl<'a> Sources<'a> {
         files
     }
 
-    /// Each file that a tool's arguments name for a change: its checkout, its path from there, and the edit.
-    pub(crate) fn named<'t>(&self, tool: &'t ToolUse) -> Vec<(PathBuf, String, &'t Edit)> {
+    pub(crate) fn named<'t>(&self, tool: &'t ToolUse) -> Vec<NamedFile<'t>> {
         let mut files = Vec::new();
-        for FileWrite { path, edit, name_in_folder } in &tool.writes {
+        for FileWrite { path, edit, name_in_folder, is_by_hand } in &tool.writes {
             let path = name_in_folder.as_ref().filter(|_| path.is_dir()).map_or(path.clone(), |name| path.join(name));
-            files.extend(self.place(&path).map(|(top, path)| (top, path, edit)));
+            files.extend(self.place(&path).map(|(top, path)| NamedFile { top, path, edit, is_by_hand: *is_by_hand }));
         }
         for (diff, start) in tool.diffs.iter().take(MAX_DIFFS) {
             let text = self.place(diff).and_then(|(top, path)| {
@@ -158,7 +178,12 @@ impl<'a> Sources<'a> {
                 visit.resolve(&path).ok().and_then(|place| visit.read(&place, MAX_DIFF_BYTES).ok())
             });
             for path in diffed_files(&text.unwrap_or_default()).into_iter().take(MAX_FILES) {
-                files.extend(self.place(&start.join(path)).map(|(top, path)| (top, path, &Edit::None)));
+                files.extend(self.place(&start.join(path)).map(|(top, path)| NamedFile {
+                    top,
+                    path,
+                    edit: &Edit::None,
+                    is_by_hand: true,
+                }));
             }
         }
         files

@@ -23,12 +23,19 @@ pub(crate) struct HookCall {
 
 pub(crate) enum Moment {
     Start(Opening),
-    Prompt,
+    /// With `is_notice`, the host itself wrote it.
+    Prompt {
+        is_notice: bool,
+    },
     Before(ToolUse),
     After(ToolUse),
     TurnEnded,
     Compacted,
     Stop,
+    /// The model has finished a text, and may stop or go on. `WentOn` or `Idle` says which.
+    Pause,
+    WentOn,
+    Idle,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,6 +120,25 @@ pub(crate) fn opening(input: &Value, resumed: Opening) -> Opening {
     }
 }
 
+/// Hosts put what they send by themselves, such as the end of a background task, in tags.
+pub(crate) fn prompt(input: &Value) -> Moment {
+    const TAGS: [&str; 7] = [
+        "<task-notification",
+        "<system-reminder",
+        "<system_notification",
+        "<subagent_notification",
+        "<teammate-message",
+        "<hook_prompt",
+        "[SYSTEM NOTIFICATION",
+    ];
+    let text = input["prompt"].as_str().unwrap_or_default().trim_start();
+    Moment::Prompt { is_notice: TAGS.iter().any(|tag| text.starts_with(tag)) }
+}
+
+pub(crate) fn claude_question(call: &HookCall, text: &str) -> Value {
+    json!({"hookSpecificOutput": {"hookEventName": call.event, "permissionDecision": "ask", "permissionDecisionReason": text}})
+}
+
 pub(crate) fn claude_answer(call: &HookCall, via: Via, text: &str) -> Value {
     match via {
         Via::Refusal => {
@@ -134,10 +160,11 @@ pub(crate) fn claude_call(input: &Value, kind_of: fn(&str) -> ToolKind) -> Optio
             "PostToolUse" | "PostToolUseFailure" => {
                 // A command that times out is moved to the background.
                 let tool = tool()?;
-                let goes_on = tool.goes_on || input["tool_response"]["backgroundTaskId"].is_string();
-                Moment::After(ToolUse { goes_on, ..tool })
+                let response = &input["tool_response"];
+                let has_failed = event == "PostToolUseFailure" || response["interrupted"] == true;
+                Moment::After(tool.ended(has_failed, response["backgroundTaskId"].is_string()))
             }
-            "UserPromptSubmit" => Moment::Prompt,
+            "UserPromptSubmit" => prompt(input),
             "PostToolBatch" => Moment::TurnEnded,
             "PreCompact" | "PostCompact" => Moment::Compacted,
             "Stop" | "SubagentStop" => Moment::Stop,

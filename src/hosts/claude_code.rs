@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::call::{Bookmark, HookCall, ObservedHistory, claude_answer, claude_call};
+use super::call::{Bookmark, HookCall, ObservedHistory, claude_answer, claude_call, claude_question};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room, variable};
 use super::loading::Loading;
 use super::tool_use::ToolKind;
@@ -24,6 +24,7 @@ pub(crate) static FACTS: Facts = Facts {
         project: &[".mcp.json"],
         user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.into()).join(".claude.json"),
     },
+    skill_folders: &[".claude/skills"],
     borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: Some(40_000),
@@ -34,6 +35,7 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".claude/settings.json"],
             user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")).join("settings.json"),
         },
+        other_settings: &[".claude/settings.local.json"],
         layout: SettingsLayout::Grouped { per_second: 1 },
         brings_bash: true,
         approved: |_| usize::MAX,
@@ -65,6 +67,9 @@ pub(crate) static FACTS: Facts = Facts {
         garbles_at_start: |_| false,
         takes_context_before: true,
         notice_key: Some("systemMessage"),
+        ends_subagents: true,
+        prompts_with_returns: false,
+        ask: Some(claude_question),
         answer: claude_answer,
     }),
     approval: [

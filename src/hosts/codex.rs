@@ -25,6 +25,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["codex"],
     marks: &[".codex"],
     server_file: Files { project: &[".codex/config.toml"], user: |home| own_folder(home).join("config.toml") },
+    skill_folders: &[".agents/skills"],
     borrows_project_file: false,
     shape: Shape::Toml,
     page_bytes: Some(30_000),
@@ -32,6 +33,7 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: true,
         file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
+        other_settings: &[],
         layout: SettingsLayout::Grouped { per_second: 1 },
         brings_bash: false,
         approved,
@@ -66,6 +68,10 @@ pub(crate) static FACTS: Facts = Facts {
         garbles_at_start: |_| false,
         takes_context_before: true,
         notice_key: Some("systemMessage"),
+        ends_subagents: true,
+        prompts_with_returns: false,
+        // Given `ask`, it runs the tool.
+        ask: None,
         answer: claude_answer,
     }),
     approval: [

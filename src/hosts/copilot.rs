@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, opening};
+use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, opening, prompt};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
 use super::tool_use::{ToolKind, ToolUse};
@@ -20,6 +20,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["copilot"],
     marks: &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"],
     server_file: Files { project: &[".mcp.json"], user: |home| own_folder(home).join("mcp-config.json") },
+    skill_folders: &[".agents/skills", ".claude/skills"],
     borrows_project_file: true,
     shape: Shape::JsonWithTools,
     page_bytes: Some(17_000),
@@ -30,12 +31,14 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide.json"],
             user: |home| own_folder(home).join("hooks/mcp-guide.json"),
         },
+        other_settings: &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
         layout: SettingsLayout::PerShell,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
             on("sessionStart", ""),
             on("subagentStart", ""),
+            on("userPromptSubmitted", ""),
             on("preToolUse", ""),
             on("postToolUse", ""),
             on("postToolUseFailure", ""),
@@ -57,6 +60,9 @@ pub(crate) static FACTS: Facts = Facts {
         garbles_at_start: |_| false,
         takes_context_before: true,
         notice_key: None,
+        ends_subagents: true,
+        prompts_with_returns: true,
+        ask: Some(|_, text| json!({"permissionDecision": "ask", "permissionDecisionReason": text})),
         answer: |_, via, text| match via {
             Via::Refusal => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
             Via::Return => json!({"decision": "block", "reason": text}),
@@ -87,7 +93,14 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
         Some(match event {
             "sessionStart" | "subagentStart" => Moment::Start(opening(input, Opening::WithoutStart)),
             "preToolUse" => Moment::Before(tool()),
-            "postToolUse" | "postToolUseFailure" => Moment::After(tool()),
+            "userPromptSubmitted" => prompt(input),
+            "postToolUse" | "postToolUseFailure" => {
+                let tool = tool().with_result(&input["toolResult"]["textResultForLlm"]);
+                let goes_on = tool.is_command()
+                    && tool.result.lines().next_back().is_some_and(|line| line.contains("still running"));
+                let has_failed = event == "postToolUseFailure" || tool.result_has_status("exit code");
+                Moment::After(tool.ended(has_failed, goes_on))
+            }
             "preCompact" => Moment::Compacted,
             // A subagent has both events, and can be sent back only at the second.
             "agentStop" if input["agentId"].is_null() => Moment::Stop,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, prompt};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room};
 use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
@@ -16,6 +16,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["cursor"],
     marks: &[".cursor", ".cursorrules"],
     server_file: Files { project: &[".cursor/mcp.json"], user: |home| home.join(".cursor/mcp.json") },
+    skill_folders: &[".cursor/skills"],
     borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: None,
@@ -27,11 +28,13 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: false,
         file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
+        other_settings: &[],
         layout: SettingsLayout::Plain,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
             on("sessionStart", ""),
+            on("beforeSubmitPrompt", ""),
             on("preToolUse", ""),
             on("postToolUse", ""),
             on("postToolUseFailure", ""),
@@ -43,12 +46,19 @@ pub(crate) static FACTS: Facts = Facts {
         observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
         loads_at_read: |_, _, _| false,
         // Its limits are not published, so these are the least that any other host has.
-        room: |via| room(if via == Via::Refusal { 36_000 } else { 9_500 }),
+        room: |via| match via {
+            Via::Refusal => room(36_000),
+            Via::Prompt => room(0),
+            _ => room(9_500),
+        },
         may_lose_refusals: false,
         loads_in_part: |_| 0,
         garbles_at_start: |_| false,
         takes_context_before: false,
         notice_key: None,
+        ends_subagents: false,
+        prompts_with_returns: true,
+        ask: None,
         answer: |_, via, text| match via {
             // Its documentation says that the model gets the first, and its users say that it gets the second.
             Via::Refusal => json!({"permission": "deny", "agent_message": text, "user_message": text}),
@@ -75,7 +85,12 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         Some(match event {
             "sessionStart" => Moment::Start(Opening::Whole),
             "preToolUse" => Moment::Before(tool()),
-            "postToolUse" | "postToolUseFailure" => Moment::After(tool()),
+            "beforeSubmitPrompt" => prompt(input),
+            "postToolUse" | "postToolUseFailure" => {
+                let tool = tool().with_result(&input["tool_output"]);
+                let has_failed = event == "postToolUseFailure" || tool.result_has_status("\"exitCode\":");
+                Moment::After(tool.ended(has_failed, false))
+            }
             "preCompact" => Moment::Compacted,
             // A run that the person stopped must stay stopped.
             "stop" if input["status"] == "completed" => Moment::Stop,

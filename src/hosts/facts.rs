@@ -17,6 +17,8 @@ pub(crate) struct Facts {
     /// What it keeps in a repository where it is used.
     pub marks: &'static [&'static str],
     pub server_file: Files,
+    /// Where in a project it finds skills. The first is written to, unless another is anyway.
+    pub skill_folders: &'static [&'static str],
     /// Its project file is another host's, so a server there does not show that this host is used.
     pub borrows_project_file: bool,
     pub shape: Shape,
@@ -55,6 +57,8 @@ pub(crate) struct Hooks {
     /// Whether they have been run in the host, and not only written from what is published of it.
     pub is_tried: bool,
     pub file: Files,
+    /// Its other files in a project that can switch hooks off.
+    pub other_settings: &'static [&'static str],
     pub layout: SettingsLayout,
     /// It runs hooks with bash on Windows too.
     pub brings_bash: bool,
@@ -79,6 +83,12 @@ pub(crate) struct Hooks {
     pub takes_context_before: bool,
     /// The key of an answer whose text is shown to the person, and not to the model.
     pub notice_key: Option<&'static str>,
+    /// It tells when a subagent stops. Otherwise a subagent's breaches are its parent's.
+    pub ends_subagents: bool,
+    /// It reports a send-back as a prompt.
+    pub prompts_with_returns: bool,
+    /// The answer that leaves a call to the person, where the host can ask.
+    pub ask: Option<fn(&HookCall, &str) -> Value>,
     /// No answer ever grants anything. [HOOK-7]
     pub answer: fn(&HookCall, Via, &str) -> Value,
 }

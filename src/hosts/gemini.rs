@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, opening};
+use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, opening, prompt};
 use super::facts::{Facts, Files, Hooks, MCP_SERVERS, Room, SettingsLayout, on, room, variable};
 use super::tool_use::{ToolKind, ToolUse};
 use super::transcript::{added, last_line};
@@ -26,6 +26,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["gemini"],
     marks: &[".gemini", "GEMINI.md"],
     server_file: SETTINGS,
+    skill_folders: &[".agents/skills"],
     borrows_project_file: false,
     shape: MCP_SERVERS,
     page_bytes: Some(32_000),
@@ -33,6 +34,7 @@ pub(crate) static FACTS: Facts = Facts {
     hooks: Some(Hooks {
         is_tried: true,
         file: SETTINGS,
+        other_settings: &[],
         layout: SettingsLayout::Grouped { per_second: 1000 },
         brings_bash: false,
         approved: |_| usize::MAX,
@@ -63,6 +65,10 @@ pub(crate) static FACTS: Facts = Facts {
         garbles_at_start: |text| text.contains('@'),
         takes_context_before: false,
         notice_key: Some("systemMessage"),
+        ends_subagents: false,
+        prompts_with_returns: true,
+        // Given `ask`, a headless run ends or hangs.
+        ask: None,
         answer: |call, via, text| match via {
             Via::Refusal => json!({"decision": "deny", "reason": text}),
             _ => claude_answer(call, via, text),
@@ -90,11 +96,17 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         Some(match event {
             "SessionStart" => Moment::Start(opening(input, Opening::WithoutStart)),
             "BeforeTool" => Moment::Before(tool()),
-            "BeforeAgent" => Moment::Prompt,
-            "AfterTool" => Moment::After(ToolUse {
-                takes_no_context: !input["tool_response"]["error"].is_null(),
-                ..tool().with_result(&input["tool_response"]["llmContent"])
-            }),
+            "BeforeAgent" => prompt(input),
+            "AfterTool" => {
+                let (tool, has_error) = (
+                    tool().with_result(&input["tool_response"]["llmContent"]),
+                    !input["tool_response"]["error"].is_null(),
+                );
+                let has_failed = has_error
+                    || tool.result_has_status("Exit Code:")
+                    || tool.result.contains("Command was automatically cancelled");
+                Moment::After(ToolUse { takes_no_context: has_error, ..tool.ended(has_failed, false) })
+            }
             "AfterAgent" => Moment::Stop,
             _ => return None,
         })

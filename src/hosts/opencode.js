@@ -9,7 +9,12 @@ const mayTouchFiles = (tool) => TOOLS.has(tool) || tool.includes("_");
 /** @type {Map<string, symbol>} */
 const OWNERS = (/** @type {any} */ (globalThis)[Symbol.for("mcp-guide")] ??= new Map());
 
-/** @typedef {{turn: number, start?: string, isCompacting?: boolean}} Session */
+/**
+ * `rootID` is the session that a subagent works for. `toolTurn` is the last turn that called a tool.
+ * `pending` is a send-back that stands only if its turn calls none.
+ * @typedef {{turn: number, start?: string, isCompacting?: boolean, rootID?: string, toolTurn?: number,
+ *   pending?: {turn: number, id?: string}}} Session
+ */
 
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export const McpGuide = async ({ client, directory }) => {
@@ -24,33 +29,54 @@ export const McpGuide = async ({ client, directory }) => {
     sessions.set(id, state);
     return state;
   };
-  /** @type {(event: string, sessionID: string, more?: object) => string} */
+  /** The send-backs that were withdrawn, which the model is not shown. @type {Set<string | undefined>} */
+  const withdrawn = new Set();
+  /** @type {(event: string, sessionID: string, more?: object) => {text?: string, isTentative?: boolean}} */
   const ask = (event, sessionID, more) => {
     try {
-      if (OWNERS.get(directory) !== self) return "";
-      const input = JSON.stringify({ sessionID, directory, turn: session(sessionID).turn, ...more });
+      if (OWNERS.get(directory) !== self) return {};
+      const { turn, rootID } = session(sessionID);
+      const input = JSON.stringify({ sessionID, rootID, directory, turn, ...more });
       const options = /** @type {const} */ ({ input, encoding: "utf8", timeout: 10_000, windowsHide: true });
-      const { text, notice } = JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout);
+      const { notice, ...answer } = JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout);
       if (notice) client.tui.showToast({ body: { message: String(notice), variant: "warning" } }).catch(() => {});
-      return String(text ?? "");
+      return answer;
     } catch {
-      return "";
+      return {};
     }
+  };
+  /** @type {(sessionID: string) => void} */
+  const withdrawIfWrong = (sessionID) => {
+    const state = session(sessionID);
+    if (!state.pending || state.pending.turn !== state.toolTurn) return;
+    withdrawn.add(state.pending.id);
+    state.pending = undefined;
+    ask("went-on", sessionID);
   };
   return {
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       if (!sessionID) return;
       const state = session(sessionID);
       state.turn += 1;
-      state.start ??= ask("start", sessionID);
+      state.start ??= ask("start", sessionID).text ?? "";
       if (state.start) output.system.push(state.start);
     },
+    "chat.message": async ({ sessionID }, { parts }) => {
+      ask("prompt", sessionID, { isSynthetic: parts.every((part) => part.type === "text" && part.synthetic) });
+    },
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      messages.splice(0, messages.length, ...messages.filter(({ info }) => !withdrawn.has(info.id)));
+    },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      const reason = mayTouchFiles(tool) && tool !== "read" && ask("before", sessionID, { tool, args });
+      const state = session(sessionID);
+      state.toolTurn = state.turn;
+      withdrawIfWrong(sessionID);
+      const reason = mayTouchFiles(tool) && tool !== "read" && ask("before", sessionID, { tool, args }).text;
       if (reason) throw new Error(reason);
     },
     "tool.execute.after": async ({ tool, sessionID, args }, output) => {
-      const text = mayTouchFiles(tool) && ask("after", sessionID, { tool, args, output: output.output });
+      const hasFailed = tool === "bash" && output.metadata?.exit !== 0;
+      const text = mayTouchFiles(tool) && ask("after", sessionID, { tool, args, output: output.output, hasFailed }).text;
       // Another server's result has `content` in place of `output`.
       const { content } = /** @type {{content?: object[]}} */ (output);
       if (text && Array.isArray(content)) content.push({ type: "text", text });
@@ -59,14 +85,23 @@ export const McpGuide = async ({ client, directory }) => {
     "experimental.session.compacting": async ({ sessionID }) => {
       session(sessionID).isCompacting = true;
     },
-    // No event comes in time at a run's end, so each of the model's texts is taken for one.
+    // No event comes in time at a run's end, so a text is taken for one until its turn calls a tool.
     "experimental.text.complete": async ({ sessionID }) => {
-      const text = !session(sessionID).isCompacting && ask("stop", sessionID);
+      const state = session(sessionID);
+      if (state.isCompacting || state.toolTurn === state.turn || state.pending?.turn === state.turn) return;
+      const { text, isTentative } = ask("pause", sessionID);
       if (!text) return;
       const body = { noReply: true, parts: [/** @type {const} */ ({ type: "text", text, synthetic: true })] };
-      await client.session.prompt({ path: { id: sessionID }, body }).catch(() => {});
+      const sent = await client.session.prompt({ path: { id: sessionID }, body }).catch(() => undefined);
+      if (isTentative) state.pending = { turn: state.turn, id: sent?.data?.info.id };
+      withdrawIfWrong(sessionID);
     },
     event: async ({ event }) => {
+      if (event.type === "session.created" && event.properties.info.parentID) {
+        const { id, parentID } = event.properties.info;
+        session(id).rootID = session(parentID).rootID ?? parentID;
+      }
+      if (event.type === "session.idle") ask("idle", event.properties.sessionID);
       if (event.type === "session.deleted") sessions.delete(event.properties.info.id);
       if (event.type !== "session.compacted") return;
       const id = event.properties.sessionID;

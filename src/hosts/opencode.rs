@@ -8,6 +8,7 @@ use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable, xdg_settings};
 use super::loading::Loading;
 use super::tool_use::{ToolKind, ToolUse};
+use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
     name: "opencode",
@@ -15,6 +16,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["opencode"],
     marks: &[".opencode", "opencode.json", "opencode.jsonc"],
     server_file: Files { project: &["opencode.jsonc", "opencode.json"], user: user_file },
+    skill_folders: &[".agents/skills", ".claude/skills"],
     borrows_project_file: false,
     shape: Shape::CommandList,
     page_bytes: Some(40_000),
@@ -25,10 +27,20 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".opencode/plugins/mcp-guide.js"],
             user: |home| own_folder(home).join("plugins/mcp-guide.js"),
         },
+        other_settings: &[],
         layout: SettingsLayout::Plugin(include_str!("opencode.js")),
         brings_bash: false,
         approved: |_| usize::MAX,
-        events: &[on("start", ""), on("before", ""), on("after", ""), on("compacted", ""), on("stop", "")],
+        events: &[
+            on("start", ""),
+            on("prompt", ""),
+            on("before", ""),
+            on("after", ""),
+            on("compacted", ""),
+            on("pause", ""),
+            on("went-on", ""),
+            on("idle", ""),
+        ],
         read,
         find_agent: |_| None,
         observe: |input, _, _| ObservedHistory {
@@ -39,12 +51,15 @@ pub(crate) static FACTS: Facts = Facts {
             (rule.is("AGENTS.md") || rule.is("CLAUDE.md"))
                 && call.tool().is_some_and(|it| it.result.contains(&rule.text.body))
         },
-        room: |_| room(64_000),
+        room: |via| room(if via == Via::Prompt { 0 } else { 64_000 }),
         may_lose_refusals: false,
         loads_in_part: |_| 0,
         garbles_at_start: |_| false,
         takes_context_before: false,
         notice_key: Some("notice"),
+        ends_subagents: true,
+        prompts_with_returns: false,
+        ask: None,
         answer: |_, _, text| json!({"text": text}),
     }),
     approval: ["", ""],
@@ -60,7 +75,8 @@ fn user_file(home: &Path) -> PathBuf {
 }
 
 fn read(input: &Value, event: &str) -> Option<HookCall> {
-    HookCall::new(event, &input["sessionID"], &input["directory"], |folder| {
+    let parent = input.get("rootID").filter(|root| **root != input["sessionID"]);
+    let call = HookCall::new(event, parent.unwrap_or(&input["sessionID"]), &input["directory"], |folder| {
         let kind = match input["tool"].as_str() {
             Some("read") => ToolKind::Read,
             Some("edit" | "write" | "multiedit") => ToolKind::Write,
@@ -74,12 +90,17 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
             // The plugin holds the start's text, and asks only when it has none.
             "start" => Moment::Start(Opening::WithoutStart),
             "before" => Moment::Before(tool()),
-            "after" => Moment::After(tool().with_result(&input["output"])),
+            "after" => Moment::After(tool().with_result(&input["output"]).ended(input["hasFailed"] == true, false)),
+            "prompt" => Moment::Prompt { is_notice: input["isSynthetic"] == true },
+            "pause" => Moment::Pause,
+            "went-on" => Moment::WentOn,
+            "idle" => Moment::Idle,
             "compacted" => Moment::Compacted,
             "stop" => Moment::Stop,
             _ => return None,
         })
-    })
+    })?;
+    Some(HookCall { agent: parent.and(input["sessionID"].as_str()).map(String::from), ..call })
 }
 
 fn loads_at_start(rule: &Loading<'_>) -> bool {

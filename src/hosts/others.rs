@@ -16,6 +16,7 @@ const fn server_only(
         clients,
         marks,
         server_file: file,
+        skill_folders: &[],
         borrows_project_file: false,
         shape: MCP_SERVERS,
         page_bytes: None,

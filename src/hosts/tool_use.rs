@@ -47,6 +47,8 @@ pub(crate) struct FileWrite {
     pub edit: Edit,
     /// For a copy: the name that the file gets if `path` is a folder.
     pub name_in_folder: Option<String>,
+    /// False where a program's output is sent to the file.
+    pub is_by_hand: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +64,10 @@ pub(crate) struct ToolUse {
     pub may_write_others: bool,
     /// It leaves a program running.
     pub goes_on: bool,
+    /// The whole command goes on after its tool has returned.
+    pub is_left_running: bool,
+    /// The host says that it failed. Not every host tells.
+    pub has_failed: bool,
     pub command: String,
     /// What the model is sent of its result, where the host tells.
     pub result: String,
@@ -98,6 +104,7 @@ fn replacement(arguments: &Value) -> Option<Replacement> {
         old: first_text(arguments, &OLD_KEYS)?.into(),
         new: first_text(arguments, &NEW_KEYS).unwrap_or_default().into(),
         is_for_all: ["replace_all", "replaceAll", "allow_multiple"].iter().any(|key| arguments[key] == true),
+        is_lines: false,
     })
 }
 
@@ -118,9 +125,10 @@ fn edit_of(arguments: &Value) -> Edit {
 fn edit_of_patch(patch: FilePatch) -> Edit {
     match patch {
         FilePatch::Add(text) => Edit::Whole(text.into()),
-        FilePatch::Update(hunks) => {
-            Edit::Replace(hunks.into_iter().map(|(old, new)| Replacement { old, new, is_for_all: false }).collect())
-        }
+        FilePatch::Update(hunks) => Edit::Replace(
+            hunks.into_iter().map(|(old, new)| Replacement { old, new, is_for_all: false, is_lines: true }).collect(),
+        ),
+        FilePatch::Arrive(added) => Edit::Insert(added.into()),
         FilePatch::Delete => Edit::Delete,
     }
 }
@@ -133,7 +141,7 @@ impl ToolUse {
         let own_folder = first_text(arguments, &["workdir", "dir_path", "cwd"]).unwrap_or_default();
         let folder = folder.join(&*os::native(own_folder));
         let whole = |path: &str| folder.join(&*os::native(path));
-        let write = |path: &str, edit| FileWrite { path: whole(path), edit, name_in_folder: None };
+        let write = |path: &str, edit| FileWrite { path: whole(path), edit, name_in_folder: None, is_by_hand: true };
         let mut tool = Self { kind, ..Self::default() };
         match kind {
             ToolKind::Read => tool.reads = paths(arguments).into_iter().take(MAX_FILES).map(whole).collect(),
@@ -151,13 +159,23 @@ impl ToolUse {
             }
             ToolKind::Shell | ToolKind::PowerShell | ToolKind::Watch => {
                 tool.command = texts(arguments, |key| key == "command").join(" ");
-                let dialect = if kind == ToolKind::PowerShell { ShellDialect::PowerShell } else { ShellDialect::Posix };
-                let found = touched(&tool.command, dialect);
+                let found = touched(&tool.command, tool.dialect());
                 // The command holds what it writes, but with several files nothing says which gets what.
                 let edit =
                     if found.writes.len() == 1 { Edit::Insert(tool.command.as_str().into()) } else { Edit::None };
                 tool.reads = found.reads.iter().map(|path| whole(path)).collect();
-                tool.writes.extend(found.writes.iter().map(|path| write(path, edit.clone())));
+                for path in &found.writes {
+                    let is_once = found.writes.iter().filter(|other| *other == path).count() == 1;
+                    let document = found.documents.iter().find(|(written, ..)| written == path && is_once);
+                    let edit = document.map_or(edit.clone(), |(_, text, is_added)| match is_added {
+                        true => Edit::Replace(
+                            [Replacement { old: String::new(), new: text.clone(), is_for_all: false, is_lines: false }]
+                                .into(),
+                        ),
+                        false => Edit::Whole(text.as_str().into()),
+                    });
+                    tool.writes.push(FileWrite { is_by_hand: !found.outputs.contains(path), ..write(path, edit) });
+                }
                 tool.writes.extend(found.removes.iter().map(|path| write(path, Edit::Delete)));
                 let copy = |(target, name): (String, _)| FileWrite {
                     name_in_folder: Some(name),
@@ -166,10 +184,10 @@ impl ToolUse {
                 tool.writes.extend(found.copies.into_iter().map(copy));
                 tool.diffs = found.diffs.iter().map(|(diff, start)| (whole(diff), whole(start))).collect();
                 tool.may_write_others = found.may_write;
-                tool.goes_on = found.has_background
-                    || kind == ToolKind::Watch
+                tool.is_left_running = kind == ToolKind::Watch
                     || arguments["mode"] == "async"
                     || BACKGROUND_KEYS.iter().any(|key| arguments[key] == true);
+                tool.goes_on = found.has_background || tool.is_left_running;
                 tool.id = sha256_u64(tool.command.as_bytes());
             }
             ToolKind::Opaque => (tool.may_write_others, tool.id) = (true, sha256_u64(arguments.to_string().as_bytes())),
@@ -181,6 +199,27 @@ impl ToolUse {
 
     pub(crate) fn is_command(&self) -> bool {
         matches!(self.kind, ToolKind::Shell | ToolKind::PowerShell | ToolKind::Watch)
+    }
+
+    pub(crate) fn dialect(&self) -> ShellDialect {
+        if self.kind == ToolKind::PowerShell { ShellDialect::PowerShell } else { ShellDialect::Posix }
+    }
+
+    /// With what the host says of how it ended.
+    pub(crate) fn ended(self, has_failed: bool, goes_on: bool) -> Self {
+        Self { has_failed, goes_on: self.goes_on || goes_on, is_left_running: self.is_left_running || goes_on, ..self }
+    }
+
+    /// Whether one of the result's last lines has these words before a number other than 0.
+    pub(crate) fn result_has_status(&self, words: &str) -> bool {
+        let status = self
+            .result
+            .lines()
+            .rev()
+            .take(4)
+            .find_map(|line| line.rsplit_once(words))
+            .map(|(_, rest)| rest.trim_start());
+        status.is_some_and(|rest| rest.starts_with(|c: char| matches!(c, '1'..='9' | '-')))
     }
 
     pub(crate) fn with_result(self, result: &Value) -> Self {

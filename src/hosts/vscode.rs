@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, claude_call};
+use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, claude_call, claude_question};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, desktop_settings, on, room};
-use super::tool_use::ToolKind;
+use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -16,6 +16,7 @@ pub(crate) static FACTS: Facts = Facts {
         project: &[".vscode/mcp.json"],
         user: |home| desktop_settings(home).join("Code/User/mcp.json"),
     },
+    skill_folders: &[".github/skills", ".claude/skills"],
     borrows_project_file: false,
     shape: Shape::Json { servers: "servers", kind: Some("stdio") },
     page_bytes: Some(6_000),
@@ -26,12 +27,14 @@ pub(crate) static FACTS: Facts = Facts {
             project: &[".github/hooks/mcp-guide-vscode.json"],
             user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
         },
+        other_settings: &[],
         layout: SettingsLayout::PerSystem,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
             on("SessionStart", ""),
             on("SubagentStart", ""),
+            on("UserPromptSubmit", ""),
             on("PreToolUse", ""),
             on("PostToolUse", ""),
             on("PreCompact", ""),
@@ -43,12 +46,15 @@ pub(crate) static FACTS: Facts = Facts {
         observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
         loads_at_read: |_, _, _| false,
         // It swaps a part of more than 8,192 characters for the path of a file.
-        room: |_| room(8_000),
+        room: |via| room(if via == Via::Prompt { 0 } else { 8_000 }),
         loads_in_part: |_| 0,
         garbles_at_start: |_| false,
         takes_context_before: true,
         notice_key: Some("systemMessage"),
         may_lose_refusals: false,
+        ends_subagents: false,
+        prompts_with_returns: false,
+        ask: Some(claude_question),
         answer,
     }),
     approval: ["Trust the workspace, and start the server `guide` when it asks.", ""],
@@ -72,10 +78,14 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
     let call = claude_call(input, kind_of).filter(|_| std::env::var_os("COPILOT_CLI").is_none())?;
     // A tool's event does not say which agent called it. So parent and subagent share one context,
     // which starts afresh each time that the other takes over.
-    let moment = match call.event.as_str() {
-        "SubagentStart" => Moment::Start(Opening::Cleared),
-        "SubagentStop" => Moment::Compacted,
-        _ => call.moment,
+    let moment = match (call.event.as_str(), call.moment) {
+        ("SubagentStart", _) => Moment::Start(Opening::Cleared),
+        ("SubagentStop", _) => Moment::Compacted,
+        (_, Moment::After(tool)) => {
+            let tool = tool.with_result(&input["tool_response"]);
+            Moment::After(ToolUse { has_failed: tool.result_has_status("exited with code"), ..tool })
+        }
+        (_, moment) => moment,
     };
     Some(HookCall { agent: None, moment, ..call })
 }

@@ -48,4 +48,9 @@ findings! {
     OverBudget "over-budget" "A path's rules weigh more than the budget",
     PackDrift "pack-drift" "A pack differs from its lock",
     MissingDocroot "missing-docroot" "The docroot that was named does not exist",
+    BadGuardrail "bad-guardrail" "A guardrail can't be used",
+    BadExample "bad-example" "A guardrail lacks examples, or one of them fails",
+    StaleQuote "stale-quote" "The rule that a guardrail quotes no longer says so",
+    RemovedGuardrail "removed-guardrail" "A change removes or disables a guardrail of its base",
+    NotJudged "not-judged" "A file is too large or too slow to be held against the guardrails",
 }

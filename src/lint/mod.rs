@@ -5,11 +5,13 @@ pub(crate) mod damage;
 pub(crate) mod docroot;
 pub(crate) mod finding;
 pub(crate) mod formats;
+pub(crate) mod guardrails;
 pub(crate) mod keys;
 pub(crate) mod references;
 pub(crate) mod report;
 pub(crate) mod rules;
 pub(crate) mod team;
+pub(crate) mod verify;
 
 use std::path::{Path, PathBuf};
 
@@ -43,6 +45,7 @@ pub(crate) fn check(installation: &Installation, root: &Path) -> Result<(Report,
         team::weigh(&project, &mut report);
     }
     let top = project.with_repository(|repository| {
+        globs.extend(repository.team().iter().flat_map(|team| guardrails::check(team, &mut report)));
         rules::check(repository, globs, &mut report);
         if let Some(found) = repository.team() {
             team::check(repository, &found, &mut report);

@@ -25,10 +25,26 @@ pub(crate) struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub fix: String,
-    #[serde(rename = "id")]
-    pub finding: Finding,
+    /// A finding's, or a guardrail's.
+    pub id: String,
+    /// For `verify --history`: the commit's id and subject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The line, and the bytes of it that match.
+    #[serde(skip)]
+    pub excerpt: Option<(String, usize, usize)>,
     #[serde(skip)]
     pub path: PathBuf,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(id: &str, severity: Severity, path: &Path, line: usize, message: String, fix: String) -> Self {
+        let here = std::env::current_dir().unwrap_or_default();
+        // On Windows a path that was joined from parts would show both kinds of slash.
+        let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let (id, line, path) = (id.into(), line.max(1), path.into());
+        Self { file, line, severity, message, fix, id, commit: None, excerpt: None, path }
+    }
 }
 
 #[derive(Default)]
@@ -44,11 +60,7 @@ impl Report {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) {
-        let here = std::env::current_dir().unwrap_or_default();
-        // On Windows a path that was joined from parts would show both kinds of slash.
-        let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let (message, fix) = (message.into(), fix.into());
-        self.0.insert(Diagnostic { file, line: line.max(1), severity, message, fix, finding, path: path.into() });
+        self.0.insert(Diagnostic::new(finding.id(), severity, path, line, message.into(), fix.into()));
     }
 
     /// Adds a finding from a reason, whose text after a semicolon is the fix.

@@ -41,7 +41,10 @@ pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Repor
         .disable
         .iter()
         .filter(|entry| team.disabled_document(entry).is_some_and(|path| team.tree.visit().has_entry(&path)));
-    let used = BTreeSet::from_iter(scopes.iter().flat_map(|scope| &scope.disabled_by).chain(documents));
+    let guardrails = team.guardrails();
+    let used =
+        scopes.iter().flat_map(|scope| &scope.disabled_by).chain(guardrails.iter().flat_map(|it| &it.disabled_by));
+    let used = BTreeSet::from_iter(used.chain(documents));
     // Unused `disable` entries are reported only from the project file's own folder, since a
     // subfolder can't see every rule.
     let entries = team.file.disable.iter().chain(team.file.disable_for_hosts.iter().map(|(entry, _)| entry));
@@ -51,7 +54,10 @@ pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Repor
             Vec::from_iter(each.map(|rule| {
                 rule.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
             }));
-        let fix = format!("give PACK/NAME, or a rule file's path.{}", suggest(entry, names.iter().map(String::as_str)));
+        let fix = format!(
+            "give PACK/NAME, a rule file's path, or a guardrail's id.{}",
+            suggest(entry, names.iter().map(String::as_str))
+        );
         report.add(
             Finding::DeadDisable,
             Warning,
@@ -135,6 +141,6 @@ pub(crate) fn silence(team: &Team, report: &mut Report) {
         let matcher =
             Matcher::of_sound([(0, &globs::sound(&files.clone().into(), "", &mut Vec::new()).unwrap_or_default())]);
         let is_named = |path: String| files.contains(&path) || !matcher.matches(&path).is_empty();
-        report.0.retain(|it| it.finding.id() != id || !relative_to(&home, &it.path).is_some_and(is_named));
+        report.0.retain(|it| it.id != *id || !relative_to(&home, &it.path).is_some_and(is_named));
     }
 }

@@ -19,6 +19,8 @@ pub struct Span {
     pub start: Micros,
     /// `None` while it runs, or may be running.
     pub end: Option<Micros>,
+    /// Its tool has returned, and has left a program running.
+    pub goes_on: bool,
 }
 
 /// The spans whose changes have not all been looked for, the oldest first.
@@ -43,6 +45,10 @@ pub enum Event {
     },
     Looked {
         was_slow: bool,
+    },
+    /// Every call of a turn has returned, or was denied.
+    TurnEnded {
+        now: Micros,
     },
     /// The model has stopped.
     Stop {
@@ -72,19 +78,25 @@ pub fn transition(mut state: Commands, event: Event) -> (Commands, Vec<Effect>) 
             if state.spans.len() >= MAX_SPANS {
                 let (first, second) = (state.spans.remove(0), &mut state.spans[0]);
                 (second.start, second.end) = (first.start, first.end.zip(second.end).map(|(a, b)| a.max(b)));
+                second.goes_on |= first.goes_on;
             }
-            state.spans.push(Span { call, start: now, end: None });
+            state.spans.push(Span { call, start: now, end: None, goes_on: false });
         }
         Event::Returned { call, now, goes_on } => {
             // The latest, so that an earlier run of the same command that goes on stays open.
             if let Some(span) = state.spans.iter_mut().rfind(|span| span.call == call && span.end.is_none()) {
-                span.end = (!goes_on).then_some(now);
+                (span.end, span.goes_on) = ((!goes_on).then_some(now), goes_on);
                 looks = !state.is_slow;
             }
         }
         Event::Looked { was_slow } => {
             state.spans.retain(|span| span.end.is_none());
             state.is_slow = was_slow;
+        }
+        Event::TurnEnded { now } => {
+            for span in state.spans.iter_mut().filter(|span| !span.goes_on) {
+                span.end = span.end.or(Some(now));
+            }
         }
         // A command that never returned was denied, or is in the background. From here on the person works.
         Event::Stop { now } => {

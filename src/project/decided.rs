@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::team::file::{FileFault, ProjectFile, Reading};
+use super::team::file::ProjectFile;
 use crate::content::source::expression::check_pattern;
 use crate::content::source::library::Library;
 use crate::content::source::profiles::{self, DEFAULT};
@@ -11,6 +11,7 @@ use crate::root::is_name;
 use crate::store::flags;
 use crate::store::project::MAX_ITEM_NAME_CHARS;
 use crate::text::paths::with_slash;
+use crate::text::yaml::reading::{FileFault, Reading};
 
 /// The parts of a project's entry that the file can decide, and its own keys for them.
 pub(crate) const SECTIONS: [(&str, &str); 3] =

@@ -2,13 +2,18 @@
 
 use std::collections::HashSet;
 
+use super::guardrails::homes_above;
 use super::open::Project;
 use super::rules::distinct;
+use super::team::folder::Team;
+use crate::guardrails::guardrail::Guardrail;
+use crate::guardrails::judge::Judge;
 use crate::repo::change::Change;
 use crate::rules::conditions::Verdict;
 use crate::rules::formats::Trigger;
 use crate::rules::select::{Pick, why_not, why_unmatched};
 use crate::text::problem::Problem;
+use std::rc::Rc;
 
 pub(crate) struct Explanation {
     /// The most specific last.
@@ -33,6 +38,26 @@ impl Project<'_> {
         let files = rules.filter(|rule| matches!(rule.trigger, Trigger::Folder | Trigger::Globs(_)));
         let documents = documents.candidates.list.iter().map(|candidate| candidate.origin.clone());
         documents.chain(files.map(|rule| rule.path.clone())).collect()
+    }
+
+    /// A line for each guardrail that is about a path, and for each that is broken.
+    pub(crate) fn guardrails_of(&self, path: &str) -> Vec<String> {
+        let Some((tree, path)) = self.with_repository(|it| (it.tree.clone(), it.within(path))) else {
+            return Vec::new();
+        };
+        let teams =
+            homes_above(&mut tree.visit(), &path).into_iter().filter_map(|home| Team::find(&tree, &home, None).0);
+        let (mut sound, mut broken) = (Vec::new(), Vec::new());
+        for source in teams.flat_map(|team| team.guardrails()).filter(|it| it.disabled_by.is_none()) {
+            match source.guardrail() {
+                Ok(guardrail) => sound.push(guardrail),
+                Err((line, reason)) => {
+                    broken.push(format!("{} is skipped: line {line}: {reason}", tree.shown(&source.file)))
+                }
+            }
+        }
+        let line = |it: &Rc<Guardrail>| format!("{} ({}, {}): {}", it.id, it.kind.name(), it.level.word(), it.message);
+        Judge::new(sound).covering(&path).into_iter().map(line).chain(broken).collect()
     }
 
     pub(crate) fn explain(&self, change: &Change) -> Explanation {

@@ -6,6 +6,7 @@ pub(crate) mod documents;
 pub(crate) mod error_type;
 pub(crate) mod explain;
 pub(crate) mod failure;
+pub(crate) mod guardrails;
 pub(crate) mod hidden;
 pub(crate) mod installation;
 pub(crate) mod layered;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::team::folder::{PACKS, Team};
+use super::guardrails::GUARDRAILS;
+use super::team::folder::{DOCS, PACKS, Team};
 use crate::repo::tree::Tree;
 use crate::repo::walk::walk;
 use crate::rules::finder::FOLDER;
@@ -93,6 +94,6 @@ pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
 /// Whether a pack's file is guidance, given all of its rule files. Imports are found by reading those.
 pub(crate) fn is_guidance(path: &str, skill_folders: &BTreeSet<&str>) -> bool {
     let is_material = down_to(parent(path)).any(|folder| skill_folders.contains(folder));
-    let is_document = below(path, crate::project::team::folder::DOCS).is_some_and(|rest| !rest.is_empty());
+    let is_document = [DOCS, GUARDRAILS].iter().any(|folder| below(path, folder).is_some_and(|rest| !rest.is_empty()));
     rule_at(path).is_some() || ((is_material || is_document) && !file_name(path).starts_with('.'))
 }

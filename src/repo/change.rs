@@ -45,6 +45,8 @@ pub(crate) struct Replacement {
     pub old: String,
     pub new: String,
     pub is_for_all: bool,
+    /// `old` is whole lines, as in a patch.
+    pub is_lines: bool,
 }
 
 impl Change {
@@ -71,20 +73,25 @@ impl Edit {
             Self::Delete => Some("".into()),
             Self::Replace(replacements) if replacements.len() <= MAX_REPLACEMENTS => {
                 let plain = |text: &str| text.replace("\r\n", "\n");
-                let mut text = plain(old_text()?);
-                for Replacement { old, new, is_for_all } in replacements.iter() {
-                    let old = plain(old);
+                // The newline in front lets the first line be found as any other is.
+                let mut text = plain(&format!("\n{}", old_text()?));
+                for Replacement { old, new, is_for_all, is_lines } in replacements.iter() {
+                    if *is_lines && !text.ends_with('\n') {
+                        text.push('\n');
+                    }
                     if old.is_empty() {
                         text += new;
                         continue;
                     }
-                    let count = text.matches(&old).take(if *is_for_all { usize::MAX } else { 1 }).count();
+                    let (lead, from) = if *is_lines { ("\n", 0) } else { ("", 1) };
+                    let (old, new) = (plain(&format!("{lead}{old}")), format!("{lead}{new}"));
+                    let count = text[from..].matches(&old).take(if *is_for_all { usize::MAX } else { 1 }).count();
                     if count == 0 || count.saturating_mul(new.len()).saturating_add(text.len()) > MAX_NEW_TEXT_BYTES {
                         return None;
                     }
-                    text = text.replacen(&old, new, count);
+                    text = text[..from].to_owned() + &text[from..].replacen(&old, &new, count);
                 }
-                Some(text.into())
+                Some(text.split_off(1).into())
             }
             Self::Replace(_) | Self::Insert(_) => None,
         }

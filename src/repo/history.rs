@@ -1,10 +1,10 @@
 //! Asks git what its commits hold. Only commands that read objects are run, and nothing that a
 //! repository's settings name: no monitor, hook, filter or fetch.
 
-use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
 
+use super::differences::{Differences, parse_raw};
 use super::git_dir::{GitDir, record};
 use crate::os;
 
@@ -20,28 +20,69 @@ fn is_id(text: &str) -> bool {
     [40, 64].contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
+pub(super) fn output_of(mut git: Command) -> Result<String, String> {
+    let output =
+        git.stdin(Stdio::null()).output().map_err(|error| format!("git can't be run ({error}); install it"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).trim().into()) }
+}
+
 impl GitDir {
-    fn git(&self, arguments: &[&str]) -> Result<String, String> {
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--git-dir"]);
         git.arg(&self.private).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env_remove("GIT_INDEX_FILE");
-        let output = git.stdin(Stdio::null()).output().map_err(|error| format!("git can't be run: {error}"))?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).trim().into()) }
+        git
     }
 
-    /// Each path that a `diff-tree` or `diff-index` lists, with the id of its new content.
-    fn differences(&self, arguments: &[&str]) -> Result<BTreeMap<String, String>, String> {
-        let listed =
-            self.git(&[&arguments[..1], &["-r", "-z", "--raw", "--no-renames"], &arguments[1..], &["--"]].concat())?;
-        let fields = Vec::from_iter(listed.split('\0'));
-        let pair = |fields: &[&str]| Some((fields[1].to_owned(), fields[0].rsplit(' ').nth(1)?.to_owned()));
-        Ok(fields.chunks_exact(2).filter_map(pair).collect())
+    pub(super) fn git(&self, arguments: &[&str]) -> Result<String, String> {
+        output_of(self.command(arguments))
+    }
+
+    fn between(&self, arguments: &[&str]) -> Result<Differences, String> {
+        Ok(parse_raw(&self.git(&[&["diff-tree", "-r", "-z", "--raw", "--no-renames"], arguments, &["--"]].concat())?))
     }
 
     /// Of a merge, only the files that differ from every parent.
-    fn of_commit(&self, commit: &str) -> BTreeMap<String, String> {
-        self.differences(&["diff-tree", "-c", "--root", "--no-commit-id", commit]).unwrap_or_default()
+    pub(crate) fn of_commit(&self, commit: &str) -> Result<Differences, String> {
+        self.between(&["-c", "--root", "--no-commit-id", commit])
+    }
+
+    pub(crate) fn commit_of(&self, name: &str) -> Result<String, String> {
+        let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+        commit
+            .map(|id| id.trim().into())
+            .map_err(|reason| format!("it names no commit here ({reason}); fetch it, or correct it"))
+    }
+
+    /// Where `HEAD` parted from a commit.
+    pub(crate) fn fork_from(&self, commit: &str) -> Result<String, String> {
+        let fork = self.git(&["merge-base", commit, "HEAD"]).map(|id| id.trim().into());
+        fork.map_err(|_| "it shares no commit with HEAD; in a shallow clone, run `git fetch --unshallow`".into())
+    }
+
+    /// The commit that is being merged in, while a merge waits to be committed.
+    pub(crate) fn merging(&self) -> Option<String> {
+        record(&self.private.join("MERGE_HEAD")).filter(|id| is_id(id))
+    }
+
+    /// The newest commits that are no merges, each with its subject.
+    pub(crate) fn last_commits(&self, count: usize) -> Result<Vec<(String, String)>, String> {
+        let listed =
+            self.git(&["rev-list", "--no-merges", &format!("--max-count={count}"), "--format=%x00%s", "HEAD", "--"])?;
+        let lines = Vec::from_iter(listed.split('\n'));
+        let commit =
+            |lines: &[&str]| Some((lines[0].strip_prefix("commit ")?.into(), lines[1].strip_prefix('\0')?.into()));
+        Ok(lines.chunks_exact(2).filter_map(commit).collect())
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub(crate) fn shallow_ends(&self) -> Vec<String> {
+        os::read_lossy(&self.common.join("shallow"), MAX_PACKED_REFS_BYTES)
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     /// Where the log of `HEAD` ends now.
@@ -49,16 +90,17 @@ impl GitDir {
         self.private.join("logs/HEAD").metadata().map_or(0, |log| log.len())
     }
 
-    /// The files that were staged, or committed here since the log had that length. What a merge, a
+    /// The files that are `staged`, or were committed here since the log had that length. What a merge, a
     /// rebase or a checkout brought is in neither. `None` if git can't tell.
     ///
     /// While git is halfway through such work it has staged files itself, so only those that `was_dirty` count.
     pub(crate) fn staged_or_committed(
         &self,
+        staged: &Differences,
         log_length: u64,
         was_dirty: impl Fn(&str) -> bool,
-    ) -> Option<BTreeMap<String, String>> {
-        let mut files = self.differences(&["diff-index", "--cached", "HEAD"]).ok()?;
+    ) -> Option<Differences> {
+        let mut files = staged.clone();
         if HALFWAY_MARKS.iter().any(|mark| self.private.join(mark).exists()) {
             files.retain(|path, _| was_dirty(path));
         }
@@ -68,8 +110,17 @@ impl GitDir {
         }
         for line in String::from_utf8_lossy(&log).lines().rev().take(MAX_COMMITS) {
             let is_own = line.split_once('\t').is_some_and(|(_, what)| what.starts_with("commit"));
-            if let Some(commit) = line.split(' ').nth(1).filter(|commit| is_own && is_id(commit)) {
-                files.extend(self.of_commit(commit));
+            // An amended commit also holds what it held before, so it is compared with that.
+            let changed = match Vec::from_iter(line.splitn(3, ' '))[..] {
+                [old, new, rest] if is_own && is_id(old) && is_id(new) && rest.contains("\tcommit (amend)") => {
+                    self.between(&[old, new])
+                }
+                [_, new, _] if is_own && is_id(new) => self.of_commit(new),
+                _ => continue,
+            };
+            // The newest commit comes first, so the oldest has the last word on the old version.
+            for (path, (old, new)) in changed.unwrap_or_default() {
+                files.entry(path).or_insert((old.clone(), new)).0 = old.clone();
             }
         }
         Some(files)
@@ -82,23 +133,19 @@ impl GitDir {
         ids.take(4).map(String::from).collect()
     }
 
-    /// Each file that a stash holds, untracked ones included, with the id of its content.
-    pub(crate) fn stashed(&self, stash: &str) -> BTreeMap<String, String> {
-        let mut files = self.differences(&["diff-tree", &format!("{stash}^1"), stash]).unwrap_or_default();
-        files.extend(self.of_commit(&format!("{stash}^3")));
+    /// Each file that a stash holds, untracked ones included.
+    pub(crate) fn stashed(&self, stash: &str) -> Differences {
+        let mut files = self.between(&[&format!("{stash}^1"), stash]).unwrap_or_default();
+        files.extend(self.of_commit(&format!("{stash}^3")).unwrap_or_default());
         files
     }
 
     /// The files that `HEAD` has changed since it parted from `base`, and when that commit was made.
     pub(crate) fn changed_on_branch(&self, base: &str) -> Result<(Vec<String>, i64), String> {
-        let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{base}^{{commit}}")]);
-        let commit = commit.map_err(|reason| format!("it names no commit here ({reason}); fetch it, or correct it"))?;
-        let fork = self.git(&["merge-base", commit.trim(), "HEAD"]);
-        let fork =
-            fork.map_err(|_| "it shares no commit with HEAD; in a shallow clone, run `git fetch --unshallow`")?;
-        let time = self.git(&["rev-list", "--timestamp", "--max-count=1", fork.trim()])?;
+        let fork = self.fork_from(&self.commit_of(base)?)?;
+        let time = self.git(&["rev-list", "--timestamp", "--max-count=1", &fork])?;
         let time = time.split(' ').next().and_then(|seconds| seconds.parse().ok()).unwrap_or_default();
-        Ok((self.differences(&["diff-tree", fork.trim(), "HEAD"])?.into_keys().collect(), time))
+        Ok((self.between(&[&fork, "HEAD"])?.into_keys().collect(), time))
     }
 
     /// The commit and the branch that are checked out. This runs at each write, so it reads git's files itself.

@@ -57,6 +57,11 @@ impl Tracked {
         self.0.entry_index_by_path(path.into()).is_ok() || (is_folder && self.0.path_is_directory(path.into()))
     }
 
+    /// Whether git has been told not to look at this file on disk.
+    pub(crate) fn is_skipped(&self, path: &str) -> bool {
+        self.0.entry_by_path(path.into()).is_some_and(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+    }
+
     /// Regular files whose content it has, and that belong on disk: no link, no submodule, and none that a sparse checkout leaves out.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, TrackedFile<'_>)> {
         let is_on_disk = |entry: &&gix_index::Entry| {

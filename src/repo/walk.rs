@@ -37,14 +37,14 @@ pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, see: impl FnMut(&Walked<'
     walk_from(visit, start, see, |_| true)
 }
 
-/// As `walk` from the top, but it enters no checkout inside this one. Gives those checkouts.
-pub(crate) fn walk_one_checkout(visit: &mut Visit<'_>, see: impl FnMut(&Walked<'_>)) -> Vec<String> {
+/// As `walk` from the top, but it enters no checkout inside this one. Gives those checkouts, and what it cut.
+pub(crate) fn walk_one_checkout(visit: &mut Visit<'_>, see: impl FnMut(&Walked<'_>)) -> (Vec<String>, Vec<Problem>) {
     let mut inner = Vec::new();
-    walk_from(visit, "", see, |checkout| {
+    let cut = walk_from(visit, "", see, |checkout| {
         inner.push(checkout.to_owned());
         false
     });
-    inner
+    (inner, cut)
 }
 
 fn walk_from(

@@ -125,8 +125,8 @@ impl FileEdit {
             std::fs::remove_file(&self.file).map_err(failed)?;
             // Such as `.github/hooks`, if that was all that it held.
             let is_hosts =
-                |folder: &&Path| folder.iter().rev().take(2).any(|name| name.as_encoded_bytes().starts_with(b"."));
-            let _ = self.file.ancestors().skip(1).take(2).take_while(is_hosts).try_for_each(std::fs::remove_dir);
+                |folder: &&Path| folder.iter().rev().take(3).any(|name| name.as_encoded_bytes().starts_with(b"."));
+            let _ = self.file.ancestors().skip(1).take(3).take_while(is_hosts).try_for_each(std::fs::remove_dir);
             return Ok(format!("Removed {name}.\n"));
         }
         let emptied = if self.file.extension().is_some_and(|it| it == "json" || it == "jsonc") { "{}\n" } else { "" };

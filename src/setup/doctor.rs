@@ -12,7 +12,7 @@ use super::change::FileOwner;
 use super::command::{PROGRAM, SERVER_OPTIONS, on_path};
 use super::{hooks, server};
 use crate::content::template::time_ago;
-use crate::hook::context::by_age;
+use crate::hook::locked::by_age;
 use crate::hook::run::contexts_folder;
 use crate::hosts::AgentHost;
 use crate::hosts::facts::{Facts, Files, Hooks};

@@ -9,4 +9,5 @@ pub(crate) mod init;
 pub(crate) mod install;
 pub(crate) mod json;
 pub(crate) mod server;
+pub(crate) mod skill;
 pub(crate) mod uninstall;

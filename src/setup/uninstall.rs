@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::change::{Changes, FileOwner, inside};
 use super::install::POINTER;
-use super::{hooks, server};
+use super::{hooks, server, skill};
 use crate::hosts::AgentHost;
 use crate::hosts::facts::{Facts, Files};
 use crate::os::read_for_editing as read;
@@ -51,6 +51,10 @@ pub(crate) fn run(host: &Facts, root: &Path, for_user: bool, dry_run: bool, out:
         || others().any(|it| !shares_file(it) && has_server(it, project));
     if let Some(file) = inside(root, "AGENTS.md").ok().filter(|file| !is_wanted && read(file).is_ok()) {
         changes.edit(&file, |text| Ok(text.replacen(&format!("\n{POINTER}"), "", 1).replacen(POINTER, "", 1)))?;
+    }
+    if !for_user {
+        let staying = Vec::from_iter(others().filter(|other| has_hooks(other, project)));
+        skill::remove(root, host, &staying, &mut changes)?;
     }
     changes.apply(dry_run, None, out)?;
     out.add(if changes.are_needed() || !notes.is_empty() { &notes } else { "There is nothing of ours to take out.\n" });

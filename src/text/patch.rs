@@ -6,10 +6,12 @@ pub(crate) enum FilePatch {
     Add(String),
     /// Each hunk's old lines and new lines.
     Update(Vec<(String, String)>),
+    /// The new name of a moved file, and the lines that the patch adds to it.
+    Arrive(String),
     Delete,
 }
 
-/// Each file of a patch. A move is a delete and an update, which has no old text to apply to.
+/// Each file of a patch. A move is a delete and an arrival.
 pub(crate) fn file_patches(patch: &str) -> Vec<(&str, FilePatch)> {
     let mut files = Vec::new();
     for line in patch.lines() {
@@ -22,7 +24,7 @@ pub(crate) fn file_patches(patch: &str) -> Vec<(&str, FilePatch)> {
             files.push((path, FilePatch::Delete));
         } else if let Some(path) = named("*** Move to:") {
             files.last_mut().into_iter().for_each(|(_, source)| *source = FilePatch::Delete);
-            files.push((path, FilePatch::Update(Vec::new())));
+            files.push((path, FilePatch::Arrive(String::new())));
         } else if let Some((_, file)) = files.last_mut().filter(|_| !line.starts_with("***")) {
             file.take(line);
         }
@@ -34,7 +36,7 @@ impl FilePatch {
     fn take(&mut self, line: &str) {
         let (mark, rest) = line.split_at_checked(1).unwrap_or((" ", ""));
         match self {
-            Self::Add(text) if mark == "+" => text.extend([rest, "\n"]),
+            Self::Add(text) | Self::Arrive(text) if mark == "+" => text.extend([rest, "\n"]),
             Self::Update(hunks) => {
                 if mark == "@" || hunks.is_empty() {
                     hunks.push(Default::default());
@@ -43,7 +45,7 @@ impl FilePatch {
                 old.extend(matches!(mark, " " | "-").then_some([rest, "\n"]).into_iter().flatten());
                 new.extend(matches!(mark, " " | "+").then_some([rest, "\n"]).into_iter().flatten());
             }
-            Self::Add(_) | Self::Delete => {}
+            Self::Add(_) | Self::Arrive(_) | Self::Delete => {}
         }
     }
 }

@@ -69,7 +69,7 @@ impl Guide {
     /// Finds a tool by name. A tool that the role may not use is treated as missing. [TEAM-2] [TEAM-3]
     pub(crate) fn tool(&self, name: &str, role: Role) -> Option<&'static Tool> {
         let name = name.strip_prefix(&self.settings.tool_prefix)?;
-        catalogue::all().find(|tool| tool.name == name).filter(|tool| self.allows(role, tool.action))
+        catalogue::all().find(|tool| tool.name == name).filter(|tool| self.offers(role, tool))
     }
 
     /// Returns the cached configuration if the call can run without waiting for a lock or another machine.

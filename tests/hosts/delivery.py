@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import shlex
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import scenarios as s
 from agent import mark
-from hosts import HOSTS, append, merge_json
-from rig import GUIDE, environment, isolate
-from runs import Plan, Setup, play
-
-DEFAULT_HOSTS = ("claude-code", "codex", "gemini", "opencode", "copilot")
+from hosts import append, merge_json
+from rig import GUIDE, environment
+from runs import Plan, Setup, main
 
 
 def allow_compaction(setup: Setup) -> None:
@@ -75,26 +71,5 @@ PLANS = [
 ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("hosts", nargs="*", metavar="HOST", help=f"of {', '.join(HOSTS)} (default: all but codex-classic)")
-    parser.add_argument("--only", metavar="NAME", choices=[it.__name__ for plan in PLANS for it in plan.scenarios])
-    args = parser.parse_args()
-    if unknown := set(args.hosts) - set(HOSTS):
-        parser.error(f"no such host: {', '.join(sorted(unknown))}")
-    if not GUIDE.is_file():
-        parser.error("set RIG_GUIDE to the mcp-guide binary")
-    isolate()
-    held: list[bool] = []
-    for host in args.hosts or DEFAULT_HOSTS:
-        for plan in (plan for plan in PLANS if host in plan.hosts):
-            chosen = [scenario for scenario in plan.scenarios if args.only in (None, scenario.__name__)]
-            for name, problem in (play(host, replace(plan, scenarios=chosen)) if chosen else {}).items():
-                held.append(not problem)
-                print(f"FAIL {host} {name}: {problem}" if problem else f"ok   {host} {name}", flush=True)
-    print(f"{sum(held)} of {len(held)} hold")
-    return 0 if held and all(held) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(PLANS))

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent import Agent, Ended, Failed, Scenario, Script
 from hosts import HOSTS, Place
-from rig import GUIDE, command, new_place, run
+from rig import GUIDE, command, isolate, new_place, run
 from scenarios import FILES
 from trust import trust_all
 
+DEFAULT_HOSTS = ("claude-code", "codex", "gemini", "opencode", "copilot")
 MAX_TURNS = 200  # Of one run.
 
 
@@ -90,3 +92,24 @@ def one_run(setup: Setup, scenarios: Sequence[Scenario], cwd: str, *, resume: bo
         for n, request in enumerate(result.requests):
             (place.repo.parent / f"request-{n:03d}-{request.lane}.txt").write_text(request.text)
     return problems
+
+
+def main(plans: Sequence[Plan]) -> int:
+    parser = argparse.ArgumentParser(description="Runs scenarios in real hosts.")
+    parser.add_argument("hosts", nargs="*", metavar="HOST", help=f"of {', '.join(HOSTS)} (default: all but codex-classic)")
+    parser.add_argument("--only", metavar="NAME", choices=[it.__name__ for plan in plans for it in plan.scenarios])
+    args = parser.parse_args()
+    if unknown := set(args.hosts) - set(HOSTS):
+        parser.error(f"no such host: {', '.join(sorted(unknown))}")
+    if not GUIDE.is_file():
+        parser.error("set RIG_GUIDE to the mcp-guide binary")
+    isolate()
+    held: list[bool] = []
+    for host in args.hosts or DEFAULT_HOSTS:
+        for plan in (plan for plan in plans if host in plan.hosts):
+            chosen = [scenario for scenario in plan.scenarios if args.only in (None, scenario.__name__)]
+            for name, problem in (play(host, replace(plan, scenarios=chosen)) if chosen else {}).items():
+                held.append(not problem)
+                print(f"FAIL {host} {name}: {problem}" if problem else f"ok   {host} {name}", flush=True)
+    print(f"{sum(held)} of {len(held)} hold")
+    return 0 if held and all(held) else 1

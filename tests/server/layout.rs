@@ -11,7 +11,7 @@ const LAYERS: [&[&str]; 13] = [
     &["tools", "setup"],
     &["hook", "lint", "pack"],
     &["project", "session"],
-    &["hosts", "content"],
+    &["hosts", "content", "guardrails"],
     &["rules", "store"],
     &["repo"],
     &["text"],

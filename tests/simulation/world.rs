@@ -105,6 +105,7 @@ impl World {
             pwd: top.join(ROOTS[0]).to_str().map(String::from),
             form_timeout: std::time::Duration::ZERO,
             run_tasks: true,
+            is_on_stdio: false,
             max_interactions_per_caller: SEATS,
         };
         let interpreters = (local.iter().map(|local| Arc::new(WithSeams(local.clone())) as Arc<dyn Interactions>))

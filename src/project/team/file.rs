@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value};
 
+use crate::guardrails::starters::starter_names;
 use crate::hosts::AgentHost;
 use crate::root::is_name;
 use crate::text::paths::{MAX_PATTERN_BYTES, climbs, is_absolute, normalise};
 use crate::text::scalar::{quantity, texts};
-use crate::text::wording::suggest;
-use crate::text::yaml::{self, Parsed};
+use crate::text::yaml::Parsed;
+use crate::text::yaml::reading::{FileFault, Reading, parse_map};
 
 pub(crate) const VERSION: u64 = 1;
 pub(crate) const MAX_BYTES: u64 = 1 << 20;
@@ -16,11 +17,19 @@ const MAX_PACK_NAME_CHARS: usize = 30;
 const DEFAULT_BUDGET: u64 = 32_000;
 /// What a hook may send for one event.
 pub(crate) const DEFAULT_SEND_BUDGET: u64 = 128_000;
-/// Finding a key's line costs a pass over its map, so only this many wrong keys of one map are named.
-const MAX_NAMED_KEYS: usize = 100;
 const MAX_HOST_ENTRIES: usize = 256;
-const KEYS: [&str; 9] =
-    ["version", "profiles", "categories", "collections", "flags", "packs", "disable", "check", "send-budget"];
+pub(crate) const KEYS: [&str; 10] = [
+    "version",
+    "profiles",
+    "categories",
+    "collections",
+    "flags",
+    "packs",
+    "guardrails",
+    "disable",
+    "check",
+    "send-budget",
+];
 /// Settings of `config.yaml` that a repository must not make. [SHARE-3]
 const PERSONAL_KEYS: [&str; 9] = [
     "docroot",
@@ -44,9 +53,6 @@ pub(crate) struct PackSource {
     pub include: Vec<String>,
 }
 
-/// A line, and what is wrong there. The fix follows a semicolon.
-pub(crate) type FileFault = (usize, String);
-
 #[derive(Debug, Default)]
 pub(crate) struct ProjectFile {
     /// With plain newlines.
@@ -54,6 +60,8 @@ pub(crate) struct ProjectFile {
     pub parsed: Parsed,
     pub profiles: Vec<String>,
     pub packs: Vec<(String, PackSource)>,
+    /// The starter sets of guardrails that are on.
+    pub starters: Vec<String>,
     pub disable: Vec<String>,
     /// The entries of `disable` that name hosts, each with the hosts that don't get it.
     pub disable_for_hosts: Vec<(String, Vec<&'static str>)>,
@@ -69,87 +77,7 @@ pub(crate) fn is_pack_name(name: &str) -> bool {
     is_name(name, MAX_PACK_NAME_CHARS) && name.is_ascii() && !name.starts_with('-')
 }
 
-/// Reads a map of `key: value` lines, which may be empty.
-pub(crate) fn parse_map(text: &str) -> Result<Parsed, FileFault> {
-    let not_yaml = |reason: &str| {
-        format!("it is not valid YAML ({reason}); indent with spaces, and quote what holds `:`, `*` or `{{`")
-    };
-    let parsed = yaml::parse_cheaply(text).map_err(|error| (error.line, not_yaml(&error.reason.replace(';', ","))))?;
-    match &parsed.value {
-        Value::Null | Value::Object(_) => Ok(parsed),
-        _ => Err((parsed.layout.line, "it is not a map; write `key: value` lines".into())),
-    }
-}
-
-/// Takes values out of a file, and keeps what is wrong with them.
-pub(crate) struct Reading<'a> {
-    pub text: &'a str,
-    pub parsed: &'a Parsed,
-    pub faults: Vec<FileFault>,
-}
-
-impl<'a> Reading<'a> {
-    pub(crate) fn value(&self, path: &[&str]) -> &'a Value {
-        path.iter().fold(&self.parsed.value, |value, key| &value[key])
-    }
-
-    pub(crate) fn fault(&mut self, path: &[&str], reason: String) {
-        self.faults.push((self.parsed.layout.line_of(path), reason));
-    }
-
-    /// Its keys must be among `known`, if there are any.
-    pub(crate) fn map(&mut self, path: &[&str], known: &[&str]) -> Vec<&'a str> {
-        let value = self.value(path);
-        if !value.is_object() && !value.is_null() {
-            self.fault(path, format!("`{}` is not a map; write `key: value` lines below it", path.join(".")));
-        }
-        let (keys, unknown): (Vec<&str>, Vec<&str>) = (value.as_object().into_iter().flat_map(Map::keys))
-            .map(String::as_str)
-            .partition(|key| known.is_empty() || known.contains(key));
-        if let Some(first) = unknown.get(MAX_NAMED_KEYS) {
-            let more = unknown.len() - MAX_NAMED_KEYS;
-            self.fault(&[path, &[first]].concat(), format!("{more} more keys are unknown; correct or remove them"));
-        }
-        for key in unknown.into_iter().take(MAX_NAMED_KEYS) {
-            let reason = match path.is_empty() && PERSONAL_KEYS.contains(&key) {
-                true => format!("a repository can't set `{key}`; move it to your own config.yaml"),
-                false => format!(
-                    "the key `{key}` is unknown; correct or remove it.{}",
-                    suggest(&key.to_lowercase(), known.iter().copied())
-                ),
-            };
-            self.fault(&[path, &[key]].concat(), reason.trim_end_matches('.').into());
-        }
-        for child in self.parsed.layout.at(path).map(|layout| layout.repeated()).unwrap_or_default() {
-            self.faults.push((
-                child.line,
-                format!("the key `{}` is given twice, and the last counts; join the two", child.key),
-            ));
-        }
-        keys
-    }
-
-    pub(crate) fn list(&mut self, path: &[&str]) -> Option<Vec<String>> {
-        let items = texts(self.value(path));
-        if items.is_none() {
-            self.fault(path, format!("`{}` is not a list of text; write it as [a, b]", path.join(".")));
-        }
-        items
-    }
-
-    /// As it is written: `ref: 1.10` is not the number 1.1.
-    pub(crate) fn word(&mut self, path: &[&str]) -> Option<String> {
-        match self.value(path) {
-            Value::Null => None,
-            Value::String(text) => Some(text.clone()),
-            Value::Number(_) | Value::Bool(_) => Some(self.text.get(self.parsed.layout.at(path)?.span.clone())?.into()),
-            Value::Array(_) | Value::Object(_) => {
-                self.fault(path, format!("`{}` is not text; give one value", path.join(".")));
-                None
-            }
-        }
-    }
-
+impl Reading<'_> {
     /// `more` are the other keys that the entry may have.
     pub(crate) fn source(&mut self, name: &str, more: &[&str]) -> Option<PackSource> {
         if !is_pack_name(name) {
@@ -187,7 +115,11 @@ impl ProjectFile {
                 format!("this build reads version {VERSION}; upgrade mcp-guide"),
             ));
         }
-        reading.map(&[], &KEYS);
+        let personal = Vec::from_iter(PERSONAL_KEYS.into_iter().filter(|key| parsed.value.get(key).is_some()));
+        for key in &personal {
+            reading.fault(&[key], format!("a repository can't set `{key}`; move it to your own config.yaml"));
+        }
+        reading.map(&[], &[&KEYS[..], &personal].concat());
         let profiles = reading.list(&["profiles"]).unwrap_or_default();
         let (packs, (disable, disable_for_hosts)) = (packs(&mut reading), disabled(&mut reading));
         reading.map(&["check"], &["budget", "ignore"]);
@@ -206,8 +138,21 @@ impl ProjectFile {
         let ids = parsed.value["check"]["ignore"].as_object().into_iter().flat_map(Map::keys);
         let ignore = ids.map(String::as_str).filter_map(ignored).collect();
         reading.map(&["check", "ignore"], &[]);
+        let starters = starters(&mut reading);
         let faults = reading.faults;
-        Ok(Self { text, parsed, profiles, packs, disable, disable_for_hosts, send_budget, budget, ignore, faults })
+        Ok(Self {
+            text,
+            parsed,
+            profiles,
+            packs,
+            starters,
+            disable,
+            disable_for_hosts,
+            send_budget,
+            budget,
+            ignore,
+            faults,
+        })
     }
 
     pub(crate) fn budget(&self) -> u64 {
@@ -229,6 +174,18 @@ fn packs(reading: &mut Reading<'_>) -> Vec<(String, PackSource)> {
         reading.fault(&["packs", first], format!("it and all after it are past {MAX_PACKS} packs; remove some"));
     }
     names.into_iter().take(MAX_PACKS).filter_map(|name| Some((name.into(), reading.source(name, &[])?))).collect()
+}
+
+fn starters(reading: &mut Reading<'_>) -> Vec<String> {
+    let named = reading.list(&["guardrails"]).unwrap_or_default();
+    if let Some(name) = named.iter().find(|name| starter_names().all(|known| known != *name)) {
+        let known = Vec::from_iter(starter_names()).join(", ");
+        reading.fault(
+            &["guardrails"],
+            format!("there is no starter set `{name:.80}`; choose from {known}. Your own guardrails need no entry"),
+        );
+    }
+    starter_names().filter(|known| named.iter().any(|name| name == known)).map(String::from).collect()
 }
 
 type HostEntries = Vec<(String, Vec<&'static str>)>;

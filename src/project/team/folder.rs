@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::{self, FileFault, ProjectFile};
+use super::file::{self, ProjectFile};
 use super::lock::{self, Lock};
 use crate::os::{self, Evidence};
 use crate::repo::tree::{Barred, Tree, Visit};
@@ -11,6 +11,7 @@ use crate::root::sha256_hex;
 use crate::rules::finder::FOLDER;
 use crate::text::paths::{below, down_to, join};
 use crate::text::problem::{Problem, ProblemKind};
+use crate::text::yaml::reading::FileFault;
 
 pub(crate) const CONFIG: &str = ".mcp-guide/config.yaml";
 pub(crate) const DOCS: &str = ".mcp-guide/docs";

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::file::{FileFault, PackSource, Reading, parse_map};
+use super::file::PackSource;
 use crate::root::sha256_hex;
 use crate::text::yaml;
+use crate::text::yaml::reading::{FileFault, Reading, parse_map};
 
 pub(crate) const VERSION: u64 = 1;
 pub(crate) const MAX_BYTES: u64 = 32 << 20;

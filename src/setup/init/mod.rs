@@ -15,6 +15,7 @@ use crate::project::team::folder::{CONFIG, DOCS};
 use crate::rules::finder::Misnamed;
 use crate::setup::change::{Changes, FileOwner, inside};
 use crate::setup::install::{left_to_do, missing_from_path, plan};
+use crate::setup::skill;
 use crate::text::printout::Printout;
 use crate::text::wording::{count, one_line, some_of};
 
@@ -67,6 +68,8 @@ pub(crate) fn run(
         notes.extend(left_to_do(host, owner, host.hooks.is_some()));
     }
 
+    let has_skill = skill::add(root, &Vec::from_iter(hosts.iter().map(|host| host.facts())), &mut changes)?;
+
     let list = |names: &[&str]| if names.is_empty() { "none".into() } else { names.join(", ") };
     let names = Vec::from_iter(hosts.iter().map(|host| host.facts().name));
     let how =
@@ -95,7 +98,14 @@ pub(crate) fn run(
     notes.extend(missing_from_path(owner).filter(|_| !hosts.is_empty()));
     let last = (!dry_run && changes.are_needed())
         .then(|| "Commit these files and restart the host. `mcp-guide doctor` then says whether hooks run.".into());
-    out.add(String::from_iter(notes.into_iter().chain(last).map(|note| note + "\n")));
+    let has_guardrails = repository.team().is_some_and(|team| team.guardrails().iter().any(|it| it.is_own));
+    let next = (has_skill && !has_guardrails && !dry_run).then(|| {
+        format!(
+            "Next, have your rules enforced: ask your agent to \"draft guardrails\", with the skill {}.",
+            skill::NAME
+        )
+    });
+    out.add(String::from_iter(notes.into_iter().chain(last).chain(next).map(|note| note + "\n")));
     Ok(())
 }
 

@@ -1,10 +1,14 @@
 //! Which files a plain shell command reads and writes. A word with a variable or a wildcard names no
 //! file. What this misses is found on disk after the command.
 
-mod lexer;
+pub(crate) mod lexer;
+pub(crate) mod programs;
+mod simple;
 
 pub use lexer::ShellDialect;
-use lexer::{Lexer, Token};
+use lexer::{Lexer, ShellWord, Token};
+use programs::SHELLS;
+use simple::SimpleCommand;
 
 use super::patch::patched_files;
 use super::paths::{file_name, is_absolute, join};
@@ -62,7 +66,8 @@ const GITS_OWN: [&str; 22] = [
     "worktree",
     "submodule",
 ];
-const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
+/// What these print was typed by whoever wrote the command.
+const TYPISTS: [&str; 8] = ["echo", "printf", "cat", "tee", "sed", "awk", "head", "tail"];
 const MAX_NESTED_SHELLS: usize = 2;
 /// Of a folder that `cd` leads to.
 const MAX_FOLDER_BYTES: usize = 4096;
@@ -74,6 +79,10 @@ pub struct Touched {
     /// These may be other words too, such as a number of lines. Only those that exist count.
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    /// Those of `writes` that get a program's output, and not a text that the command holds.
+    pub outputs: Vec<String>,
+    /// Those of `writes` that get a here-document as it stands: each with its text, and whether that is added at the end.
+    pub documents: Vec<(String, String, bool)>,
     pub removes: Vec<String>,
     /// The target of a copy or a move, which may be a folder, and the name that the file has in it if so.
     pub copies: Vec<(String, String)>,
@@ -113,41 +122,59 @@ fn operands<'a>(words: &[Option<&'a str>]) -> Vec<&'a str> {
 
 impl Touched {
     fn read_script(&mut self, script: &str, dialect: ShellDialect, mut folder: Option<String>, nesting: usize) {
-        let (mut lexer, mut is_in_test) = (Lexer::new(script, dialect), false);
-        let (mut words, mut outer, mut redirect, mut has_patched) = (Vec::new(), Vec::new(), None, false);
-        for token in std::iter::from_fn(|| lexer.token()).chain([Token::End]) {
-            let slashed =
-                |word: String| if dialect == ShellDialect::PowerShell { word.replace('\\', "/") } else { word };
-            match (token, redirect.take()) {
-                // Between these brackets `>` compares.
-                (Token::Word(_), Some(_)) if is_in_test => {}
-                (Token::Word(path), Some(Token::Output)) => {
-                    self.may_write |= path.as_deref() != Some("/dev/null");
-                    keep(&mut self.writes, &folder, path.map(slashed).as_deref().as_slice());
-                }
-                (Token::Word(Some(path)), Some(Token::Input)) => keep(&mut self.reads, &folder, &[&path]),
-                (Token::Word(_), Some(_)) => {}
-                (Token::Word(word), None) => {
-                    is_in_test = word.as_deref() == Some("[[") || (is_in_test && word.as_deref() != Some("]]"));
-                    words.push(word.map(slashed));
-                }
-                (token @ (Token::Output | Token::Input | Token::Other), _) => redirect = Some(token),
-                (token @ (Token::Open | Token::Close | Token::End), _) => {
-                    if !has_patched && words.first().is_some_and(|first| first.as_deref() == Some("apply_patch")) {
-                        has_patched = true;
-                        keep(&mut self.writes, &folder, &patched_files(script));
-                    }
-                    self.read_command(&std::mem::take(&mut words), &mut folder, nesting);
-                    match token {
-                        Token::Open => outer.push(folder.clone().filter(|_| outer.len() < MAX_FILES)),
-                        Token::Close => folder = outer.pop().unwrap_or(folder),
-                        _ => {}
-                    }
-                }
+        let (mut lexer, mut outer, mut has_patched) = (Lexer::new(script, dialect), Vec::new(), false);
+        // What the pipe brings: whether it was typed, and the here-document that it is.
+        let (mut is_typed, mut piped, mut documents) = (true, None, Vec::new());
+        while let Some(SimpleCommand { words, outputs, inputs, document, end }) = lexer.command() {
+            let plain = |word: &ShellWord| {
+                word.plain()
+                    .map(|it| if dialect == ShellDialect::PowerShell { it.replace('\\', "/") } else { it.into() })
+            };
+            let (words, first_write) = (Vec::from_iter(words.iter().map(plain)), self.writes.len());
+            let texts = Vec::from_iter(words.iter().map(|word| word.as_deref().unwrap_or("$")));
+            for path in outputs.iter().map(|(path, _)| plain(path)) {
+                self.may_write |= path.as_deref() != Some("/dev/null");
+                keep(&mut self.writes, &folder, path.as_deref().as_slice());
+            }
+            keep(&mut self.reads, &folder, &Vec::from_iter(inputs.iter().filter_map(ShellWord::plain)));
+            let redirected = self.writes.len();
+            if !has_patched && texts.first() == Some(&"apply_patch") {
+                has_patched = true;
+                keep(&mut self.writes, &folder, &patched_files(script));
+            }
+            self.read_command(&words, &mut folder, nesting);
+
+            is_typed &=
+                texts.first().is_none_or(|program| TYPISTS.contains(program)) || dialect == ShellDialect::PowerShell;
+            let printed = if texts.first() == Some(&"tee") { self.writes.len() } else { redirected };
+            if !is_typed {
+                self.outputs.extend_from_slice(&self.writes[first_write..printed]);
+            }
+            let copies_input = texts == ["cat"] || texts.first() == Some(&"tee");
+            piped = document.or(piped).filter(|_| copies_input && inputs.is_empty());
+            if let (Some(position), [path]) = (
+                piped,
+                &self.writes[first_write..printed].iter().filter(|it| *it != "/dev/null").collect::<Vec<_>>()[..],
+            ) {
+                let is_added = texts.contains(&"-a")
+                    || texts.contains(&"--append")
+                    || outputs.iter().any(|(_, is_added)| *is_added);
+                documents.push(((*path).clone(), position, is_added));
+            }
+            self.has_background |= end == Token::Background;
+            if end != Token::Pipe {
+                (is_typed, piped) = (true, None);
+            }
+            match end {
+                Token::Open => outer.push(folder.clone().filter(|_| outer.len() < MAX_FILES)),
+                Token::Close => folder = outer.pop().unwrap_or(folder),
+                _ => {}
             }
         }
-        self.may_write |= lexer.has_substitution;
-        self.has_background |= lexer.has_background;
+        for (path, position, is_added) in documents {
+            self.documents.extend(lexer.documents[position].take().map(|text| (path, text, is_added)));
+        }
+        self.may_write |= !lexer.substitutions.is_empty();
     }
 
     fn read_command(&mut self, words: &[Option<String>], folder: &mut Option<String>, nesting: usize) {

@@ -3,6 +3,7 @@
 pub mod edit;
 pub(crate) mod emit;
 pub(crate) mod load;
+pub(crate) mod reading;
 
 pub use edit::edit;
 pub use emit::to_block;

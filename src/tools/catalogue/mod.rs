@@ -6,6 +6,7 @@ pub(crate) mod discovery;
 pub(crate) mod documents;
 pub(crate) mod exports;
 pub(crate) mod flags;
+pub(crate) mod guardrails;
 pub(crate) mod permissions;
 pub(crate) mod profiles;
 pub(crate) mod projects;
@@ -25,6 +26,7 @@ pub fn all() -> impl Iterator<Item = &'static Tool> {
         projects::TOOLS,
         content::TOOLS,
         rules::TOOLS,
+        guardrails::TOOLS,
         replies::TOOLS,
         categories::TOOLS,
         profiles::TOOLS,
@@ -38,10 +40,11 @@ pub fn all() -> impl Iterator<Item = &'static Tool> {
 }
 
 impl Guide {
+    pub(crate) fn offers(&self, role: Role, tool: &Tool) -> bool {
+        self.allows(role, tool.action) && (self.settings.is_on_stdio || !tool.is_only_on_stdio)
+    }
     pub(crate) fn listed_tools(&self, role: Role) -> impl Iterator<Item = Value> {
-        all()
-            .filter(move |tool| tool.is_listed && self.allows(role, tool.action))
-            .map(move |tool| tool.definition(self, role))
+        all().filter(move |tool| tool.is_listed && self.offers(role, tool)).map(move |tool| tool.definition(self, role))
     }
 }
 
@@ -55,6 +58,6 @@ impl crate::project::open::KnownTools for Tools {
 
 impl Toolbox for Tools {
     fn definitions(&self, guide: &Guide, role: Role) -> Vec<Value> {
-        all().filter(|tool| guide.allows(role, tool.action)).map(|tool| tool.definition(guide, role)).collect()
+        all().filter(|tool| guide.offers(role, tool)).map(|tool| tool.definition(guide, role)).collect()
     }
 }

@@ -23,6 +23,8 @@ pub struct Tool {
     pub is_quick: bool,
     /// With no project bound, the tool looks for one itself, and fails as usual if it finds none.
     pub(crate) may_find_project: bool,
+    /// It needs the caller's own disk.
+    pub is_only_on_stdio: bool,
     pub(crate) is_read_only: bool,
     pub(crate) is_destructive: bool,
     pub(crate) parameters: &'static [Parameter],
@@ -45,6 +47,7 @@ pub(crate) const fn tool(
         is_listed: true,
         is_quick: reads,
         may_find_project: false,
+        is_only_on_stdio: false,
         is_read_only: reads,
         is_destructive: false,
         parameters,
@@ -63,6 +66,10 @@ impl Tool {
 
     pub(crate) const fn finding_project(self) -> Self {
         Self { may_find_project: true, ..self }
+    }
+
+    pub(crate) const fn only_on_stdio(self) -> Self {
+        Self { is_only_on_stdio: true, ..self }
     }
 
     pub(crate) const fn unlisted(self) -> Self {

@@ -16,6 +16,7 @@ pub(crate) struct ServerSettings {
     pub pwd: Option<String>,
     pub form_timeout: std::time::Duration,
     pub run_tasks: bool,
+    pub is_on_stdio: bool,
     pub max_interactions_per_caller: usize,
 }
 

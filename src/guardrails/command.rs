@@ -1,0 +1,118 @@
+//! The patterns of `command` and `run`, such as `git push --force|-f`. [GUARD-3]
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::shell::lexer::ShellWord;
+use crate::text::shell::programs::{Invocation, base_name};
+
+const MAX_WORDS: usize = 32;
+/// A longer option with one dash is a word, such as `-delete`, and no cluster of letters.
+const MAX_PATTERN_CLUSTER: usize = 3;
+
+/// Each word is a list of alternatives.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CommandPattern {
+    pub(crate) written: String,
+    program: Vec<String>,
+    plain: Vec<Vec<String>>,
+    options: Vec<Vec<String>>,
+}
+
+/// `*` stands for any text.
+fn fits(pattern: &str, word: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == word };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = word.strip_prefix(start).and_then(|word| word.strip_suffix(end));
+    inside.and_then(|word| middle.split('*').try_fold(word, |word, piece| Some(word.split_once(piece)?.1))).is_some()
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+/// The letters of `-fu`.
+fn cluster(option: &str) -> Option<&str> {
+    option.strip_prefix('-').filter(|letters| !letters.is_empty() && letters.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+fn has_option(wanted: &str, options: &[&ShellWord]) -> bool {
+    let is_named = |word: &&ShellWord| {
+        fits(wanted, &word.text) || word.text.split_once('=').is_some_and(|(name, _)| fits(wanted, name))
+    };
+    // In `-m"done"` the quoted part is a value.
+    let has_letter = |letter: char| {
+        let unquoted =
+            options.iter().map(|word| &word.text[..word.quoted_from.filter(|at| *at > 0).unwrap_or(word.text.len())]);
+        unquoted.filter_map(cluster).any(|letters| letters.contains(letter))
+    };
+    options.iter().any(is_named)
+        || cluster(wanted).is_some_and(|it| it.len() <= MAX_PATTERN_CLUSTER && it.chars().all(has_letter))
+}
+
+impl CommandPattern {
+    pub fn new(written: &str) -> Result<Self, String> {
+        let fault = |reason: &str| Err(format!("the pattern `{written:.80}` {reason}"));
+        let words =
+            Vec::from_iter(written.split_whitespace().map(|word| Vec::from_iter(word.split('|').map(String::from))));
+        let Some((program, rest)) = words.split_first().filter(|(program, _)| !program.iter().any(|it| is_option(it)))
+        else {
+            return fault("names no program; start it with one, as in `git push --force`");
+        };
+        if words.len() > MAX_WORDS {
+            return fault(&format!("has more than {MAX_WORDS} words; keep those that matter"));
+        } else if words
+            .iter()
+            .flatten()
+            .any(|it| ["", "&&", "&", ">", ">>"].contains(&it.as_str()) || it.contains([';', '"', '\'']))
+        {
+            return fault(
+                "holds a quote or a shell's operator; give the words of one command, with no space around `|`",
+            );
+        } else if program.iter().any(|it| it.contains('=')) {
+            return fault("starts with a variable; start it with the program, which is found behind any variables");
+        } else if rest.iter().any(|word| word.iter().any(|it| is_option(it) != is_option(&word[0]))) {
+            return fault("has an option and a plain word as alternatives; write two patterns");
+        }
+        let (options, plain) = rest.iter().cloned().partition(|word| is_option(&word[0]));
+        Ok(Self {
+            written: written.trim().into(),
+            program: program.iter().map(|it| base_name(it).into()).collect(),
+            plain,
+            options,
+        })
+    }
+
+    pub fn matches(&self, Invocation { program, arguments, .. }: &Invocation) -> bool {
+        if !self.program.iter().any(|name| fits(name, program)) {
+            return false;
+        }
+        // After `--` nothing is an option.
+        let end = arguments.iter().position(|word| word.text == "--").map_or(arguments.len(), |at| at + 1);
+        let options = Vec::from_iter(arguments[..end].iter().filter(|word| is_option(&word.text)));
+        self.options.iter().all(|word| word.iter().any(|it| has_option(it, &options)))
+            && self.has_plain_words(arguments, end)
+    }
+
+    /// Nothing says which options take a value, so a word after one is tried both as its value and as a plain word.
+    fn has_plain_words(&self, arguments: &[ShellWord], end_of_options: usize) -> bool {
+        let (mut matched, mut may_be_value) = (BTreeSet::from([0]), false);
+        for (at, word) in arguments.iter().map(|word| word.text.as_str()).enumerate() {
+            if at < end_of_options && is_option(word) {
+                may_be_value = word != "--" && !word.contains('=') && !word.starts_with("--no-");
+                continue;
+            }
+            // `cargo +nightly test`.
+            let may_skip = std::mem::take(&mut may_be_value) || (at == 0 && word.starts_with('+'));
+            let next = |count: usize| match self.plain.get(count) {
+                Some(wanted) => {
+                    [wanted.iter().any(|it| fits(it, word)).then_some(count + 1), may_skip.then_some(count)]
+                }
+                None => [Some(count), None],
+            };
+            matched = matched.into_iter().flat_map(next).flatten().collect();
+        }
+        matched.contains(&self.plain.len())
+    }
+}

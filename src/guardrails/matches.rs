@@ -1,0 +1,208 @@
+//! The matches and waivers in one text, and which of them another text lacks. [GUARD-2]
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use ast_grep_language::SupportLang;
+
+use super::guardrail::{Guardrail, GuardrailKind};
+use super::language::{Deadline, ParsedCode, TOO_SLOW, language_of};
+use super::syntax::find_all;
+use super::text::TextPattern;
+use crate::machine::offer::Digest;
+use crate::root::sha256_u64;
+
+const WAIVER: &str = "guide-allow ";
+
+/// A match, or a comment that waives one.
+#[derive(Clone, Debug)]
+pub(crate) struct Occurrence {
+    pub range: Range<usize>,
+    /// From 0.
+    pub line: usize,
+    /// Of its line's text, spacing aside.
+    pub key: Digest,
+    /// The same for the line above, which tells a copy from its original.
+    above: Digest,
+    pub is_waiver: bool,
+    pub is_waived: bool,
+}
+
+pub(crate) fn line_key(line: &str) -> Digest {
+    sha256_u64(String::from_iter(line.split_whitespace()).as_bytes())
+}
+
+/// One version of a file. It is parsed at most once, and only if that is needed.
+pub(crate) struct Scanned<'a> {
+    pub text: &'a str,
+    language: Option<SupportLang>,
+    is_late: Deadline<'a>,
+    code: OnceCell<Result<ParsedCode, String>>,
+    comments: OnceCell<Result<Vec<Range<usize>>, String>>,
+    /// Where each line starts, and its key once that is known.
+    lines: OnceCell<Vec<(usize, OnceCell<Digest>)>>,
+}
+
+impl<'a> Scanned<'a> {
+    pub(crate) fn new(path: &str, text: &'a str, is_late: Deadline<'a>) -> Self {
+        let (code, comments, lines) = Default::default();
+        Self { text, language: language_of(path), is_late, code, comments, lines }
+    }
+
+    fn code(&self, language: SupportLang) -> Result<&ParsedCode, String> {
+        self.code.get_or_init(|| ParsedCode::new(self.text, language, self.is_late)).as_ref().map_err(String::clone)
+    }
+
+    /// `None` in a language that can't be parsed.
+    fn comments(&self) -> Result<Option<&[Range<usize>]>, String> {
+        let Some(language) = self.language else { return Ok(None) };
+        self.comments.get_or_init(|| self.code(language)?.comments()).as_deref().map(Some).map_err(String::clone)
+    }
+
+    fn lines(&self) -> &[(usize, OnceCell<Digest>)] {
+        let starts = || [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1));
+        self.lines.get_or_init(|| starts().map(|start| (start, OnceCell::new())).collect())
+    }
+
+    pub(crate) fn line_range(&self, line: usize) -> Range<usize> {
+        self.lines()[line].0..self.lines().get(line + 1).map_or(self.text.len(), |(next, _)| next - 1)
+    }
+
+    fn key(&self, line: usize) -> Digest {
+        *self.lines()[line].1.get_or_init(|| line_key(&self.text[self.line_range(line)]))
+    }
+
+    /// A match that starts with blank lines stands at its first character.
+    fn occurrence(&self, range: Range<usize>, is_waiver: bool) -> Occurrence {
+        let first =
+            self.text.get(range.clone()).and_then(|found| found.find(|c: char| !c.is_whitespace())).unwrap_or(0);
+        let line = self.lines().partition_point(|(start, _)| *start <= range.start + first) - 1;
+        let above = line.checked_sub(1).map_or(0, |above| self.key(above));
+        Occurrence { range, line, key: self.key(line), above, is_waiver, is_waived: false }
+    }
+
+    /// Each `guide-allow ID: REASON` for this guardrail. In code it must stand in a comment.
+    pub(crate) fn waivers(&self, id: &str) -> Result<Vec<Occurrence>, String> {
+        let mut found = Vec::new();
+        for start in memchr::memmem::find_iter(self.text.as_bytes(), WAIVER) {
+            let rest = self.text[start + WAIVER.len()..].trim_start_matches(' ').strip_prefix(id);
+            let Some(reason) = rest.and_then(|rest| rest.strip_prefix(':')) else { continue };
+            let has_reason = reason.chars().take_while(|c| *c != '\n').any(char::is_alphanumeric);
+            let holds_it = |all: &[Range<usize>]| {
+                all.get(all.partition_point(|it| it.end <= start)).is_some_and(|it| it.start <= start)
+            };
+            if has_reason && self.comments()?.is_none_or(holds_it) {
+                found.push(self.occurrence(start..self.text.len() - reason.len(), true));
+            }
+        }
+        Ok(found)
+    }
+
+    fn text_matches(&self, pattern: &TextPattern, in_comments: bool) -> Result<Vec<Range<usize>>, String> {
+        let regex = pattern.regex()?;
+        let search = |text: &str| -> Result<Vec<Range<usize>>, String> {
+            regex
+                .find_iter(text)
+                .map(|found| if (self.is_late)() { Err(TOO_SLOW.into()) } else { Ok(found.range()) })
+                .collect()
+        };
+        let found = search(self.text)?;
+        let comments = if in_comments || found.is_empty() { None } else { self.comments()? };
+        let Some(comments) = comments else { return Ok(found) };
+        let mut bare = self.text.as_bytes().to_vec();
+        for comment in comments {
+            bare[comment.clone()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
+        // A match must be there with the comments and without them, since the blanks could match too.
+        let mut kept = search(&String::from_utf8_lossy(&bare))?;
+        kept.retain(|it| {
+            let is_blanked =
+                bare[it.clone()].trim_ascii().is_empty() && bare[it.clone()] != self.text.as_bytes()[it.clone()];
+            !is_blanked
+                && found
+                    .get(found.partition_point(|other| other.end <= it.start))
+                    .is_some_and(|other| other.start < it.end)
+        });
+        Ok(kept)
+    }
+
+    /// Whether a search that needs no parser finds anything for this guardrail.
+    pub(crate) fn may_have(&self, guardrail: &Guardrail) -> bool {
+        match &guardrail.kind {
+            GuardrailKind::Syntax(pattern) => self
+                .language
+                .is_some_and(|language| pattern.literals.are_in(self.text) && pattern.compile(language).is_ok()),
+            GuardrailKind::Text { pattern, .. } => pattern.literals.are_in(self.text),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn has_waivers(&self) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), WAIVER.as_bytes()).is_some()
+    }
+
+    /// For each of these `syntax` and `text` guardrails, its matches and then its waivers.
+    pub(crate) fn occurrences(&self, guardrails: &[&Guardrail]) -> Result<Vec<Vec<Occurrence>>, String> {
+        let (mut ranges, mut rules) = (vec![Vec::new(); guardrails.len()], Vec::new());
+        for (at, guardrail) in guardrails.iter().enumerate().filter(|(_, it)| self.may_have(it)) {
+            match &guardrail.kind {
+                GuardrailKind::Syntax(pattern) => {
+                    rules.extend(self.language.and_then(|it| pattern.compile(it).ok()).map(|rule| (at, rule)))
+                }
+                GuardrailKind::Text { pattern, in_comments } => {
+                    ranges[at] = self.text_matches(pattern, *in_comments)?
+                }
+                _ => {}
+            }
+        }
+        if let Some(language) = self.language.filter(|_| !rules.is_empty()) {
+            let (positions, rules): (Vec<_>, Vec<_>) = rules.into_iter().unzip();
+            for (at, found) in positions.into_iter().zip(find_all(self.code(language)?, &rules, self.is_late)?) {
+                ranges[at] = found;
+            }
+        }
+        let has_waivers = self.has_waivers();
+        let with_waivers = |(guardrail, ranges): (&&Guardrail, Vec<Range<usize>>)| {
+            let waivers = if has_waivers { self.waivers(&guardrail.id)? } else { Vec::new() };
+            let has_waiver = |line: usize| waivers.binary_search_by_key(&line, |waiver| waiver.line).is_ok();
+            let matches = ranges.into_iter().map(|range| self.occurrence(range, false));
+            let matches = matches
+                .map(|it| Occurrence { is_waived: has_waiver(it.line) || has_waiver(it.line.wrapping_sub(1)), ..it });
+            Ok(matches.chain(waivers.iter().cloned()).collect())
+        };
+        guardrails.iter().zip(ranges).map(with_waivers).collect()
+    }
+}
+
+/// The occurrences of an old text that no occurrence of the new one has been paired with yet.
+#[derive(Default)]
+pub(crate) struct Unpaired(HashMap<(Digest, bool), HashMap<(bool, Digest), usize>>);
+
+impl Unpaired {
+    pub(crate) fn add(&mut self, old: Vec<Occurrence>) {
+        for it in old {
+            *self.0.entry((it.key, it.is_waiver)).or_default().entry((it.is_waived, it.above)).or_default() += 1;
+        }
+    }
+
+    /// Gives those that are left over, and so are new. The most alike are paired first, so that the
+    /// line that is reported is the one that was added.
+    pub(crate) fn pair(&mut self, mut new: Vec<Occurrence>) -> Vec<Occurrence> {
+        for round in 0..3 {
+            new.retain(|it| {
+                let Some(alike) = self.0.get_mut(&(it.key, it.is_waiver)) else { return true };
+                let partner = match round {
+                    0 => Some((it.is_waived, it.above)).filter(|same| alike.contains_key(same)),
+                    _ => alike.keys().find(|(is_waived, _)| round == 2 || *is_waived == it.is_waived).copied(),
+                };
+                let Some((partner, left)) = partner.and_then(|partner| alike.remove_entry(&partner)) else {
+                    return true;
+                };
+                alike.extend((left > 1).then_some((partner, left - 1)));
+                false
+            });
+        }
+        new
+    }
+}

@@ -1,0 +1,65 @@
+//! Whether a change of a host's settings takes this program's hooks out, or switches them off. [GUARD-7]
+
+use std::collections::BTreeSet;
+
+use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
+
+use crate::repo::file_text::FileText;
+
+/// The keys that stop all of a host's hooks, each with the value that does so.
+const SWITCHES: [(&[&str], &str); 2] = [(&["disableAllHooks"], "true"), (&["hooksConfig", "enabled"], "false")];
+/// The parser recurses.
+const MAX_BRACKETS: usize = 2_000;
+
+#[derive(Default)]
+struct Registered {
+    /// Each event that a hook of ours is run for, with each tool of its matcher.
+    hooks: BTreeSet<(String, String)>,
+    is_off: bool,
+}
+
+fn is_ours(text: &str) -> bool {
+    text.contains("mcp-guide") && (text.contains(" hook ") || text.contains("\"hook\""))
+}
+
+fn value(top: &CstObject, path: &[&str]) -> Option<CstNode> {
+    let (last, above) = path.split_last()?;
+    above.iter().try_fold(top.clone(), |object, key| object.object_value(key))?.get(last)?.value()
+}
+
+/// `None` if it is no JSON, as a plugin is not.
+fn registered(text: &str) -> Option<Registered> {
+    let text = Some(text).filter(|text| text.matches(['{', '[']).count() <= MAX_BRACKETS)?;
+    let root = CstRootNode::parse(text, &Default::default()).ok()?;
+    let top = root.object_value()?;
+    let is_off = SWITCHES.iter().any(|(path, off)| value(&top, path).is_some_and(|it| it.to_string() == *off));
+    let mut hooks = BTreeSet::new();
+    for event in top.object_value("hooks").iter().flat_map(CstObject::properties) {
+        let groups = event.array_value().into_iter().flat_map(|list| list.elements());
+        for group in groups.filter(|group| is_ours(&group.to_string())) {
+            let matcher =
+                group.as_object().and_then(|it| value(&it, &["matcher"])).map(|it| it.to_string()).unwrap_or_default();
+            let name = event.name()?.decoded_value().ok()?;
+            hooks.extend(matcher.trim_matches(['"', '*']).split('|').map(|tool| (name.clone(), tool.into())));
+        }
+    }
+    Some(Registered { hooks, is_off })
+}
+
+pub(crate) fn are_weakened(old: &FileText, new: &FileText) -> bool {
+    let (old, new) = match (old, new) {
+        (FileText::Unread(_), _) | (_, FileText::Unread(_)) => return false,
+        _ => (old.text().unwrap_or("{}"), new.text().unwrap_or("{}")),
+    };
+    match (registered(old), registered(new)) {
+        (Some(old), Some(new)) => {
+            let stays = |(event, tool): &(String, String)| {
+                [tool, ""].iter().any(|it| new.hooks.contains(&(event.clone(), (*it).into())))
+            };
+            (new.is_off && !old.is_off) || !old.hooks.iter().all(stays)
+        }
+        // A host reads nothing of a file that is broken.
+        (Some(old), None) => !old.hooks.is_empty(),
+        (None, _) => is_ours(old) && !is_ours(new),
+    }
+}

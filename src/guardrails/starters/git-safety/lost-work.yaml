@@ -1,0 +1,12 @@
+message: This throws away work that is in no commit, the person's included. Undo only your own files, by name, or use git stash.
+level: ask
+command:
+  - git reset --hard
+  - git clean -f|--force
+  - git checkout .
+  - git checkout * .
+  - git checkout|switch -f|--force|--discard-changes
+  - git stash clear
+examples:
+  bad: ['git reset --hard HEAD~1', 'git clean -fdx', 'git checkout -- .', 'git checkout HEAD -- .', 'git stash clear']
+  good: ['git reset HEAD~1', 'git clean -n', 'git checkout -- src/a.rs', 'git checkout -b fix', 'git restore --staged .']
