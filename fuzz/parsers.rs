@@ -2,6 +2,9 @@
 
 use mcp_guide::for_checks::ProjectEntry;
 use mcp_guide::for_checks::expression;
+use mcp_guide::for_checks::guardrails::{
+    CommandPattern, FileChange, FileText, GuardrailFile, Judge, Placement, invocations,
+};
 use mcp_guide::for_checks::rules::{Matcher, globs_of, read_front};
 use mcp_guide::for_checks::template::{self, Host, Inputs, MAX_OUTPUT_BYTES, Template};
 use mcp_guide::for_checks::uri::{self, Resource};
@@ -118,4 +121,35 @@ pub fn shell(text: &str) {
     assert!(found.reads.len() <= MAX_FILES && found.writes.len() <= MAX_FILES);
     let quoted = touched(&format!("echo '{}' > out", text.replace('\'', r"'\''")), ShellDialect::Posix);
     assert_eq!((quoted.reads, quoted.writes), (Vec::new(), vec!["out".into()]));
+}
+
+/// A guardrail is refused with a line, or else it judges any text, and finds nothing new in one that is unchanged.
+pub fn guardrail(text: &str) {
+    let parse = || GuardrailFile::parse(text, &Placement::default());
+    let file = match parse() {
+        Ok(file) => file,
+        Err((line, reason)) => return assert!(line <= text.len() + 1 && !reason.is_empty()),
+    };
+    assert!(file.failing_examples(&|| false).iter().all(|(_, reason)| reason.contains("; ")));
+    let judge = Judge::new(vec![parse().unwrap().guardrail.into()]);
+    for path in ["a.ts", "a.go", "a.py", "a.txt"] {
+        judge.files(&[FileChange::of(path, FileText::Missing, FileText::of(text))], &|_| false);
+        let unchanged = FileChange::of(path, FileText::of(text), FileText::of(text));
+        assert!(judge.files(&[unchanged], &|_| false).breaches.is_empty());
+    }
+}
+
+/// The first line is a pattern, and the rest a script. No command is found in a quoted text.
+pub fn command_pattern(text: &str) {
+    let (pattern, script) = text.split_once('\n').unwrap_or((text, text));
+    let found = [ShellDialect::Posix, ShellDialect::PowerShell].map(|dialect| invocations(script, dialect));
+    if let Ok(pattern) = CommandPattern::new(pattern) {
+        found.iter().flatten().for_each(|invocation| _ = pattern.matches(invocation));
+    }
+    let quoted = format!(
+        "echo '{}'; cat <<'THE-END'\n{}\nTHE-END",
+        script.replace('\'', r"'\''"),
+        script.replace("THE-END", "")
+    );
+    assert_eq!(invocations(&quoted, ShellDialect::Posix).len(), 2);
 }

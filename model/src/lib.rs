@@ -5,6 +5,7 @@
 
 pub mod closure;
 mod files;
+pub mod guardrails;
 pub mod hooks;
 pub mod machines;
 pub mod offers;

@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::Parser;
 use mcp_guide_model::system::{Bounds, Core, Coverage, Scenario, System, scenarios};
 use mcp_guide_model::table::Table;
-use mcp_guide_model::{closure, file, generated, hooks, machines, offers};
+use mcp_guide_model::{closure, file, generated, guardrails, hooks, machines, offers};
 use stateright::Model;
 
 /// The model checks of mcp-guide.
@@ -75,6 +75,9 @@ fn check(bounds: Bounds, only: Option<&str>, save: Option<PathBuf>) -> Result<()
         println!("{:12} {:>11} states", scenario.name, hooks::check(*scenario, hooks::Core::SHIPPED)?);
     }
     if only.is_none() {
+        for scenario in guardrails::SCENARIOS.into_iter().chain(is_deep.then_some(guardrails::DEEP)) {
+            println!("{:12} {:>11} states", scenario.name, guardrails::check(scenario, guardrails::Core::SHIPPED)?);
+        }
         println!("{:12} {:>11} states", "offers", offers::check(hooks::Core::SHIPPED.transition, is_deep)?);
     }
     for scenario in only.map_or(Ok(scenarios::all(bounds)), |name| find(name, bounds).map(|scenario| vec![scenario]))? {

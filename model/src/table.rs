@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub const NAMES: [&str; 16] = [
+pub const NAMES: [&str; 19] = [
+    "enforcement",
+    "fixing",
+    "duties",
     "commands",
     "offer",
     "lifecycle",

@@ -386,6 +386,9 @@ pub struct Verify {
     /// Which of the last N commits each guardrail would have stopped
     #[arg(long, value_name = "N", group = "extent", value_parser = clap::value_parser!(u32).range(1..=i64::from(crate::lint::verify::MAX_COMMITS)))]
     pub history: Option<u32>,
+    /// Only this guardrail, or those of this pack or starter set; can be repeated
+    #[arg(long, value_name = "ID", conflicts_with = "base")]
+    pub only: Vec<String>,
     /// Print a JSON list
     #[arg(long, conflicts_with = "format")]
     pub json: bool,

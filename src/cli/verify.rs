@@ -29,7 +29,7 @@ fn judge(root: &Path, options: &Verify) -> Exit {
         Verify { history: Some(commits), .. } => Extent::History(*commits as usize),
         Verify { .. } => Extent::Worked,
     };
-    let found = verify(root, extent)?;
+    let found = verify(root, extent, &options.only)?;
     let (report, is_incomplete, is_history) = (&found.report, found.is_incomplete, options.history.is_some());
     let failures = if options.strict { report.0.len() } else { report.count(Severity::Error) };
     match if options.json { CheckFormat::Json } else { options.format } {
@@ -46,22 +46,29 @@ fn judge(root: &Path, options: &Verify) -> Exit {
 fn history(Verification { report, guardrails, commits, .. }: Verification) -> Exit {
     let (hits, others): (BTreeSet<_>, BTreeSet<_>) = report.0.into_iter().partition(|it| it.commit.is_some());
     print_coloured(&formats::annotated(&Report(others), true))?;
-    let only_for_hooks = BTreeMap::from_iter(guardrails.iter().map(|it| (&it.id, it.kind.is_only_for_hooks())));
-    if only_for_hooks.is_empty() {
+    let by_id = BTreeMap::from_iter(guardrails.iter().map(|it| (&it.id, it)));
+    if by_id.is_empty() {
         print("There are no guardrails to try.\n")?;
     }
-    for (id, is_only_for_hooks) in only_for_hooks {
+    for (id, guardrail) in by_id {
         let mut by_commit = BTreeMap::<&str, Vec<&Diagnostic>>::new();
         for hit in hits.iter().filter(|hit| hit.id == *id) {
             by_commit.entry(hit.commit.as_deref().unwrap_or_default()).or_default().push(hit);
         }
-        match is_only_for_hooks {
+        match guardrail.kind.is_only_for_hooks() {
             true => print(format_args!("{id}: not tried, since only the hook can see it\n")),
-            false => {
-                print(format_args!("{id}: would have stopped {} of {}\n", by_commit.len(), count(commits, "commit")))
-            }
+            false => print(format_args!(
+                "{id} ({}): hits {} of {}\n",
+                guardrail.level.word(),
+                by_commit.len(),
+                count(commits, "commit")
+            )),
         }?;
-        for (commit, hits) in by_commit {
+        // By date, the newest first.
+        let mut by_commit = Vec::from_iter(by_commit);
+        by_commit.sort_by_key(|(commit, _)| std::cmp::Reverse(commit.split(' ').nth(1)));
+        for (commit, mut hits) in by_commit {
+            hits.dedup_by_key(|hit| (&hit.file, hit.line));
             print(format_args!("  {}\n", one_line(commit)))?;
             for hit in hits {
                 let place = hit

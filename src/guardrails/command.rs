@@ -39,7 +39,8 @@ fn cluster(option: &str) -> Option<&str> {
 
 fn has_option(wanted: &str, options: &[&ShellWord]) -> bool {
     let is_named = |word: &&ShellWord| {
-        fits(wanted, &word.text) || word.text.split_once('=').is_some_and(|(name, _)| fits(wanted, name))
+        fits(wanted, &word.text)
+            || word.text.split_once('=').is_some_and(|(name, value)| fits(wanted, name) && value != "false")
     };
     // In `-m"done"` the quoted part is a value.
     let has_letter = |letter: char| {
@@ -70,22 +71,32 @@ impl CommandPattern {
             return fault(
                 "holds a quote or a shell's operator; give the words of one command, with no space around `|`",
             );
+        } else if rest.is_empty() && program.iter().any(|it| it.chars().all(|c| "*./".contains(c))) {
+            return fault("matches every command; name a program");
         } else if program.iter().any(|it| it.contains('=')) {
             return fault("starts with a variable; start it with the program, which is found behind any variables");
         } else if rest.iter().any(|word| word.iter().any(|it| is_option(it) != is_option(&word[0]))) {
             return fault("has an option and a plain word as alternatives; write two patterns");
         }
+        let program_name = |it: &String| match it.trim_start_matches("./") {
+            path if path.contains('/') && !path.starts_with('/') => path.to_owned(),
+            name => base_name(name).into(),
+        };
         let (options, plain) = rest.iter().cloned().partition(|word| is_option(&word[0]));
-        Ok(Self {
-            written: written.trim().into(),
-            program: program.iter().map(|it| base_name(it).into()).collect(),
-            plain,
-            options,
-        })
+        Ok(Self { written: written.trim().into(), program: program.iter().map(program_name).collect(), plain, options })
     }
 
-    pub fn matches(&self, Invocation { program, arguments, .. }: &Invocation) -> bool {
-        if !self.program.iter().any(|name| fits(name, program)) {
+    /// For `run`, since a script that is started from its own folder has been run all the same.
+    pub(crate) fn in_any_folder(self) -> Self {
+        let name = |it: &String| if base_name(it).contains('*') { it.clone() } else { base_name(it).into() };
+        Self { program: self.program.iter().map(name).collect(), ..self }
+    }
+
+    pub fn matches(&self, Invocation { program, path, arguments, .. }: &Invocation) -> bool {
+        let is_program = |name: &String| {
+            if name.contains('/') { fits(&format!("*/{name}"), &format!("/{path}")) } else { fits(name, program) }
+        };
+        if !self.program.iter().any(is_program) {
             return false;
         }
         // After `--` nothing is an option.
@@ -99,12 +110,16 @@ impl CommandPattern {
     fn has_plain_words(&self, arguments: &[ShellWord], end_of_options: usize) -> bool {
         let (mut matched, mut may_be_value) = (BTreeSet::from([0]), false);
         for (at, word) in arguments.iter().map(|word| word.text.as_str()).enumerate() {
-            if at < end_of_options && is_option(word) {
-                may_be_value = word != "--" && !word.contains('=') && !word.starts_with("--no-");
-                continue;
-            }
-            // `cargo +nightly test`.
-            let may_skip = std::mem::take(&mut may_be_value) || (at == 0 && word.starts_with('+'));
+            let (word, may_skip) = match (at < end_of_options && is_option(word), word.split_once('=')) {
+                (true, None) => {
+                    may_be_value = word != "--" && !word.starts_with("--no-");
+                    continue;
+                }
+                (true, Some((_, value))) => (value, true),
+                // `cargo +nightly test`.
+                (false, _) => (word, may_be_value || (at == 0 && word.starts_with('+'))),
+            };
+            may_be_value = false;
             let next = |count: usize| match self.plain.get(count) {
                 Some(wanted) => {
                     [wanted.iter().any(|it| fits(it, word)).then_some(count + 1), may_skip.then_some(count)]

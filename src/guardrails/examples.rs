@@ -68,12 +68,13 @@ impl GuardrailFile {
         for example in &examples {
             let is_excluded =
                 example.path.as_ref().is_some_and(|path| matcher.exclusion(0, &join(&home, path)).is_some());
+            let shown = format!("{:.60}", example.text.trim().lines().next().unwrap_or_default().replace("; ", ";"));
             // For `run`, a good command is one that matches.
             let reason =
                 match is_breach(&judge, example, &endings, is_late).map(|found| (found && !is_excluded) != is_run) {
                     Ok(is_breach) if is_breach == example.is_bad => continue,
-                    Ok(true) => format!("this good example is a breach; correct `{kind}`, or the example"),
-                    Ok(false) => format!("this bad example is no breach; correct `{kind}`, or the example"),
+                    Ok(true) => format!("the good example `{shown}` is a breach; correct `{kind}`, or the example"),
+                    Ok(false) => format!("the bad example `{shown}` is no breach; correct `{kind}`, or the example"),
                     Err(reason) => reason,
                 };
             faults.push((example.line, reason));

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::command::CommandPattern;
-use super::guardrail::{Guardrail, GuardrailKind, QuotedRule, Verb};
+use super::guardrail::{Exemption, Guardrail, GuardrailKind, QuotedRule, Verb};
 use super::language::{LANGUAGE_NAMES, LANGUAGES, language_of};
 use super::syntax::SyntaxPattern;
 use super::text::TextPattern;
@@ -19,8 +19,8 @@ pub(crate) const MAX_BYTES: u64 = 64 << 10;
 const MAX_SENTENCE_BYTES: usize = 1_000;
 const MAX_REGEX_BYTES: usize = 4_096;
 pub(crate) const KINDS: [&str; 7] = ["syntax", "text", "needs", "command", "change", "with", "run"];
-pub(crate) const OTHER_KEYS: [&str; 8] =
-    ["version", "message", "rule", "files", "level", "examples", "comments", "by-hand"];
+pub(crate) const OTHER_KEYS: [&str; 9] =
+    ["version", "message", "rule", "files", "unless", "level", "examples", "comments", "by-hand"];
 
 /// Where a guardrail's file lies.
 #[derive(Clone, Debug, Default)]
@@ -140,7 +140,9 @@ impl GuardrailReader<'_> {
             ["text"] => GuardrailKind::Text { pattern: self.regex("text")?, in_comments },
             ["needs"] => GuardrailKind::Needs(self.regex("needs")?),
             ["command"] => GuardrailKind::Command(self.commands("command")?),
-            ["run"] => GuardrailKind::Run(self.commands("run")?),
+            ["run"] => {
+                GuardrailKind::Run(self.commands("run")?.into_iter().map(CommandPattern::in_any_folder).collect())
+            }
             ["with"] => GuardrailKind::With(self.globs("with")?),
             [_] => {
                 let verb = |word: String| match word.to_lowercase().as_str() {
@@ -151,6 +153,18 @@ impl GuardrailReader<'_> {
                 };
                 let verbs = self.list("change")?.into_iter().map(verb).collect();
                 GuardrailKind::Change { verbs: self.at("change", verbs)?, only_by_hand }
+            }
+        })
+    }
+
+    fn unless(&mut self, kind: &GuardrailKind) -> Result<Option<Exemption>, FileFault> {
+        Ok(match kind {
+            _ if !self.has("unless") => None,
+            GuardrailKind::Syntax(_) | GuardrailKind::Text { .. } => Some(Exemption::Line(self.regex("unless")?)),
+            GuardrailKind::Command(_) => Some(Exemption::Command(self.commands("unless")?)),
+            _ => {
+                return self
+                    .at("unless", Err("only `syntax`, `text` and `command` have it; narrow `files` instead".into()));
             }
         })
     }
@@ -249,8 +263,9 @@ impl GuardrailFile {
             reader.at("syntax", check_languages(pattern, &files, &examples))?;
         }
         let (id, home, rule, level) = (placement.id.clone(), placement.home.clone(), reader.rule()?, reader.level()?);
+        let unless = reader.unless(&kind)?;
         Ok(Self {
-            guardrail: Guardrail { id, home, message, rule, files, level, kind },
+            guardrail: Guardrail { id, home, message, rule, files, level, kind, unless },
             examples,
             layout: parsed.layout,
         })

@@ -18,6 +18,7 @@ pub struct Guardrail {
     pub(crate) files: Vec<String>,
     pub(crate) level: Level,
     pub(crate) kind: GuardrailKind,
+    pub(crate) unless: Option<Exemption>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,6 +44,14 @@ pub(crate) enum GuardrailKind {
     Run(Vec<CommandPattern>),
     /// Taking this program's hooks out of a host's settings. No file can have this kind.
     OwnHooks,
+}
+
+/// What makes a match no breach.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Exemption {
+    /// The lines of the match have this too.
+    Line(TextPattern),
+    Command(Vec<CommandPattern>),
 }
 
 /// What a change does to a file.

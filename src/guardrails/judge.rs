@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::guardrail::{Guardrail, GuardrailKind, Verb};
+use super::command::CommandPattern;
+use super::guardrail::{Exemption, Guardrail, GuardrailKind, Verb};
 use super::language::{Deadline, TOO_SLOW, language_of};
 use super::matches::{Occurrence, Scanned, Unpaired, line_key};
 use super::own_hooks::are_weakened;
@@ -229,21 +230,23 @@ impl Trial<'_> {
             return Ok(Vec::new());
         }
         let old = (self.old)();
-        let mut olds = match &old {
-            FileText::Unread(reason) => return Err(reason.to_string()),
-            // Unless one of these lines was there, the old text need not be parsed.
-            FileText::Text(old) if has_any_line(old, found.iter().flat_map(|(_, found)| found)) => {
-                Scanned::new(self.path, old, self.is_late)
-                    .occurrences(&Vec::from_iter(found.iter().map(|(it, _)| &***it)))?
-            }
-            _ => Vec::new(),
+        if let FileText::Unread(reason) = &old {
+            return Err(reason.to_string());
         }
-        .into_iter();
+        // Unless one of these lines was there, the old text need not be parsed.
+        let earlier = old.text().filter(|old| has_any_line(old, found.iter().flat_map(|(_, found)| found)));
+        let earlier = Scanned::new(self.path, earlier.unwrap_or_default(), self.is_late);
+        let mut olds = earlier.occurrences(&Vec::from_iter(found.iter().map(|(it, _)| &***it)))?.into_iter();
+        let kept_lines = LazyCell::new(|| self.new.lines_kept_from(&earlier));
         let is_renamed = old == FileText::Missing && deleted.had_most_of(self.new.text);
         let mut breaches = Vec::new();
-        for (guardrail, all) in found {
-            let mut own = Unpaired::default();
-            own.add(olds.next().unwrap_or_default());
+        for (guardrail, mut all) in found {
+            let (mut own, olds) = (Unpaired::default(), olds.next().unwrap_or_default());
+            // Of several alike, those that stayed where they were are paired first.
+            if !olds.is_empty() && HashSet::<Digest>::from_iter(all.iter().map(|it| it.key)).len() < all.len() {
+                all.sort_by_key(|it| !kept_lines.contains(&it.line));
+            }
+            own.add(olds);
             let unpaired = if is_renamed { deleted.unpaired(guardrail, self.is_late)? } else { &mut own };
             breaches.extend(self.breaches(guardrail, &all, unpaired.pair(all.clone())));
         }
@@ -268,7 +271,7 @@ impl Trial<'_> {
             let excerpt = Some(Excerpt::of(it.line + 1, &self.new.text[line], matched));
             Breach { excerpt, ..Breach::new(guardrail, self.path, offence, &detail) }
         };
-        new.map(breach).collect()
+        new.rev().map(breach).collect()
     }
 }
 
@@ -390,8 +393,11 @@ impl Judge {
     pub fn commands(&self, invocations: &[Invocation]) -> Vec<Breach> {
         let breach = |guardrail: &Rc<Guardrail>| {
             let GuardrailKind::Command(patterns) = &guardrail.kind else { return None };
-            let found =
-                invocations.iter().find(|it| !it.is_managed && patterns.iter().any(|pattern| pattern.matches(it)))?;
+            let fits =
+                |patterns: &[CommandPattern], it: &Invocation| patterns.iter().any(|pattern| pattern.matches(it));
+            let is_exempt =
+                |it: &Invocation| matches!(&guardrail.unless, Some(Exemption::Command(others)) if fits(others, it));
+            let found = invocations.iter().find(|it| !it.is_managed && fits(patterns, it) && !is_exempt(it))?;
             let words = [&found.program].into_iter().chain(found.arguments.iter().map(|word| &word.text));
             let text = Vec::from_iter(words.map(String::as_str)).join(" ");
             Some(Breach {

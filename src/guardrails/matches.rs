@@ -1,12 +1,12 @@
 //! The matches and waivers in one text, and which of them another text lacks. [GUARD-2]
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use ast_grep_language::SupportLang;
 
-use super::guardrail::{Guardrail, GuardrailKind};
+use super::guardrail::{Exemption, Guardrail, GuardrailKind};
 use super::language::{Deadline, ParsedCode, TOO_SLOW, language_of};
 use super::syntax::find_all;
 use super::text::TextPattern;
@@ -14,6 +14,7 @@ use crate::machine::offer::Digest;
 use crate::root::sha256_u64;
 
 const WAIVER: &str = "guide-allow ";
+const MAX_COMPARED_LINES: usize = 10_000;
 
 /// A match, or a comment that waives one.
 #[derive(Clone, Debug)]
@@ -23,8 +24,7 @@ pub(crate) struct Occurrence {
     pub line: usize,
     /// Of its line's text, spacing aside.
     pub key: Digest,
-    /// The same for the line above, which tells a copy from its original.
-    above: Digest,
+
     pub is_waiver: bool,
     pub is_waived: bool,
 }
@@ -73,13 +73,34 @@ impl<'a> Scanned<'a> {
         *self.lines()[line].1.get_or_init(|| line_key(&self.text[self.line_range(line)]))
     }
 
+    fn line_at(&self, offset: usize) -> usize {
+        self.lines().partition_point(|(start, _)| *start <= offset) - 1
+    }
+
+    /// The lines that a diff finds unchanged. That only tells a copy from its original, so a long file goes without.
+    pub(crate) fn lines_kept_from(&self, old: &Self) -> HashSet<usize> {
+        let keys = |text: &Self| Vec::from_iter((0..text.lines().len()).map(|line| text.key(line)));
+        if self.lines().len().max(old.lines().len()) > MAX_COMPARED_LINES {
+            return HashSet::new();
+        }
+        let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &keys(old), &keys(self));
+        changes.iter().filter(|it| it.tag() == similar::DiffTag::Equal).flat_map(|it| it.new_range()).collect()
+    }
+
+    fn is_exempt(&self, guardrail: &Guardrail, found: &Range<usize>) -> bool {
+        let Some(Exemption::Line(pattern)) = &guardrail.unless else { return false };
+        let [first, last] =
+            [found.start, found.end.saturating_sub(1).max(found.start)].map(|at| self.line_range(self.line_at(at)));
+        pattern.is_in(&self.text[first.start..last.end])
+    }
+
     /// A match that starts with blank lines stands at its first character.
     fn occurrence(&self, range: Range<usize>, is_waiver: bool) -> Occurrence {
         let first =
             self.text.get(range.clone()).and_then(|found| found.find(|c: char| !c.is_whitespace())).unwrap_or(0);
-        let line = self.lines().partition_point(|(start, _)| *start <= range.start + first) - 1;
-        let above = line.checked_sub(1).map_or(0, |above| self.key(above));
-        Occurrence { range, line, key: self.key(line), above, is_waiver, is_waived: false }
+        let line = self.line_at(range.start + first);
+
+        Occurrence { range, line, key: self.key(line), is_waiver, is_waived: false }
     }
 
     /// Each `guide-allow ID: REASON` for this guardrail. In code it must stand in a comment.
@@ -166,7 +187,10 @@ impl<'a> Scanned<'a> {
         let with_waivers = |(guardrail, ranges): (&&Guardrail, Vec<Range<usize>>)| {
             let waivers = if has_waivers { self.waivers(&guardrail.id)? } else { Vec::new() };
             let has_waiver = |line: usize| waivers.binary_search_by_key(&line, |waiver| waiver.line).is_ok();
-            let matches = ranges.into_iter().map(|range| self.occurrence(range, false));
+            let matches = ranges
+                .into_iter()
+                .filter(|range| !self.is_exempt(guardrail, range))
+                .map(|range| self.occurrence(range, false));
             let matches = matches
                 .map(|it| Occurrence { is_waived: has_waiver(it.line) || has_waiver(it.line.wrapping_sub(1)), ..it });
             Ok(matches.chain(waivers.iter().cloned()).collect())
@@ -177,30 +201,19 @@ impl<'a> Scanned<'a> {
 
 /// The occurrences of an old text that no occurrence of the new one has been paired with yet.
 #[derive(Default)]
-pub(crate) struct Unpaired(HashMap<(Digest, bool), HashMap<(bool, Digest), usize>>);
+pub(crate) struct Unpaired(HashMap<(Digest, bool, bool), usize>);
 
 impl Unpaired {
     pub(crate) fn add(&mut self, old: Vec<Occurrence>) {
-        for it in old {
-            *self.0.entry((it.key, it.is_waiver)).or_default().entry((it.is_waived, it.above)).or_default() += 1;
-        }
+        old.into_iter().for_each(|it| *self.0.entry((it.key, it.is_waiver, it.is_waived)).or_default() += 1);
     }
 
-    /// Gives those that are left over, and so are new. The most alike are paired first, so that the
-    /// line that is reported is the one that was added.
+    /// Gives those that are left over, and so are new. A waived match is paired with a waived one if it can be.
     pub(crate) fn pair(&mut self, mut new: Vec<Occurrence>) -> Vec<Occurrence> {
-        for round in 0..3 {
+        for is_alike in [true, false] {
             new.retain(|it| {
-                let Some(alike) = self.0.get_mut(&(it.key, it.is_waiver)) else { return true };
-                let partner = match round {
-                    0 => Some((it.is_waived, it.above)).filter(|same| alike.contains_key(same)),
-                    _ => alike.keys().find(|(is_waived, _)| round == 2 || *is_waived == it.is_waived).copied(),
-                };
-                let Some((partner, left)) = partner.and_then(|partner| alike.remove_entry(&partner)) else {
-                    return true;
-                };
-                alike.extend((left > 1).then_some((partner, left - 1)));
-                false
+                let left = self.0.get_mut(&(it.key, it.is_waiver, it.is_waived == is_alike)).filter(|left| **left > 0);
+                left.map(|left| *left -= 1).is_none()
             });
         }
         new

@@ -13,12 +13,12 @@ pub(crate) fn start_overflow(
     hosts: &[&'static Facts],
 ) -> Option<String> {
     hosts.iter().find_map(|host| {
-        let room = (host.hooks.as_ref()?.room)(Via::Start).bytes;
+        let room = (host.hooks.as_ref()?.room)(Via::Start).bytes - FRAME_BYTES;
         let mut sources = Sources::new(installation, host.name, crate::os::canonical(top).ok()?, String::new(), Vec::new());
         let start = sources.start();
         let briefs = sources.briefs(&start, &|rule, _| if (host.loads_at_start)(rule) { usize::MAX } else { 0 });
         let bytes: usize = briefs.iter().map(|brief| brief.text.len().saturating_sub(brief.hosts_bytes)).sum();
-        (bytes + FRAME_BYTES > room).then(|| {
+        (bytes > room).then(|| {
             format!(
                 "The rules that a start of {} is sent come to {bytes} bytes, which exceeds its limit of {room}. The rest \
                  comes with the prompt and the next results, and a write may have to wait for it.",

@@ -24,9 +24,12 @@ use crate::repo::git_dir::{GitDir, checkout_of};
 use crate::repo::tree::Tree;
 use crate::repo::walk::walk_one_checkout;
 use crate::rules::finder::FOLDER;
-use crate::text::wording::count;
+use crate::text::paths::below;
+use crate::text::wording::{count, suggest};
 
 const TIME_FOR_A_FILE: Duration = Duration::from_secs(10);
+/// Past this many findings, each id gets its count.
+const SCREENFUL: usize = 8;
 pub(crate) const MAX_COMMITS: u32 = 100_000;
 
 /// Which changes are judged.
@@ -59,14 +62,20 @@ struct Verifier {
     report: Report,
 }
 
-/// `root` is any folder of the checkout. The error says why nothing could be judged.
-pub(crate) fn verify(root: &Path, extent: Extent<'_>) -> Result<Verification, String> {
+/// `root` is any folder of the checkout. With any ids in `only`, no other guardrail is tried.
+/// The error says why nothing could be judged.
+pub(crate) fn verify(root: &Path, extent: Extent<'_>, only: &[String]) -> Result<Verification, String> {
     let root = os::canonical(root).map_err(|error| format!("{}: {error}", root.display()))?;
     let top = checkout_of(&root).unwrap_or(&root).to_owned();
     let git = GitDir::of(&top).map(|git_dir| (git_dir.clone(), Blobs::of(&git_dir)));
     let mut verifier = Verifier { top, git, obstacles: Report::default(), report: Report::default() };
     let (teams, files) = verifier.look_around(matches!(extent, Extent::All))?;
-    let sources = Vec::from_iter(teams.iter().flat_map(Team::guardrails).filter(|it| it.disabled_by.is_none()));
+    let mut sources = Vec::from_iter(teams.iter().flat_map(Team::guardrails).filter(|it| it.disabled_by.is_none()));
+    let ids = || sources.iter().map(|it| it.placement.id.as_str());
+    if let Some(name) = only.iter().find(|name| ids().all(|id| below(id, name).is_none())) {
+        return Err(format!("--only {name}: no guardrail that is on has that id.{}", suggest(name, ids())));
+    }
+    sources.retain(|it| only.is_empty() || only.iter().any(|name| below(&it.placement.id, name).is_some()));
     let (guardrails, mut commits) = (verifier.sound(&sources, false), 0);
     let judge = Judge::new(guardrails.clone());
     match extent {
@@ -290,7 +299,11 @@ fn diagnostic(top: &Path, breach: &Breach) -> Diagnostic {
 impl Verification {
     /// The last line of a report for people.
     pub(crate) fn summary(&self) -> String {
-        let totals = super::formats::totals(&self.report);
+        let mut by_id = BTreeMap::<&str, usize>::new();
+        self.report.0.iter().for_each(|it| *by_id.entry(&it.id).or_default() += 1);
+        let each =
+            by_id.iter().filter(|_| self.report.0.len() > SCREENFUL).map(|(id, count)| format!("{count:>6} {id}\n"));
+        let totals = String::from_iter(each) + &super::formats::totals(&self.report);
         match self.guardrails.len() {
             _ if self.is_incomplete => format!("{}; not all could be judged\n", totals.trim_end()),
             0 if self.report.0.is_empty() => {

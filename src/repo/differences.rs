@@ -63,7 +63,7 @@ impl GitDir {
             "--",
         ]);
         git.envs(index_file.map(|file| ("GIT_INDEX_FILE", file)));
-        Ok(parse_raw(&super::history::output_of(git)?))
+        Ok(parse_raw(&super::plumbing::output_of(git)?))
     }
 
     /// The working tree, untracked files included. Git is not asked about that, since it would run filters.

@@ -1,8 +1,6 @@
-//! Asks git what its commits hold. Only commands that read objects are run, and nothing that a
-//! repository's settings name: no monitor, hook, filter or fetch.
+//! Asks git what its commits hold.
 
 use std::io::{Read, Seek, SeekFrom};
-use std::process::{Command, Stdio};
 
 use super::differences::{Differences, parse_raw};
 use super::git_dir::{GitDir, record};
@@ -20,25 +18,7 @@ fn is_id(text: &str) -> bool {
     [40, 64].contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
-pub(super) fn output_of(mut git: Command) -> Result<String, String> {
-    let output =
-        git.stdin(Stdio::null()).output().map_err(|error| format!("git can't be run ({error}); install it"))?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).trim().into()) }
-}
-
 impl GitDir {
-    pub(super) fn command(&self, arguments: &[&str]) -> Command {
-        let mut git = Command::new("git");
-        git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--git-dir"]);
-        git.arg(&self.private).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env_remove("GIT_INDEX_FILE");
-        git
-    }
-
-    pub(super) fn git(&self, arguments: &[&str]) -> Result<String, String> {
-        output_of(self.command(arguments))
-    }
-
     fn between(&self, arguments: &[&str]) -> Result<Differences, String> {
         Ok(parse_raw(&self.git(&[&["diff-tree", "-r", "-z", "--raw", "--no-renames"], arguments, &["--"]].concat())?))
     }
@@ -66,10 +46,16 @@ impl GitDir {
         record(&self.private.join("MERGE_HEAD")).filter(|id| is_id(id))
     }
 
-    /// The newest commits that are no merges, each with its subject.
+    /// The newest commits that are no merges, each with its date and subject.
     pub(crate) fn last_commits(&self, count: usize) -> Result<Vec<(String, String)>, String> {
-        let listed =
-            self.git(&["rev-list", "--no-merges", &format!("--max-count={count}"), "--format=%x00%s", "HEAD", "--"])?;
+        let listed = self.git(&[
+            "rev-list",
+            "--no-merges",
+            &format!("--max-count={count}"),
+            "--format=%x00%as %s",
+            "HEAD",
+            "--",
+        ])?;
         let lines = Vec::from_iter(listed.split('\n'));
         let commit =
             |lines: &[&str]| Some((lines[0].strip_prefix("commit ")?.into(), lines[1].strip_prefix('\0')?.into()));

@@ -12,6 +12,7 @@ pub(crate) mod git_dir;
 pub(crate) mod history;
 pub(crate) mod ignores;
 pub(crate) mod index;
+pub(crate) mod plumbing;
 pub(crate) mod site;
 pub(crate) mod survey;
 pub(crate) mod tree;

@@ -188,6 +188,10 @@ def inherited(agent: Agent) -> Script:
 
     sub.script = write()
     yield Subagent()
+    for n in range(30):  # Codex runs it in the background.
+        if len(sub.requests) > 1:
+            break
+        yield Shell(f"sleep 1 # {n}")
     expect(mark("inherited") in sub.request.text and not agent.on_disk("inherited/a.ts"), "the subagent was not refused")
     yield from never_lands(agent, "inherited", [Create("inherited/a.ts", bad(1))])
 

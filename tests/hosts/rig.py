@@ -20,7 +20,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from actions import MAIN_PROMPT, Overflow, Step
+from actions import MAIN_PROMPT, Overflow, Saying, Step
 from hosts import HOSTS, Host, Place
 from model import MockModel, Reply, Request
 
@@ -117,6 +117,8 @@ class Player:
         move = step(request) if callable(step) else step
         if isinstance(move, Overflow):
             tokens, move = move.tokens, move.action
+        if isinstance(move, Saying):
+            return Reply(move.text, (self.host.call(move.action, self.place.repo),))
         actions = move if isinstance(move, list) else [move]
         calls = tuple(self.host.call(a, self.place.repo) for a in actions)
         return Reply("" if calls else "Done.", calls, tokens)

@@ -19,6 +19,8 @@ mod delivery;
 #[cfg(unix)]
 mod faults;
 mod forms;
+#[cfg(unix)]
+mod guardrails;
 mod hooks;
 #[cfg(unix)]
 mod http;

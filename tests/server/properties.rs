@@ -41,6 +41,16 @@ proptest! {
         parsers::patch(&text);
         parsers::shell(&text);
     }
+
+    #[test]
+    fn command_patterns(text in made_of(&["git ", "sudo ", "sh -c ", "case ", "esac", "-f", "|", "*", " ", "\n", "'", "\"", "$'", "`", "(", ")", "$(", "&", ";", "=", "é", "<<", "[[ ", "\\"])) {
+        parsers::command_pattern(&text);
+    }
+
+    #[test]
+    fn guardrails(text in made_of(&["\nsyntax: ", "\ntext: ", "\nneeds: ", "\ncommand: ", "\nfiles: '*.go'", "\nexamples: {bad: a(b), good: é}", "a(", "$X", "$$$", ")", "b", "{kind: ", "}", "é", " ", "\\", "["])) {
+        parsers::guardrail(&format!("message: m\n{text}"));
+    }
 }
 
 fn any_value() -> impl Strategy<Value = Value> {

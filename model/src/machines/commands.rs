@@ -11,12 +11,13 @@ struct World {
     commands: Commands,
     now: u64,
     is_running: bool,
+    is_in_background: bool,
     ran: u32,
     covered: u32,
 }
 
 pub fn check(table: Table) -> Result<usize, String> {
-    let mut events = vec![Event::Began { call: 0, now: 0 }, Event::Stop { now: 0 }];
+    let mut events = vec![Event::Began { call: 0, now: 0 }, Event::Stop { now: 0 }, Event::TurnEnded { now: 0 }];
     for choice in [false, true] {
         events.extend([Event::Returned { call: 0, now: 0, goes_on: choice }, Event::Looked { was_slow: choice }]);
     }
@@ -47,15 +48,20 @@ fn step(table: &Table, before: &World, event: &Event) -> Result<World, String> {
     let (now, mut background) = (world.now, false);
     let event = match *event {
         Event::Began { call, .. } => {
-            world.is_running = true;
+            (world.is_running, world.is_in_background) = (true, false);
             Event::Began { call, now }
         }
         Event::Returned { call, goes_on, .. } => {
             (world.is_running, background) = (world.is_running && goes_on, goes_on);
+            world.is_in_background = world.is_running;
             Event::Returned { call, now, goes_on }
         }
+        Event::TurnEnded { .. } => {
+            (world.is_running, background) = (world.is_running && world.is_in_background, world.is_in_background);
+            Event::TurnEnded { now }
+        }
         Event::Stop { .. } => {
-            world.is_running = false;
+            (world.is_running, world.is_in_background) = (false, false);
             Event::Stop { now }
         }
         Event::Looked { .. } => {

@@ -4,6 +4,7 @@ mod access;
 mod briefing;
 mod commands;
 mod delivery;
+mod guardrails;
 mod lifecycle;
 mod listing;
 mod offer;
@@ -20,7 +21,7 @@ use crate::table::Table;
 pub type Check = fn(Table) -> Result<usize, String>;
 
 /// Each table's name, its check, and the number of states or cases.
-pub const ALL: [(&str, Check, usize); 14] = [
+pub const ALL: [(&str, Check, usize); 17] = [
     ("lifecycle", lifecycle::check, 19),
     ("switch", switch::check, 3),
     ("probe", probe::check, 16),
@@ -30,9 +31,12 @@ pub const ALL: [(&str, Check, usize); 14] = [
     ("access", access::check, 56),
     ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
-    ("commands", commands::check, 71_682),
+    ("commands", commands::check, 134_271),
     ("seats", seats::check, 4),
     ("pwd", pwd::check, 3_003),
     ("listing", listing::check, 144),
     ("writes", writes::check, 28),
+    ("enforcement", guardrails::check_enforcement, 384),
+    ("fixing", guardrails::check_fixing, 10),
+    ("duties", guardrails::check_duties, 5),
 ];

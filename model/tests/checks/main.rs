@@ -2,6 +2,7 @@
 
 mod closure;
 mod examples;
+mod guardrails;
 mod hooks;
 mod models;
 mod paths;

@@ -15,8 +15,17 @@ fn keep_hooks(files: Vec<String>, kind: GuardrailKind) -> Rc<Guardrail> {
     let message =
         "These hooks enforce the repository's guardrails. Leave them as they are, or ask the person to change them."
             .into();
-    Guardrail { id: "keep-hooks".into(), home: String::new(), message, rule: None, files, level: Level::Ask, kind }
-        .into()
+    Guardrail {
+        id: "keep-hooks".into(),
+        home: String::new(),
+        message,
+        rule: None,
+        files,
+        level: Level::Ask,
+        kind,
+        unless: None,
+    }
+    .into()
 }
 
 /// For a checkout. A host may be started in any folder of it.

@@ -169,19 +169,19 @@ impl<'a> Hearing<'a> {
     /// The breaches that these files have and did not have when they were found; and the keys of those among
     /// them that were there before these steps, and so are not their doing. [GUARD-2]
     pub(super) fn steps(&self, steps: &'a [FileStep]) -> (Judgement, BTreeSet<u64>) {
-        let net = self.judge_with_deleted(steps.iter().map(|step| self.change(step, self.found(step))).collect());
+        let mut net = self.judge_with_deleted(steps.iter().map(|step| self.change(step, self.found(step))).collect());
         let by_path = HashMap::<&str, &FileStep>::from_iter(steps.iter().map(|step| (&*step.path, step)));
         let has_history =
             |breach: &&Breach| by_path.get(&*breach.path).is_some_and(|step| *self.found(step) != step.before);
         let (of_verb, of_text): (Vec<&Breach>, Vec<&Breach>) =
             net.breaches.iter().filter(has_history).partition(|breach| matches!(breach.offence, Offence::Change(_)));
-        let mut inherited = BTreeSet::new();
+        let (mut inherited, mut added) = (BTreeSet::new(), HashMap::new());
         if !of_text.is_empty() {
             let paths = BTreeSet::from_iter(of_text.iter().map(|breach| &breach.path));
             let recent =
                 steps.iter().filter(|step| paths.contains(&step.path)).map(|step| self.change(step, &step.before));
-            let added = BTreeSet::from_iter(self.judge_with_deleted(recent.collect()).breaches.iter().map(|it| it.key));
-            inherited.extend(of_text.iter().map(|breach| breach.key).filter(|key| !added.contains(key)));
+            added.extend(self.judge_with_deleted(recent.collect()).breaches.into_iter().map(|it| (it.key, it)));
+            inherited.extend(of_text.iter().map(|breach| breach.key).filter(|key| !added.contains_key(key)));
         }
         // A write whose text can't be told may be the one that restores the file.
         let may_restore = |breach: &&Breach| {
@@ -193,6 +193,8 @@ impl<'a> Hearing<'a> {
                 && !text(self.found(step)).is_same(&text(&step.before))
         };
         inherited.extend(of_verb.into_iter().filter(may_restore).map(|breach| breach.key));
+        // Of several alike, only the last step knows which line it added.
+        net.breaches = net.breaches.into_iter().map(|breach| added.remove(&breach.key).unwrap_or(breach)).collect();
         (net, inherited)
     }
 

@@ -67,7 +67,7 @@ pub(crate) fn text(languages: &[&str], carried: &Carried) -> String {
         text += &format!("\n# Carried over from your own config.yaml.\n{}", yaml::to_block(&carried.settings));
     }
     text + "\n# Your own documents go in .mcp-guide/docs, and `mcp-guide pack add` brings shared ones.\n\
-            # guardrails: [git-safety, secrets, lock-files]    # built-in guardrails, beside yours in .mcp-guide/guardrails\n\
+            # guardrails: [git-safety, secrets, lock-files, skipped-tests, lint-suppressions]    # starter sets\n\
             # disable: [GEMINI.md]    # rule files that are not to be sent\n\
             # check: {budget: 32kb}   # what one file's rules may weigh\n"
 }

@@ -53,6 +53,8 @@ const PROJECT_LAUNCHERS: [Launcher; 9] = [
 pub struct Invocation {
     /// Its base name.
     pub(crate) program: String,
+    /// As it was typed, with any folder.
+    pub(crate) path: String,
     pub(crate) arguments: Vec<ShellWord>,
     pub(crate) is_in_background: bool,
     /// The project's own launcher starts it, such as `uv run`.
@@ -119,6 +121,7 @@ fn read_words(words: &[ShellWord], is_managed: bool, nesting: usize, found: &mut
     let program = base_name(&first.text);
     found.push(Invocation {
         program: program.into(),
+        path: first.text.replace('\\', "/"),
         arguments: arguments.into(),
         is_in_background: false,
         is_managed,

@@ -38,7 +38,7 @@ fn verify_changes(turn: &mut Turn<'_>, arguments: &Arguments) -> Result<Outcome,
         return Err(Failure::unavailable("This server can't read the project's folder. Run `mcp-guide verify` there."));
     }
     let extent = arguments.text("base").filter(|base| !base.is_empty()).map_or(Extent::Worked, Extent::Since);
-    let found = verify(Path::new(project.site.root.as_str()), extent)
+    let found = verify(Path::new(project.site.root.as_str()), extent, &[])
         .map_err(|reason| Failure::unavailable(format!("Nothing was judged: {reason}.")))?;
     let (summary, mut all) = (found.summary(), Vec::from_iter(found.report.0));
     if all.len() > MAX_SHOWN {

@@ -30,13 +30,13 @@ fn hook(fixture: &Fixture, host: &str, session: usize, event: &str, mut input: V
     run(command, &input.to_string(), expected)
 }
 
-fn version() -> f64 {
+pub fn version() -> f64 {
     let mut command = Command::new(built("mcp-guide"));
     command.arg("--version");
     run(command, "", Some("mcp-guide"))
 }
 
-fn git(fixture: &Fixture, arguments: &[&str]) -> f64 {
+pub fn git(fixture: &Fixture, arguments: &[&str]) -> f64 {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]);
     command.args(arguments).current_dir(&fixture.root);

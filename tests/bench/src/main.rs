@@ -2,6 +2,7 @@
 
 mod fixture;
 mod growth;
+mod guardrails;
 mod hooks;
 mod job;
 
@@ -18,11 +19,17 @@ use wire::{Client, Server, percentile, repeat, timed};
 
 #[derive(Parser)]
 struct Options {
-    /// Just these parts: start, read, scale, rules, pauses, growth, hooks, load, memory, store
+    /// Just these parts: start, read, scale, rules, pauses, growth, hooks, guardrails, load, memory, store
     parts: Vec<String>,
     /// The Python mcp-guide, to compare saves with
     #[arg(long)]
     python: Option<PathBuf>,
+    /// The program ast-grep, to compare guardrails with
+    #[arg(long, default_value = "ast-grep")]
+    ast_grep: PathBuf,
+    /// An earlier mcp-guide, to compare a hook without guardrails with
+    #[arg(long)]
+    earlier: Option<PathBuf>,
     /// An empty PostgreSQL database, to compare with the embedded store
     #[arg(long)]
     store: Option<String>,
@@ -33,7 +40,7 @@ type Part = fn(&Options);
 fn main() {
     let options = Options::parse();
 
-    let parts: [(&str, Part); 10] = [
+    let parts: [(&str, Part); 11] = [
         ("start", start),
         ("read", read),
         ("scale", scale),
@@ -41,6 +48,7 @@ fn main() {
         ("pauses", |_| growth::pauses()),
         ("growth", |_| growth::growth()),
         ("hooks", |_| hooks::hooks()),
+        ("guardrails", |options| guardrails::guardrails(&options.ast_grep, options.earlier.as_deref())),
         ("load", load),
         ("memory", memory),
         ("store", store),

@@ -1,5 +1,6 @@
 //! Seeded sessions through the real binary, in each host's dialect, judged by a plain reference: a list
 //! of the lines that each model was sent. `SEEDS=100` runs more. [HOOK-1] [HOOK-3] [HOOK-4] [HOOK-9]
+//! A guardrail forbids one word, and the reference knows who put it in each file. [GUARD-4] [GUARD-5]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -51,6 +52,8 @@ struct World<'a> {
     turn: u64,
     /// For each file that was written and each of its rules: whether the model had read all of that.
     truth: BTreeMap<(String, String), bool>,
+    /// The last message to a model.
+    message: String,
 }
 
 impl World<'_> {
@@ -117,6 +120,7 @@ impl World<'_> {
         for line in text.lines().filter(|line| line.starts_with("Line")) {
             assert!(self.models[self.agent].sent.insert(line.into()), "twice: {line}");
         }
+        self.message = text.into();
         !text.is_empty()
     }
 
@@ -193,11 +197,48 @@ impl World<'_> {
         );
     }
 
+    /// In a folder that has no rule. The person's breach is in the file from the start.
+    fn breach(&mut self, number: usize) {
+        let (path, [_, write, shell]) = (format!("lib/f{number}"), self.dialect.tools);
+        let save = |world: &Self, text: &str| drop(world.sandbox.write(&format!("shop/{path}"), text));
+        let names = |world: &Self, line: usize| world.message.contains(&format!("{path}:{line} "));
+        save(self, "old forbidden\n");
+        let arguments = |added: &str| match write {
+            "apply_patch" => {
+                json!({"command": format!("*** Begin Patch\n*** Update File: {path}\n old forbidden\n+{added}\n*** End Patch")})
+            }
+            _ => {
+                json!({"path": path, "old_string": "old forbidden\n", "new_string": format!("old forbidden\n{added}\n")})
+            }
+        };
+        for _ in 0..=self.throw(3) {
+            assert!(
+                self.hook(1, write, &arguments("new forbidden")) && names(self, 2) && !names(self, 1),
+                "{}",
+                self.message
+            );
+        }
+        // A host may match an edit loosely, and a script shows nothing.
+        let (tool, arguments) =
+            if self.throw(2) == 0 { (write, arguments("fine")) } else { (shell, json!({"command": "./make"})) };
+        assert!(!self.hook(1, tool, &arguments), "{}", self.message);
+        save(self, "old forbidden\nnew forbidden\n");
+        assert!(self.hook(2, tool, &arguments) && names(self, 2) && !names(self, 1), "{}", self.message);
+        if self.throw(2) == 0 {
+            save(self, "old forbidden\n");
+        }
+        let is_open = self.sandbox.read(&format!("shop/{path}")).contains("new");
+        let returns =
+            (0..7).map_while(|_| self.hook(4, "", &Value::Null).then(|| names(self, 2))).filter(|it| *it).count();
+        assert_eq!(returns, if is_open { 3 } else { 0 });
+    }
+
     fn step(&mut self, number: usize) {
         let path = format!("{}/f{number}", FOLDERS[self.throw(FOLDERS.len())]);
         self.agent = usize::from(self.dialect.has_subagents && self.throw(3) == 0);
         self.next_turn();
-        match self.throw(8) {
+        match self.throw(10) {
+            8.. => self.breach(number),
             0..3 => self.edit(&path),
             3 => self.script(&path),
             4 => {
@@ -226,8 +267,18 @@ fn each_model_has_each_rule_once_and_in_time_and_each_receipt_is_true() {
             let (sandbox, (rules, models, truth)) = (Sandbox::new(), Default::default());
             sandbox.checkout("shop");
             sandbox.folder("shop/web");
-            let mut world =
-                World { sandbox, dialect, dice: seed * 10 + number as u64, rules, models, agent: 0, turn: 0, truth };
+            let mut world = World {
+                sandbox,
+                dialect,
+                dice: seed * 10 + number as u64,
+                rules,
+                models,
+                agent: 0,
+                turn: 0,
+                truth,
+                message: String::new(),
+            };
+            world.sandbox.write("shop/.mcp-guide/guardrails/word.yaml", "message: Leave it out.\ntext: forbidden");
             (0..4).for_each(|number| world.save_rule(number));
             world.hook(0, "", &Value::Null);
             (0..20).for_each(|number| world.step(number));
@@ -236,7 +287,12 @@ fn each_model_has_each_rule_once_and_in_time_and_each_receipt_is_true() {
                 ((path, rule), line["how"] != "unbriefed")
             };
             let all = receipts(&world.sandbox, &[]);
-            assert_eq!(BTreeMap::from_iter(all.iter().filter(|line| line["event"] == "write").map(said)), world.truth);
+            assert_eq!(
+                BTreeMap::from_iter(
+                    all.iter().filter(|line| line["event"] == "write" && line["rule"].is_string()).map(said)
+                ),
+                world.truth
+            );
             outcomes.extend(world.truth.into_values());
         }
     }

@@ -17,6 +17,7 @@ pub struct Sandbox {
 
 pub struct Output {
     pub ok: bool,
+    pub status: Option<i32>,
     pub out: String,
     pub err: String,
 }
@@ -29,6 +30,7 @@ impl Output {
         let output = child.wait_with_output().unwrap();
         Self {
             ok: output.status.success(),
+            status: output.status.code(),
             out: String::from_utf8(output.stdout).unwrap(),
             err: String::from_utf8(output.stderr).unwrap(),
         }

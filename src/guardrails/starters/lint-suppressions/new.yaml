@@ -4,7 +4,7 @@ files: ['*.{ts,tsx,mts,cts,js,jsx,mjs,cjs,py,rs,go,rb}', '!*.{d.ts,pb.go,min.js}
 # Only those that name no check, or silence a whole file's types.
 text: |-
   (?x) (?:^|[\ \t]) (?:
-      (?://|/\*)\ *(?: eslint-disable(?:-next-line|-line)? | @ts-ignore | @ts-nocheck | nolint ) \ *(?:\*/)?$
+      (?://|/\*)\ *(?: (?:es|ox)lint-disable(?:-next-line|-line)? | @ts-ignore | @ts-nocheck | nolint ) \ *(?:\*/)?$
     | \#\ *(?: noqa | type:\ *ignore | rubocop:disable\ all ) \ *$
     | \#!?\[allow\((?:warnings|clippy::all)\)\]$
   )

@@ -1,8 +1,9 @@
 message: Remove `.only`. It keeps every other test of the file from running.
 files: ['*.{ts,tsx,mts,cts,js,jsx,mjs,cjs}']
 syntax:
-  any: [{pattern: it.only}, {pattern: test.only}, {pattern: describe.only}, {pattern: test.describe.only}]
+  pattern: $TEST.only
+  constraints: {TEST: {regex: '^(it|test|describe|test\.describe|[a-z][A-Za-z]*Test)$'}}
   inside: {kind: call_expression, field: function}
 examples:
-  bad: ['it.only("adds", () => {});', 'describe.only("sums", () => {});']
+  bad: ['it.only("adds", () => {});', 'describe.only("sums", () => {});', 'dbTest.only("saves", () => {});']
   good: ['it("adds", () => {});', 'const run = isDebug ? it.only : it;', 'query.only("id");']

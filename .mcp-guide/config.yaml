@@ -1,0 +1,2 @@
+version: 1
+guardrails: [git-safety, secrets, lock-files, skipped-tests, lint-suppressions]
