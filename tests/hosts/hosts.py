@@ -282,4 +282,81 @@ class Copilot(Host):
         return action
 
 
-HOSTS: dict[str, type[Host]] = {h.name: h for h in (Claude, Codex, CodexClassic, Gemini, OpenCode, Copilot)}
+class Qwen(Host):
+    name = program = "qwen"
+    approve = ("--approval-mode", "yolo")
+
+    def prepare(self, place: Place, url: str) -> dict[str, str]:
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}, "folderTrust": {"enabled": True}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "model": {"generationConfig": {"contextWindowSize": 200_000}},
+            # Their agents would take steps of the script.
+            "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+        }
+        merge_json(place.home / ".qwen/settings.json", settings)
+        return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock", "QWEN_CODE_NO_RELAUNCH": "true"}
+
+    def arguments(self, prompt: str, resume: bool) -> list[str]:
+        return ["-p", prompt, *(["--continue"] if resume else [])]
+
+    def trust(self, place: Place) -> None:
+        merge_json(place.home / ".qwen/trustedFolders.json", {str(place.repo): "TRUST_FOLDER"})
+
+    def call(self, action: Action, repo: Path) -> Call:
+        match action:
+            case Read(path):
+                return Call("read_file", {"file_path": str(repo / path)})
+            case Edit(path, old, new):
+                return Call("edit", {"file_path": str(repo / path), "old_string": old, "new_string": new})
+            case Create(path, text):
+                return Call("write_file", {"file_path": str(repo / path), "content": text})
+            case Shell(command):
+                return Call("run_shell_command", {"command": command})
+            case Mcp(tool, args):
+                return Call(f"mcp__guide__{tool}", args)
+            case Subagent():
+                return Call(
+                    "agent",
+                    {
+                        "description": "subtask",
+                        "prompt": SUB_PROMPT,
+                        "subagent_type": "general-purpose",
+                        "run_in_background": False,
+                    },
+                )
+        return action
+
+
+class Pi(Host):
+    """It has no MCP client and no subagents, and asks for neither trust nor approval."""
+
+    name = program = "pi"
+
+    def prepare(self, place: Place, url: str) -> dict[str, str]:
+        models = [{"id": "mock", "contextWindow": 200_000, "maxTokens": 8000}]
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
+        merge_json(place.home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+    def arguments(self, prompt: str, resume: bool) -> list[str]:
+        return ["--provider", "mock", "--model", "mock", "-p", prompt, *(["--continue"] if resume else [])]
+
+    def call(self, action: Action, repo: Path) -> Call:
+        match action:
+            case Read(path):
+                return Call("read", {"path": path})
+            case Edit(path, old, new):
+                return Call("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})
+            case Create(path, text):
+                return Call("write", {"path": path, "content": text})
+            case Shell(command):
+                return Call("bash", {"command": command})
+            case Mcp() | Subagent():
+                raise NotImplementedError(f"pi has no tool for {action}")
+        return action
+
+
+HOSTS: dict[str, type[Host]] = {h.name: h for h in (Claude, Codex, CodexClassic, Gemini, OpenCode, Copilot, Qwen, Pi)}

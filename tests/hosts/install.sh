@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the five hosts, at the versions that the README names (about 2 GB).
+# Installs the hosts, at the versions that the README names (about 2 GB).
 # Usage: install.sh PREFIX. Then set RIG_PREFIX to that folder.
 set -eu
 
@@ -14,4 +14,6 @@ PATH="$prefix/node/bin:$PATH" npm install --prefix "$prefix" --save-exact --no-a
     @openai/codex@0.177.3 \
     @google/gemini-cli@0.72.0 \
     opencode-ai@1.19.5 \
-    @github/copilot@1.0.102
+    @github/copilot@1.0.102 \
+    @qwen-code/qwen-code@0.24.4 \
+    @mariozechner/pi-coding-agent@0.73.1
