@@ -1,6 +1,6 @@
 //! An MCP server, with hooks, that gives coding agents the right guidelines for the project they are in.
 //!
-//! `docs/architecture.md` has the layers. Without the `server` feature only `machine` and `root`
+//! `docs/internals/architecture.md` has the layers. Without the `server` feature only `machine` and `root`
 //! remain, built as `no_std`: the compiler then shows that the rules have no clock, disk or thread.
 //! No item here is a promise to other programs; what is public serves the binary and its checks.
 //!

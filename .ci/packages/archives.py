@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import json
 import stat
 import tarfile
 import zipfile
@@ -14,6 +15,10 @@ Files = dict[str, bytes]
 
 def mode(name: str) -> int:
     return 0o755 if PurePosixPath(name).parent.name in ("bin", "scripts") else 0o644
+
+
+def as_json(value: object) -> bytes:
+    return f"{json.dumps(value, indent=2)}\n".encode()
 
 
 def below(folder: str, files: Files) -> Files:

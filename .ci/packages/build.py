@@ -10,7 +10,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from archives import Files, below, write_tar, write_zip
+from archives import Files, as_json, below, write_tar, write_zip
+from plugins import KINDS
 
 NAME = "mcp-guide"
 # The Python program holds our own name on PyPI.
@@ -88,22 +89,30 @@ def read_release(target: str, binary: Path) -> Release:
     return Release(target, binary.name, binary.read_bytes(), notices, about)
 
 
-def as_json(value: object) -> bytes:
-    return f"{json.dumps(value, indent=2)}\n".encode()
+def write_for_system(release: Release, folder: Path, name: str, files: Files) -> None:
+    stem = f"{name}-{release.version}-{release.target}"
+    if release.system.os == "win32":
+        write_zip(folder / f"{stem}.zip", files)
+    else:
+        write_tar(folder / f"{stem}.tar.gz", files)
 
 
 def archive(release: Release, folder: Path) -> None:
-    stem = f"{NAME}-{release.version}-{release.target}"
-    if release.system.os == "win32":
-        write_zip(folder / f"{stem}.zip", below(stem, release.files))
-    else:
-        write_tar(folder / f"{stem}.tar.gz", below(stem, release.files))
+    write_for_system(release, folder, NAME, below(f"{NAME}-{release.version}-{release.target}", release.files))
+
+
+def plugins(release: Release, folder: Path) -> None:
+    for kind, files in KINDS.items():
+        name = f"{NAME}-{kind}"
+        write_for_system(release, folder, name, below(name, files(release.program, release.about) | release.files))
 
 
 def npm(release: Release, folder: Path) -> None:
     system, version = release.system, release.version
     own = {"name": system.npm_name, **release.about, "os": [system.os], "cpu": [system.cpu], "preferUnplugged": True}
-    files = {"package.json": as_json(own), **release.files}
+    # The musl build is static, so it runs with either library.
+    libc = {"libc": ["glibc"] if release.target.endswith("-gnu") else ["glibc", "musl"]} if system.os == "linux" else {}
+    files = {"package.json": as_json(own | libc), **release.files}
     write_tar(folder / f"{NAME}-{system.os}-{system.cpu}-{version}.tgz", below("package", files))
     launcher = {
         "name": NAME,
@@ -158,7 +167,7 @@ def bundle(release: Release, folder: Path) -> None:
 def main(target: str, binary: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     release = read_release(target, binary)
-    for write in (archive, npm, wheel, bundle):
+    for write in (archive, npm, wheel, bundle, plugins):
         write(release, folder)
     files = sorted(file for file in folder.iterdir() if file.name != SUMS)
     (folder / SUMS).write_text("".join(f"{hashlib.sha256(it.read_bytes()).hexdigest()}  {it.name}\n" for it in files))

@@ -10,12 +10,15 @@ use super::output::{Exit, print, print_styled, tell};
 use crate::hook::start_size::start_overflow;
 use crate::hosts::AgentHost;
 use crate::lint::report::{Report, Severity};
-use crate::lint::{self, formats};
+use crate::lint::{base, formats, gate};
 use crate::project::installation::Installation;
 use crate::text::wording::one_line;
 
 pub(crate) fn run(installation: &Installation, root: &Path, options: &Check) -> Exit {
-    let (report, top) = lint::check(installation, root)?;
+    let (mut report, top) = gate::check(installation, root)?;
+    if let Some(base) = &options.base {
+        base::keep_new(installation, root, base, &mut report).map_err(|reason| format!("--base {base}: {reason}"))?;
+    }
     match if options.json { CheckFormat::Json } else { options.format } {
         CheckFormat::Text => in_colour(&report, options.strict),
         CheckFormat::Json => print(formats::json(&report)),
@@ -28,12 +31,16 @@ pub(crate) fn run(installation: &Installation, root: &Path, options: &Check) -> 
     if let Some(overflow) = start_overflow(installation, &top, &Vec::from_iter(hosts)) {
         tell(format_args!("note: {overflow}"));
     }
-    let failures = if options.strict { report.0.len() } else { report.count(Severity::Error) };
-    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if report.fails(options.strict) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn in_colour(report: &Report, with_ids: bool) -> Exit {
-    for diagnostic in &report.0 {
+    let (apart, shared): (Vec<_>, Vec<_>) =
+        report.0.iter().partition(|it| it.is_personal && it.severity == Severity::Warning);
+    for (at, diagnostic) in shared.iter().chain(&apart).enumerate() {
+        if at == shared.len() {
+            print("These are about your own files, and don't fail --strict:\n")?;
+        }
         let colour = if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow };
         let id = if with_ids { format!(" [{}]", diagnostic.id) } else { String::new() };
         print(format_args!("{}:{}: ", one_line(&diagnostic.file), diagnostic.line))?;

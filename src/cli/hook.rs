@@ -10,7 +10,7 @@ use super::assemble::installation;
 use super::options::{Folders, HookCommand};
 use super::output::tell;
 use crate::hook::input::read_event;
-use crate::hook::output::Answer;
+use crate::hook::output::{Answer, REFUSED};
 use crate::hook::run::Hook;
 use crate::hosts::AgentHost;
 use crate::project::tenant::Lifespan;
@@ -36,12 +36,10 @@ struct Quick {
 /// A hook's command ends in `; exit 0`. Codex may run it with cmd.exe, which passes that on as words.
 fn arguments() -> Vec<OsString> {
     let mut words = Vec::from_iter(std::env::args_os());
-    if let [.., last, exit, zero] = &mut words[..]
-        && let Some(own) =
-            last.to_str().and_then(|last| last.strip_suffix(';')).filter(|_| exit == "exit" && zero == "0")
-    {
-        *last = own.into();
-        words.truncate(words.len() - 2);
+    let ends_well = matches!(&words[..], [.., exit, zero] if exit == "exit" && zero == "0");
+    let own = |(at, word): (usize, &OsString)| Some((at, OsString::from(word.to_str()?.strip_suffix(';')?)));
+    if let Some((at, last)) = words.iter().enumerate().find_map(own).filter(|_| ends_well) {
+        words.splice(at.., [last]);
     }
     words
 }
@@ -76,7 +74,8 @@ pub(crate) fn run(command: &HookCommand, folders: &Folders) -> ExitCode {
             (variable("MCP_TOOL_PREFIX"), variable("MCP_PROMPT_NAME").unwrap_or("guide".into()));
         let installation = &installation(folders, prefix.as_deref(), &prompt_name, Lifespan::Hook)?;
         let event = command.event.as_deref().unwrap_or_default();
-        let hook = Hook { host, installation, event, is_users: command.user };
+        let registration = u8::from(command.user) + 2 * u8::from(command.plugin);
+        let hook = Hook { host, installation, event, registration, state_folder: &installation.config_folder };
         hook.run(&input?, &mut answer).map_err(|error| error.to_string())
     };
     let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
@@ -84,6 +83,5 @@ pub(crate) fn run(command: &HookCommand, folders: &Folders) -> ExitCode {
         tell(format_args!("mcp-guide: the hook did nothing: {reason}"));
         answer.notify(format!("The hook failed, so rules may be missing: {reason}."));
     }
-    answer.finish();
-    ExitCode::SUCCESS
+    answer.finish().inspect(|text| tell(text)).map_or(ExitCode::SUCCESS, |_| REFUSED.into())
 }

@@ -19,8 +19,10 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use crate::pack::{self, Packs};
+use crate::hosts::AgentHost;
+use crate::pack::{self, Manner, Packs};
 use crate::project::installation::Installation;
+use crate::project::schema;
 use crate::project::team::file::PackSource;
 use crate::project::tenant::Lifespan;
 use crate::repo::checkout::named_folder;
@@ -28,7 +30,7 @@ use crate::repo::git_dir::checkout_of;
 use crate::setup::install::Wanted;
 use crate::setup::{doctor, eject, init, install, uninstall};
 use crate::text::printout::Printout;
-use options::{Cli, CliCommand, PackCommand};
+use options::{Cli, CliCommand, PackCommand, SchemaOf};
 use output::{Exit, print, tell};
 
 pub fn main() -> ExitCode {
@@ -72,25 +74,34 @@ fn run(cli: &Cli) -> Exit {
         }),
         CliCommand::Check(options) => check::run(&with_documents()?, &project_root(options.dir.as_deref())?, options),
         CliCommand::Verify(options) => Ok(verify::run(project_root(options.dir.as_deref()), options)),
-        CliCommand::Pack { command, project } => report(|out| run_pack(command, project.as_deref(), out)),
-        CliCommand::Explain { path, project } => {
+        CliCommand::Pack { command, project } => {
+            report(|out| run_pack(command, project.as_deref(), &installation, out))
+        }
+        CliCommand::Explain { path, host, project } => {
             // With --project the path starts there; otherwise it is as the shell completed it.
             let here = if project.is_some() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
-            explain::run(&with_documents()?, &project_root(project.as_deref())?, &here.join(path))
+            explain::run(
+                &with_documents()?,
+                &project_root(project.as_deref())?,
+                &here.join(path),
+                host.map(AgentHost::facts),
+            )
         }
         CliCommand::Install(options) => report(|out| {
-            let (place, host) = (&options.place, options.place.host.facts());
+            let (place, host) = (&options.place, options.host.facts());
             let hooks = options.hooks || (host.hooks.is_some() && !options.no_hooks);
             let wanted = Wanted { hooks, pointer: options.pointer, for_user: place.user, dry_run: place.dry_run };
-            install::run(&installation()?, host, &named_folder(&place.project)?, wanted, out).map(|()| true)
+            install::run(&installation()?, host, &project_root(place.project.as_deref())?, wanted, out).map(|()| true)
         }),
-        CliCommand::Uninstall(place) => report(|out| {
-            uninstall::run(place.host.facts(), &named_folder(&place.project)?, place.user, place.dry_run, out)
+        CliCommand::Uninstall { host, place } => report(|out| {
+            uninstall::run(*host, &project_root(place.project.as_deref())?, place.user, place.dry_run, out)
                 .map(|()| true)
         }),
         CliCommand::Doctor { project } => {
-            report(|out| Ok(doctor::run(&cli.folders.config_folder()?, &project_root(project.as_deref())?, out)))
+            report(|out| Ok(doctor::run(&installation()?, &project_root(project.as_deref())?, out)))
         }
+        CliCommand::Schema { file: SchemaOf::Project } => print(format_args!("{:#}\n", schema::of_project_file())),
+        CliCommand::Schema { file: SchemaOf::Guardrail } => print(format_args!("{:#}\n", schema::of_guardrail())),
         CliCommand::Receipts(options) => receipts::run(&installation()?, options),
         CliCommand::Hook(options) => Ok(hook::run(options, &cli.folders)),
         CliCommand::Eject { path } => {
@@ -116,16 +127,33 @@ fn warn_if_docroot_is_overruled(Installation { tenant, .. }: &Installation) {
     }
 }
 
-fn run_pack(command: &PackCommand, project: Option<&Path>, out: &mut Printout) -> Result<bool, String> {
+fn run_pack(
+    command: &PackCommand,
+    project: Option<&Path>,
+    installation: &dyn Fn() -> Result<Installation, String>,
+    out: &mut Printout,
+) -> Result<bool, String> {
     let here = crate::os::canonical(".").unwrap_or_default();
-    let mut packs = Packs::open(&project_root(project.or(pack::nearest_home(&here)))?, out)?;
+    let root = project_root(project.or(pack::nearest_home(&here)))?;
+    let mut packs = Packs::open(&root, out)?;
     match command {
-        PackCommand::Add { name, source, reference, path, include, force } => {
+        PackCommand::Add { name, source, reference, path, include, scope, force } => {
             let (git, reference, path, include) =
                 (Some(source.clone()), reference.clone(), path.clone(), include.clone());
-            packs.add(name, PackSource { git, reference, path, include }, &here, *force).map(|()| true)
+            packs.add(
+                name,
+                PackSource { git, reference, path, include },
+                &here,
+                Manner { force: *force, dry_run: false, scope },
+            )?;
+            drop(packs);
+            let warning = installation().ok().and_then(|it| pack::weight::warning(&it.project(&root).ok()?, name));
+            out.add(warning.map(|warning| warning + "\n").unwrap_or_default());
+            Ok(true)
         }
-        PackCommand::Update { name, reference, force } => packs.update(name.as_deref(), reference.as_deref(), *force),
+        PackCommand::Update { name, reference, dry_run, force } => {
+            packs.update(name.as_deref(), reference.as_deref(), Manner { force: *force, dry_run: *dry_run, scope: &[] })
+        }
         PackCommand::Outdated { name } => packs.are_current(name.as_deref()),
         PackCommand::Remove { name, force } => packs.remove(name, *force).map(|()| true),
         PackCommand::List => {

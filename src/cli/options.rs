@@ -176,6 +176,9 @@ pub enum CliCommand {
     Explain {
         /// It need not exist
         path: PathBuf,
+        /// Show what this host's model would be sent
+        #[arg(long)]
+        host: Option<AgentHost>,
         /// The project's root [default: the git repository around the working folder]
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
@@ -183,7 +186,12 @@ pub enum CliCommand {
     /// Register the server and its hooks with a host
     Install(Install),
     /// Take out of a host's files what `install` wrote
-    Uninstall(HostPlace),
+    Uninstall {
+        /// [default: every host]
+        host: Option<AgentHost>,
+        #[command(flatten)]
+        place: HostPlace,
+    },
     /// Say for each host whether the server starts and the hooks run
     Doctor {
         /// The project's root [default: the git repository around the working folder]
@@ -217,8 +225,17 @@ pub enum CliCommand {
         #[arg(long)]
         tenant: Option<String>,
     },
+    /// Print the JSON Schema of a file, so that an editor can complete it
+    Schema { file: SchemaOf },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum SchemaOf {
+    /// .mcp-guide/config.yaml
+    Project,
+    Guardrail,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -288,20 +305,20 @@ impl Folders {
 
 #[derive(Debug, Args)]
 pub struct HostPlace {
-    pub host: AgentHost,
     /// Your own files, not the project's
     #[arg(long)]
     pub user: bool,
     /// Show what would be written, and change nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// The project's root
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub project: PathBuf,
+    /// The project's root [default: the git repository around the working folder]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
 pub struct Install {
+    pub host: AgentHost,
     #[command(flatten)]
     pub place: HostPlace,
     /// Fail if the host has no hooks; where it has them, they are added anyway
@@ -317,13 +334,16 @@ pub struct Install {
 
 #[derive(Debug, Args)]
 pub struct HookCommand {
-    /// claude-code, codex, gemini, opencode, copilot, cursor or vscode
+    /// As for `install`
     pub host: String,
     /// For a host whose input does not name its event
     pub event: Option<String>,
     /// This hook is in your own file; if the project has one too, only one of them answers
     #[arg(long)]
     pub user: bool,
+    /// This hook is a plugin's; of several, only one answers
+    #[arg(long)]
+    pub plugin: bool,
 }
 
 #[derive(Debug, Args)]
@@ -363,6 +383,9 @@ pub struct Check {
     /// Print a JSON list
     #[arg(long, conflicts_with = "format")]
     pub json: bool,
+    /// Only what is new since this branch parted from REF
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
     /// Exit with 1 on warnings too, and show each finding's id
     #[arg(long)]
     pub strict: bool,
@@ -422,6 +445,9 @@ pub enum PackCommand {
         /// Take only these files; can be repeated
         #[arg(long, value_name = "GLOB")]
         include: Vec<String>,
+        /// Apply its rules and guardrails only to these files of the repository; can be repeated
+        #[arg(long, value_name = "GLOB")]
+        scope: Vec<String>,
         /// Replace what the pack's folder holds already
         #[arg(long)]
         force: bool,
@@ -433,6 +459,9 @@ pub enum PackCommand {
         /// Move to this tag, branch or commit
         #[arg(long = "ref", value_name = "REF", requires = "name")]
         reference: Option<String>,
+        /// Show the text that would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
         /// Overwrite files that were edited in the pack's folder
         #[arg(long)]
         force: bool,

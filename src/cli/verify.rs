@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use super::options::{CheckFormat, Verify};
 use super::output::{Exit, print, print_coloured, tell};
 use crate::lint::formats;
-use crate::lint::report::{Diagnostic, Report, Severity};
+use crate::lint::report::{Diagnostic, Report};
 use crate::lint::verify::{Extent, Verification, verify};
 use crate::text::wording::{count, one_line};
 
@@ -31,7 +31,7 @@ fn judge(root: &Path, options: &Verify) -> Exit {
     };
     let found = verify(root, extent, &options.only)?;
     let (report, is_incomplete, is_history) = (&found.report, found.is_incomplete, options.history.is_some());
-    let failures = if options.strict { report.0.len() } else { report.count(Severity::Error) };
+    let fails = report.fails(options.strict);
     match if options.json { CheckFormat::Json } else { options.format } {
         CheckFormat::Text if is_history => history(found),
         CheckFormat::Text => print_coloured(&formats::annotated(report, true)).and_then(|_| print(found.summary())),
@@ -39,7 +39,7 @@ fn judge(root: &Path, options: &Verify) -> Exit {
         CheckFormat::Sarif => print(formats::sarif(report, &found.top)),
         CheckFormat::Github => print(formats::github(report, &found.top)),
     }?;
-    Ok(if is_incomplete { COULD_NOT_JUDGE } else { u8::from(failures > 0 && !is_history) }.into())
+    Ok(if is_incomplete { COULD_NOT_JUDGE } else { u8::from(fails && !is_history) }.into())
 }
 
 /// For each guardrail, the commits that it would have stopped, and where.

@@ -64,7 +64,12 @@ impl GuardrailFile {
         let (files, home) = (guardrail.files.clone(), guardrail.home.clone());
         let (matcher, endings) = (Matcher::of_sound([(0, &files)]), endings(&files));
         // An example's path shows its language, and need not be one of `files`.
-        let judge = Judge::new(vec![Rc::new(Guardrail { files: vec!["**".into()], rule: None, ..guardrail })]);
+        let judge = Judge::new(vec![Rc::new(Guardrail {
+            files: vec!["**".into()],
+            rule: None,
+            scope: Vec::new(),
+            ..guardrail
+        })]);
         for example in &examples {
             let is_excluded =
                 example.path.as_ref().is_some_and(|path| matcher.exclusion(0, &join(&home, path)).is_some());

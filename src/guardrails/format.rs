@@ -30,6 +30,8 @@ pub struct Placement {
     pub home: String,
     /// The folder that the file of its `rule` starts at. For a pack that is the pack's own.
     pub rules_from: String,
+    /// Its pack's `scope`, from the top; empty if there is none.
+    pub scope: Vec<String>,
 }
 
 pub(crate) struct Example {
@@ -100,9 +102,7 @@ impl GuardrailReader<'_> {
         if let Some(glob) = written.iter().find(|glob| climbs(glob)) {
             return self.at(key, Err(format!("`{glob:.80}` leaves the folder; start each glob beside .mcp-guide")));
         }
-        let mut found = self.at(key, globs::of(&written.into(), &self.1.home))?;
-        found.extend(found.iter().all(|glob| glob.starts_with('!')).then(|| globs::under(&self.1.home, "**")));
-        Ok(found)
+        self.at(key, globs::or_all(&written.into(), &self.1.home))
     }
 
     /// A switch that only one kind has.
@@ -265,7 +265,17 @@ impl GuardrailFile {
         let (id, home, rule, level) = (placement.id.clone(), placement.home.clone(), reader.rule()?, reader.level()?);
         let unless = reader.unless(&kind)?;
         Ok(Self {
-            guardrail: Guardrail { id, home, message, rule, files, level, kind, unless },
+            guardrail: Guardrail {
+                id,
+                home,
+                message,
+                rule,
+                files,
+                level,
+                kind,
+                unless,
+                scope: placement.scope.clone(),
+            },
             examples,
             layout: parsed.layout,
         })

@@ -16,6 +16,8 @@ pub struct Guardrail {
     pub(crate) message: String,
     pub(crate) rule: Option<QuotedRule>,
     pub(crate) files: Vec<String>,
+    /// Its pack's `scope`; empty if there is none.
+    pub(crate) scope: Vec<String>,
     pub(crate) level: Level,
     pub(crate) kind: GuardrailKind,
     pub(crate) unless: Option<Exemption>,

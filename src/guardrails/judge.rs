@@ -17,6 +17,7 @@ use crate::repo::file_text::FileText;
 use crate::root::sha256_u64;
 use crate::rules::finder::FOLDER;
 use crate::rules::matcher::Matcher;
+use crate::text::paths::{below, join};
 use crate::text::shell::programs::Invocation;
 
 /// Of a line that is shown.
@@ -80,6 +81,7 @@ pub struct Judge {
     pub(crate) guardrails: Vec<Rc<Guardrail>>,
     files: Matcher,
     companions: Matcher,
+    scopes: Matcher,
 }
 
 impl Excerpt {
@@ -288,7 +290,8 @@ impl Judge {
             GuardrailKind::With(globs) => Some((at, globs)),
             _ => None,
         }));
-        Self { guardrails, files, companions }
+        let scopes = Matcher::of_sound(numbered().map(|(at, guardrail)| (at, &guardrail.scope)));
+        Self { guardrails, files, companions, scopes }
     }
 
     fn owners(&self, matcher: &Matcher, path: &str) -> Vec<&Rc<Guardrail>> {
@@ -301,12 +304,22 @@ impl Judge {
     pub(crate) fn covering(&self, path: &str) -> Vec<&Rc<Guardrail>> {
         let is_ours = path.split('/').any(|name| name == FOLDER);
         let mut found = self.owners(&self.files, path);
+        let in_scope = self.owners(&self.scopes, path);
+        found.retain(|it| it.scope.is_empty() || in_scope.iter().any(|other| Rc::ptr_eq(it, other)));
         found.retain(|it| match &it.kind {
             GuardrailKind::Command(_) => false,
             GuardrailKind::Syntax(_) if language_of(path).is_none() => false,
             kind => !kind.reads_text() || !(is_ours || it.rule.as_ref().is_some_and(|rule| rule.file == path)),
         });
         found
+    }
+
+    /// Whether a `command` guardrail is for a command that runs in this folder.
+    pub(crate) fn holds_in(&self, guardrail: &Rc<Guardrail>, folder: &str) -> bool {
+        // No glob can hold this name, so only a wildcard matches it.
+        let is_in_scope =
+            || self.owners(&self.scopes, &join(folder, "\u{1}")).iter().any(|it| Rc::ptr_eq(it, guardrail));
+        below(folder, &guardrail.home).is_some() && (guardrail.scope.is_empty() || is_in_scope())
     }
 
     pub(crate) fn is_about(&self, path: &str) -> bool {

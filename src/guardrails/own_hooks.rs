@@ -7,7 +7,8 @@ use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use crate::repo::file_text::FileText;
 
 /// The keys that stop all of a host's hooks, each with the value that does so.
-const SWITCHES: [(&[&str], &str); 2] = [(&["disableAllHooks"], "true"), (&["hooksConfig", "enabled"], "false")];
+pub(crate) const SWITCHES: [(&[&str], &str); 3] =
+    [(&["disableAllHooks"], "true"), (&["mcp-guide", "enabled"], "false"), (&["hooksConfig", "enabled"], "false")];
 /// The parser recurses.
 const MAX_BRACKETS: usize = 2_000;
 
@@ -34,7 +35,18 @@ fn registered(text: &str) -> Option<Registered> {
     let top = root.object_value()?;
     let is_off = SWITCHES.iter().any(|(path, off)| value(&top, path).is_some_and(|it| it.to_string() == *off));
     let mut hooks = BTreeSet::new();
-    for event in top.object_value("hooks").iter().flat_map(CstObject::properties) {
+    // One host has its events under our name, and another has one list for all.
+    let listed =
+        top.array_value("hooks").into_iter().flat_map(|list| list.elements()).filter(|it| is_ours(&it.to_string()));
+    for hook in listed
+        .filter_map(|it| it.as_object())
+        .filter(|it| value(it, &["enabled"]).is_none_or(|it| it.to_string() != "false"))
+    {
+        hooks.insert((value(&hook, &["trigger"])?.to_string(), String::new()));
+    }
+    for event in
+        ["hooks", "mcp-guide"].into_iter().filter_map(|key| top.object_value(key)).flat_map(|all| all.properties())
+    {
         let groups = event.array_value().into_iter().flat_map(|list| list.elements());
         for group in groups.filter(|group| is_ours(&group.to_string())) {
             let matcher =

@@ -14,7 +14,7 @@ use super::output::Answer;
 use super::receipts::{How, Occasion};
 use super::sources::{Located, Sources};
 use super::texts::{Brief, by_digest, mark_unsent, needs};
-use crate::hosts::call::{Bookmark, HookCall};
+use crate::hosts::call::{Bookmark, HookCall, HookOutput};
 use crate::hosts::facts::Hooks;
 use crate::machine::briefing::{Effect, Event, Part, Via};
 use crate::machine::commands::Micros;
@@ -42,6 +42,8 @@ pub(crate) struct ContextNotes {
     pub is_start_unfinished: bool,
     /// Files that commands changed, and whose rules have not all been sent.
     pub owed: Vec<(PathBuf, String)>,
+    /// A guardrail's words that wait for the end of the turn.
+    pub later: Option<String>,
     /// What the person has been told.
     told: BTreeSet<Digest>,
 }
@@ -77,7 +79,16 @@ impl Delivery<'_, '_> {
 
     /// Gives a guardrail's words, unless a message has taken them along.
     pub(crate) fn print_lead(&mut self, via: Via) -> io::Result<()> {
-        self.lead.take().map_or(Ok(()), |lead| self.answer.print((self.hooks.answer)(self.call, via, &lead)))
+        self.lead.take().map_or(Ok(()), |lead| self.send(via, lead))
+    }
+
+    fn send(&mut self, via: Via, message: String) -> io::Result<()> {
+        match (self.hooks.answer)(self.call, via, &message) {
+            HookOutput::Later => self.context.notes.later = Some(message.clone()),
+            output => self.answer.print(output)?,
+        }
+        self.answer.sent = Some(message);
+        Ok(())
     }
 
     /// Adds a note for each rule that can't be read, which the person is told of too.
@@ -178,7 +189,7 @@ impl Delivery<'_, '_> {
             Some(lead) => format!("{lead}\n{message}"),
             None => message,
         };
-        self.answer.print((self.hooks.answer)(self.call, via, &message))?;
+        self.send(via, message)?;
         self.context.step(Event::Printed { via, parts: parts.into() });
         Ok(true)
     }

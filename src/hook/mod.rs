@@ -13,6 +13,7 @@ pub(crate) mod locked;
 pub(crate) mod message;
 pub(crate) mod output;
 pub(crate) mod receipts;
+pub(crate) mod rehearsal;
 pub(crate) mod run;
 pub(crate) mod sources;
 pub(crate) mod start_size;

@@ -4,12 +4,20 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use crate::hosts::call::HookOutput;
 use crate::hosts::facts::Facts;
 use crate::text::wording::one_line;
+
+/// The exit status of a refusal, where a host takes that as one. A hook's command turns it into 2, which
+/// another program of this name would give for an unknown option.
+pub(crate) const REFUSED: u8 = 75;
 
 pub(crate) struct Answer<'a> {
     notice_key: Option<&'static str>,
     notices: Vec<String>,
+    failure: Option<String>,
+    /// The text for the model, once it has been printed.
+    pub sent: Option<String>,
     /// `None` once the line has been printed.
     output: Option<&'a mut dyn Write>,
 }
@@ -30,27 +38,39 @@ fn line_of(answer: &Value) -> String {
 impl<'a> Answer<'a> {
     pub(crate) fn new(host: &Facts, output: &'a mut dyn Write) -> Self {
         let notice_key = host.hooks.as_ref().and_then(|hooks| hooks.notice_key);
-        Self { notice_key, notices: Vec::new(), output: Some(output) }
+        Self { notice_key, notices: Vec::new(), sent: None, failure: None, output: Some(output) }
     }
 
     pub(crate) fn notify(&mut self, notice: String) {
         self.notices.push(notice);
     }
 
-    pub(crate) fn print(&mut self, mut answer: Value) -> io::Result<()> {
-        if let Some(key) = self.notice_key.filter(|_| !self.notices.is_empty()) {
-            answer[key] = format!("mcp-guide: {:.2000}", one_line(&self.notices.join(" "))).into();
-        }
+    pub(crate) fn print(&mut self, answer: HookOutput) -> io::Result<()> {
+        let printed = match answer {
+            HookOutput::Json(mut answer) => {
+                if let Some(key) = self.notice_key.filter(|_| !self.notices.is_empty()) {
+                    answer[key] = format!("mcp-guide: {:.2000}", one_line(&self.notices.join(" "))).into();
+                }
+                line_of(&answer)
+            }
+            HookOutput::Plain(text) => text,
+            HookOutput::Failure(text) => {
+                self.failure = Some(text);
+                return Ok(());
+            }
+            HookOutput::Later => return Ok(()),
+        };
         let Some(output) = self.output.take() else { return Ok(()) };
-        output.write_all(line_of(&answer).as_bytes())?;
+        output.write_all(printed.as_bytes())?;
         output.flush()
     }
 
-    /// Prints the notices, if no text has taken them along.
-    pub(crate) fn finish(mut self) {
+    /// Prints the notices, if no text has taken them along. Gives the text for a host that takes a refusal as a failure.
+    pub(crate) fn finish(mut self) -> Option<String> {
         if self.notice_key.is_some() && !self.notices.is_empty() {
             // The host has gone, so nobody is left to tell.
-            let _ = self.print(json!({}));
+            let _ = self.print(json!({}).into());
         }
+        self.failure
     }
 }

@@ -13,16 +13,17 @@ use super::deliver::{Batch, ContextNotes, Delivery};
 use super::guard::session::{COPIES_FOLDER, Guard, SESSIONS_FOLDER};
 use super::guarding::Guarding;
 use super::input::parse_event;
-use super::locked::prune;
+use super::locked::{by_age, prune};
 use super::output::Answer;
 use super::receipts::{How, Occasion, Receipt, Receipts};
 use super::sources::{Located, Sources};
 use super::texts::{Brief, pieces};
-use crate::hosts::call::{Moment, Opening, TurnSign};
-use crate::hosts::facts::Facts;
+use crate::hosts::call::{HookCall, HookOutput, Moment, Opening, TurnSign};
+use crate::hosts::facts::{Facts, Hooks, Shape};
 use crate::hosts::loading::Loading;
 use crate::hosts::tool_use::ToolUse;
 use crate::machine::briefing::{Effect, Event, Via, context_name};
+use crate::machine::commands::Micros;
 use crate::machine::enforcement::{Reply, reply};
 use crate::machine::offer::Offer;
 use crate::os;
@@ -43,12 +44,26 @@ pub(crate) struct Hook<'a> {
     pub installation: &'a Installation,
     /// The event's name, for a host whose input lacks it.
     pub event: &'a str,
-    /// Tells the user's registration of the hook from the project's.
-    pub is_users: bool,
+    /// Tells the project's registration of the hook from the user's and a plugin's.
+    pub registration: u8,
+    /// Where its state and receipts are kept: the config folder, unless this is a rehearsal.
+    pub state_folder: &'a Path,
 }
 
 pub(crate) fn contexts_folder(config_folder: &Path) -> PathBuf {
     config_folder.join("hooks/contexts")
+}
+
+/// When a hook of this host last ran for a context that began in this checkout.
+pub(crate) fn last_run(config_folder: &Path, host: &str, root: &Path) -> Option<SystemTime> {
+    let (top, _) = home_of(root)?;
+    let is_its =
+        |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&format!("{host}.")));
+    let is_here = |notes: ContextNotes| notes.home.is_some_and(|(home, _)| home == top) || notes.clones.contains(&top);
+    by_age(&contexts_folder(config_folder))
+        .into_iter()
+        .rfind(|(.., path)| is_its(path) && is_here(notes_in(path)))
+        .map(|it| it.0)
 }
 
 fn home_of(folder: &Path) -> Option<(PathBuf, String)> {
@@ -64,13 +79,24 @@ impl Hook<'_> {
         let Some(hooks) = &self.host.hooks else { return Ok(()) };
         let Some(mut call) = (hooks.read)(&input, self.event) else { return Ok(()) };
         call.agent = call.agent.or_else(|| (hooks.find_agent)(&input));
+        self.answer(hooks, &call, &input, (sha256_u64(bytes) ^ sha256_u64(self.event.as_bytes()), now), answer)
+    }
+
+    pub(crate) fn answer(
+        &self,
+        hooks: &'static Hooks,
+        call: &HookCall,
+        input: &Value,
+        (call_id, now): (u64, Micros),
+        answer: &mut Answer<'_>,
+    ) -> io::Result<()> {
         let (mut account, name) =
-            (Account::new(self.host.name, &call), self.context_name(&call.session, call.agent.as_deref()));
+            (Account::new(self.host.name, call), self.context_name(&call.session, call.agent.as_deref()));
         let mut is_kept = true;
         let done = ContextFile::<ContextNotes>::open(&self.context_file(&name)).and_then(|mut context| {
             is_kept = context.why_not_kept().is_none();
-            let call_id = sha256_u64(bytes) ^ sha256_u64(self.event.as_bytes());
-            if context.step(Event::Heard { call: call_id, hook: self.is_users.into() }).contains(&Effect::Echo) {
+
+            if context.step(Event::Heard { call: call_id, hook: self.registration }).contains(&Effect::Echo) {
                 return context.save();
             }
             let is_new = context.notes.home.is_none();
@@ -90,9 +116,8 @@ impl Hook<'_> {
             let roots = call.other_roots.iter().filter_map(|root| Some(home_of(root)?.0));
             let others = roots.chain(context.notes.clones.clone()).collect();
             let sources = Sources::new(self.installation, self.host.name, home, started_in, others);
-            let delivery =
-                Delivery { hooks, call: &call, now, context, sources, account: &mut account, answer, lead: None };
-            HookRun { hook: self, name: &name, is_kept, delivery, guard: None }.all(&input, is_new)
+            let delivery = Delivery { hooks, call, now, context, sources, account: &mut account, answer, lead: None };
+            HookRun { hook: self, name: &name, is_kept, delivery, guard: None }.all(input, is_new)
         });
         if let (Err(error), Moment::Before(tool), true) = (&done, &call.moment, account.lines.is_empty()) {
             let home = home_of(&call.folder).unwrap_or_default().0;
@@ -102,7 +127,7 @@ impl Hook<'_> {
                 account.lines.push(receipt);
             }
         }
-        let recorded = Receipts::in_config_folder(&self.installation.config_folder).append(&account.lines);
+        let recorded = Receipts::in_config_folder(self.state_folder).append(&account.lines);
         // The person has been told that the folder can't be written.
         done.and(if is_kept { recorded } else { Ok(()) })
     }
@@ -112,7 +137,7 @@ impl Hook<'_> {
     }
 
     fn context_file(&self, name: &str) -> PathBuf {
-        contexts_folder(&self.installation.config_folder).join(format!("{name}.json"))
+        contexts_folder(self.state_folder).join(format!("{name}.json"))
     }
 }
 
@@ -139,7 +164,7 @@ impl<'a, 'o> HookRun<'a, 'o> {
 
     fn changes(&mut self) -> (Changes<'_>, &Sources<'a>) {
         let Delivery { context, sources, now, .. } = &mut self.delivery;
-        let folder = self.hook.installation.config_folder.join(changes::FOLDER);
+        let folder = self.hook.state_folder.join(changes::FOLDER);
         let copies = self.guard.as_ref().filter(|guard| guard.watches_files()).map(Guard::copies);
         (
             Changes {
@@ -167,7 +192,7 @@ impl<'a, 'o> HookRun<'a, 'o> {
         }
         let owner =
             call.agent.as_ref().filter(|_| hooks.ends_subagents).map_or(0, |agent| sha256_u64(agent.as_bytes()));
-        let (folder, session) = (&self.hook.installation.config_folder, self.hook.context_name(&call.session, None));
+        let (folder, session) = (self.hook.state_folder, self.hook.context_name(&call.session, None));
         let guard = self.guard.insert(Guard::new(folder, &session, owner, context.notes.prompted, *now));
         Guarding { guard, delivery: &mut self.delivery }.open();
     }
@@ -203,6 +228,8 @@ impl<'a, 'o> HookRun<'a, 'o> {
             Moment::TurnEnded => {
                 self.step(Event::Turn { key: None });
                 self.changes().0.end_turn();
+                self.delivery.lead = self.delivery.context.notes.later.take();
+                self.delivery.print_lead(Via::Prompt)?;
             }
             Moment::Compacted => self.step(Event::Compacted),
             Moment::Stop => self.stop(true)?,
@@ -230,7 +257,7 @@ impl<'a, 'o> HookRun<'a, 'o> {
 
     fn with_notes(&mut self, mut batch: Batch) -> Batch {
         self.delivery.add_troubles(&mut batch);
-        batch.briefs.insert(0, Sources::pointer(&batch.files));
+        batch.briefs.insert(0, Sources::pointer(&batch.files, !matches!(self.hook.host.shape, Shape::NoServer)));
         batch
     }
 
@@ -260,7 +287,7 @@ impl<'a, 'o> HookRun<'a, 'o> {
         self.delivery.carry_out(&effects, &[], &batch)?;
         self.delivery.context.notes.is_start_unfinished = !self.unsent(&batch).is_empty();
         if self.delivery.call.agent.is_none() {
-            let config_folder = &self.hook.installation.config_folder;
+            let config_folder = self.hook.state_folder;
             let caches = [saved::FOLDER, LAST_GOOD_FOLDER].map(|name| config_folder.join(CACHE_FOLDER).join(name));
             let states = [changes::FOLDER, SESSIONS_FOLDER, COPIES_FOLDER].map(|name| config_folder.join(name));
             for folder in caches.into_iter().chain(states).chain([contexts_folder(config_folder)]) {
@@ -307,7 +334,9 @@ impl<'a, 'o> HookRun<'a, 'o> {
         }
         match (reply, self.delivery.hooks.ask.zip(ruling.question())) {
             (Reply::Deny, _) => return self.delivery.print_lead(Via::Refusal),
-            (Reply::Ask, Some((ask, question))) => self.delivery.answer.print(ask(self.delivery.call, &question))?,
+            (Reply::Ask, Some((ask, question))) => {
+                self.delivery.answer.print(ask(self.delivery.call, &question).into())?
+            }
             (Reply::Ask | Reply::Nothing, _) => {}
         }
         if !self.is_kept {
@@ -492,7 +521,7 @@ impl<'a, 'o> HookRun<'a, 'o> {
             let owed = batch.files.iter().take(MAX_OWED).map(|file| (file.top.clone(), file.path.clone()));
             self.delivery.context.notes.owed.extend(owed);
             let mut answer = (self.delivery.hooks.answer)(self.delivery.call, Via::Return, &text);
-            if !is_sure {
+            if let (HookOutput::Json(answer), false) = (&mut answer, is_sure) {
                 answer["isTentative"] = true.into();
             }
             return self.delivery.answer.print(answer);

@@ -228,17 +228,30 @@ impl<'a> Sources<'a> {
     }
 
     /// One line on what else there is.
-    pub(crate) fn pointer(start: &[Located]) -> Brief {
+    pub(crate) fn pointer(start: &[Located], has_server: bool) -> Brief {
         let scopes = Vec::from_iter(start.iter().flat_map(|folder| folder.rules.scopes()));
-        let offer = |rule: &Rule| match one_line(&rule.description) {
-            about if about.is_empty() => format!("{:.40}", one_line(&rule.name)),
-            about => format!("{:.40} ({about:.160})", one_line(&rule.name)),
+        let offer = |rule: &Rule| {
+            let name = if has_server {
+                format!("{:.40}", one_line(&rule.name))
+            } else {
+                format!("{:.200}", one_line(&rule.path))
+            };
+            if rule.description.is_empty() { name } else { format!("{name} ({:.160})", one_line(&rule.description)) }
         };
         let offers = Vec::from_iter(on_request(&scopes).map(offer));
-        let mut line =
-            String::from("On request, the MCP server `guide` has general guidelines (get_content \"guidelines\")");
+        let (line, how) = match has_server {
+            true => (
+                "On request, the MCP server `guide` has general guidelines (get_content \"guidelines\")",
+                "and these rules (get_rules with `names`)",
+            ),
+            false => (
+                "`mcp-guide get guidelines` prints general guidelines",
+                "and these files have rules to read when they apply",
+            ),
+        };
+        let mut line = line.to_owned();
         if !offers.is_empty() {
-            line += &format!(", and these rules (get_rules with `names`): {}", some_of(&offers, MAX_OFFERS_NAMED));
+            line += &format!(", {how}: {}", some_of(&offers, MAX_OFFERS_NAMED));
         }
         Brief::note(line + ".")
     }

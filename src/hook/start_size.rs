@@ -13,7 +13,7 @@ pub(crate) fn start_overflow(
     hosts: &[&'static Facts],
 ) -> Option<String> {
     hosts.iter().find_map(|host| {
-        let room = (host.hooks.as_ref()?.room)(Via::Start).bytes - FRAME_BYTES;
+        let room = (host.hooks.as_ref()?.room)(Via::Start).bytes.checked_sub(FRAME_BYTES)?;
         let mut sources = Sources::new(installation, host.name, crate::os::canonical(top).ok()?, String::new(), Vec::new());
         let start = sources.start();
         let briefs = sources.briefs(&start, &|rule, _| if (host.loads_at_start)(rule) { usize::MAX } else { 0 });

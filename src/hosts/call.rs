@@ -38,6 +38,22 @@ pub(crate) enum Moment {
     Idle,
 }
 
+/// How a host takes a hook's text.
+pub(crate) enum HookOutput {
+    Json(Value),
+    Plain(String),
+    /// On standard error, with the exit status that refuses.
+    Failure(String),
+    /// This event has no way to the model, so the text waits for the end of the turn.
+    Later,
+}
+
+impl From<Value> for HookOutput {
+    fn from(value: Value) -> Self {
+        Self::Json(value)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Opening {
     /// A new history, or one that is resumed whole.
@@ -139,13 +155,68 @@ pub(crate) fn claude_question(call: &HookCall, text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": call.event, "permissionDecision": "ask", "permissionDecisionReason": text}})
 }
 
-pub(crate) fn claude_answer(call: &HookCall, via: Via, text: &str) -> Value {
-    match via {
+pub(crate) fn claude_answer(call: &HookCall, via: Via, text: &str) -> HookOutput {
+    HookOutput::Json(match via {
         Via::Refusal => {
             json!({"hookSpecificOutput": {"hookEventName": call.event, "permissionDecision": "deny", "permissionDecisionReason": text}})
         }
         Via::Return => json!({"decision": "block", "reason": text}),
         _ => json!({"hookSpecificOutput": {"hookEventName": call.event, "additionalContext": text}}),
+    })
+}
+
+pub(crate) fn claude_start(folder: &str) -> Value {
+    json!({"hook_event_name": "SessionStart", "session_id": "trial", "cwd": folder})
+}
+
+pub(crate) fn plugin_start(folder: &str) -> Value {
+    json!({"sessionID": "trial", "directory": folder})
+}
+
+/// Reads the events that our own plugins pass on.
+pub(crate) fn plugin_call(input: &Value, event: &str, tool: impl Fn(&Path) -> ToolUse) -> Option<HookCall> {
+    let parent = input.get("rootID").filter(|root| **root != input["sessionID"]);
+    let call = HookCall::new(event, parent.unwrap_or(&input["sessionID"]), &input["directory"], |folder| {
+        Some(match event {
+            // The plugin holds the start's text, and asks only when it has none.
+            "start" => Moment::Start(Opening::WithoutStart),
+            "prompt" => Moment::Prompt { is_notice: input["isSynthetic"] == true },
+            "before" => Moment::Before(tool(folder)),
+            "after" => {
+                Moment::After(tool(folder).with_result(&input["output"]).ended(input["hasFailed"] == true, false))
+            }
+            "compacted" => Moment::Compacted,
+            "stop" => Moment::Stop,
+            "pause" => Moment::Pause,
+            "went-on" => Moment::WentOn,
+            "idle" => Moment::Idle,
+            _ => return None,
+        })
+    })?;
+    Some(HookCall { agent: parent.and(input["sessionID"].as_str()).map(String::from), ..call })
+}
+
+/// Our plugins count the turns.
+pub(crate) fn plugin_turn(input: &Value, _: &HookCall, _: &mut Bookmark) -> ObservedHistory {
+    ObservedHistory {
+        turn: input["turn"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
+        ..ObservedHistory::default()
+    }
+}
+
+/// For a host that shows nothing of its turns.
+pub(crate) fn unknown_turn(_: &Value, _: &HookCall, _: &mut Bookmark) -> ObservedHistory {
+    ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() }
+}
+
+/// A tool's arguments, with the usual names in place of a host's own.
+pub(crate) fn renamed(arguments: &Value, names: &[(&str, &str)]) -> Value {
+    let usual =
+        |key: &String| names.iter().find(|(own, _)| own == key).map_or(key.clone(), |(_, usual)| (*usual).into());
+    match arguments {
+        Value::Object(map) => map.iter().map(|(key, value)| (usual(key), renamed(value, names))).collect(),
+        Value::Array(items) => items.iter().map(|item| renamed(item, names)).collect(),
+        other => other.clone(),
     }
 }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::call::{Bookmark, HookCall, ObservedHistory, claude_answer, claude_call, claude_question};
-use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room, variable};
+use super::call::{Bookmark, HookCall, ObservedHistory, claude_answer, claude_call, claude_question, claude_start};
+use super::facts::{Facts, Files, GROUPED, Hooks, SettingsLayout, Shape, managed_folder, on, room, variable};
 use super::loading::Loading;
 use super::tool_use::ToolKind;
 use super::transcript::{added, tail};
@@ -24,9 +24,10 @@ pub(crate) static FACTS: Facts = Facts {
         project: &[".mcp.json"],
         user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.into()).join(".claude.json"),
     },
+    reads_agents_md: false,
     skill_folders: &[".claude/skills"],
     borrows_project_file: false,
-    shape: MCP_SERVERS,
+    shape: Shape::JsonOrBare,
     page_bytes: Some(40_000),
     loads_at_start,
     hooks: Some(Hooks {
@@ -36,7 +37,13 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")).join("settings.json"),
         },
         other_settings: &[".claude/settings.local.json"],
-        layout: SettingsLayout::Grouped { per_second: 1 },
+        layout: SettingsLayout::Shared(GROUPED),
+        managed_settings: || {
+            managed_folder("claude-code", "ClaudeCode", "ProgramFiles").map(|it| it.join("managed-settings.json"))
+        },
+        names_event: false,
+        refuses_by_status: false,
+        first_input: claude_start,
         brings_bash: true,
         approved: |_| usize::MAX,
         events: &[

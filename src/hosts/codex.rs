@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::call::{Bookmark, HookCall, ObservedHistory, TurnSign, claude_answer, claude_call};
-use super::facts::{Facts, Files, Hooks, Room, SettingsLayout, Shape, on, room, variable};
+use super::call::{Bookmark, HookCall, ObservedHistory, TurnSign, claude_answer, claude_call, claude_start};
+use super::facts::{Facts, Files, GROUPED, Hooks, Room, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
 use super::tool_use::ToolKind;
 use super::transcript::{added, last_line};
@@ -25,6 +25,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["codex"],
     marks: &[".codex"],
     server_file: Files { project: &[".codex/config.toml"], user: |home| own_folder(home).join("config.toml") },
+    reads_agents_md: true,
     skill_folders: &[".agents/skills"],
     borrows_project_file: false,
     shape: Shape::Toml,
@@ -34,7 +35,11 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
         other_settings: &[],
-        layout: SettingsLayout::Grouped { per_second: 1 },
+        layout: SettingsLayout::Shared(GROUPED),
+        managed_settings: || Some("/etc/codex/requirements.toml".into()),
+        names_event: false,
+        refuses_by_status: false,
+        first_input: claude_start,
         brings_bash: false,
         approved,
         events: &[

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, opening, prompt};
-use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable};
+use super::call::{Bookmark, HookCall, HookOutput, Moment, ObservedHistory, Opening, TurnSign, opening, prompt};
+use super::facts::{FLAT, Facts, Files, Hooks, SettingsLayout, Shape, SharedFile, TIMEOUT_SECONDS, on, room, variable};
 use super::loading::Loading;
 use super::tool_use::{ToolKind, ToolUse};
 use super::transcript::added;
@@ -20,6 +20,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["copilot"],
     marks: &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"],
     server_file: Files { project: &[".mcp.json"], user: |home| own_folder(home).join("mcp-config.json") },
+    reads_agents_md: true,
     skill_folders: &[".agents/skills", ".claude/skills"],
     borrows_project_file: true,
     shape: Shape::JsonWithTools,
@@ -32,7 +33,15 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| own_folder(home).join("hooks/mcp-guide.json"),
         },
         other_settings: &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
-        layout: SettingsLayout::PerShell,
+        layout: SettingsLayout::Shared(SharedFile {
+            is_versioned: true,
+            entry: |it| json!({"type": "command", "bash": it.posix, "powershell": it.powershell, "timeoutSec": TIMEOUT_SECONDS}),
+            ..FLAT
+        }),
+        managed_settings: || None,
+        names_event: true,
+        refuses_by_status: false,
+        first_input: |folder| json!({"sessionId": "trial", "cwd": folder}),
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -63,10 +72,12 @@ pub(crate) static FACTS: Facts = Facts {
         ends_subagents: true,
         prompts_with_returns: true,
         ask: Some(|_, text| json!({"permissionDecision": "ask", "permissionDecisionReason": text})),
-        answer: |_, via, text| match via {
-            Via::Refusal => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
-            Via::Return => json!({"decision": "block", "reason": text}),
-            _ => json!({"additionalContext": text}),
+        answer: |_, via, text| {
+            HookOutput::Json(match via {
+                Via::Refusal => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
+                Via::Return => json!({"decision": "block", "reason": text}),
+                _ => json!({"additionalContext": text}),
+            })
         },
     }),
     approval: ["Trust the folder: until then it ignores the project's server and hooks.", ""],

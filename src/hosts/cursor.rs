@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, prompt};
-use super::facts::{Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, on, room};
+use super::call::{HookCall, HookOutput, Moment, Opening, prompt, unknown_turn};
+use super::facts::{FLAT, Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, SharedFile, TIMEOUT_SECONDS, on, room};
 use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 use crate::os;
@@ -16,6 +16,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["cursor"],
     marks: &[".cursor", ".cursorrules"],
     server_file: Files { project: &[".cursor/mcp.json"], user: |home| home.join(".cursor/mcp.json") },
+    reads_agents_md: true,
     skill_folders: &[".cursor/skills"],
     borrows_project_file: false,
     shape: MCP_SERVERS,
@@ -29,7 +30,15 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: false,
         file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
         other_settings: &[],
-        layout: SettingsLayout::Plain,
+        layout: SettingsLayout::Shared(SharedFile {
+            is_versioned: true,
+            entry: |it| json!({"command": it.native, "timeout": TIMEOUT_SECONDS}),
+            ..FLAT
+        }),
+        managed_settings: || None,
+        names_event: false,
+        refuses_by_status: false,
+        first_input: |folder| json!({"hook_event_name": "sessionStart", "conversation_id": "trial", "workspace_roots": [folder]}),
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -43,7 +52,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
+        observe: unknown_turn,
         loads_at_read: |_, _, _| false,
         // Its limits are not published, so these are the least that any other host has.
         room: |via| match via {
@@ -59,11 +68,13 @@ pub(crate) static FACTS: Facts = Facts {
         ends_subagents: false,
         prompts_with_returns: true,
         ask: None,
-        answer: |_, via, text| match via {
-            // Its documentation says that the model gets the first, and its users say that it gets the second.
-            Via::Refusal => json!({"permission": "deny", "agent_message": text, "user_message": text}),
-            Via::Return => json!({"followup_message": text}),
-            _ => json!({"additional_context": text}),
+        answer: |_, via, text| {
+            HookOutput::Json(match via {
+                // Its documentation says that the model gets the first, and its users say that it gets the second.
+                Via::Refusal => json!({"permission": "deny", "agent_message": text, "user_message": text}),
+                Via::Return => json!({"followup_message": text}),
+                _ => json!({"additional_context": text}),
+            })
         },
     }),
     approval: ["Trust the folder, and enable the server `guide` in its settings.", ""],

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, ObservedHistory};
+use super::call::{Bookmark, HookCall, HookOutput, ObservedHistory};
 use super::loading::Loading;
 use crate::machine::briefing::Via;
 
@@ -17,6 +17,8 @@ pub(crate) struct Facts {
     /// What it keeps in a repository where it is used.
     pub marks: &'static [&'static str],
     pub server_file: Files,
+    /// An `AGENTS.md` shows that it may be used here, though other hosts read that file too.
+    pub reads_agents_md: bool,
     /// Where in a project it finds skills. The first is written to, unless another is anyway.
     pub skill_folders: &'static [&'static str],
     /// Its project file is another host's, so a server there does not show that this host is used.
@@ -44,11 +46,15 @@ pub(crate) enum Shape {
         servers: &'static str,
         kind: Option<&'static str>,
     },
-    /// `mcpServers`; but in the user's file with a type, and a list of tools.
+    /// `mcpServers`; or, in a file that has only servers, no such key.
+    JsonOrBare,
+    /// As `JsonOrBare`; but in the user's file with a type, and a list of tools.
     JsonWithTools,
     /// The command and its arguments are one list.
     CommandList,
     Toml,
+    /// It has no MCP client.
+    NoServer,
 }
 
 pub(crate) const MCP_SERVERS: Shape = Shape::Json { servers: "mcpServers", kind: None };
@@ -60,6 +66,14 @@ pub(crate) struct Hooks {
     /// Its other files in a project that can switch hooks off.
     pub other_settings: &'static [&'static str],
     pub layout: SettingsLayout,
+    /// The file in which an administrator can switch hooks off.
+    pub managed_settings: fn() -> Option<PathBuf>,
+    /// Its input does not name the event, so the command line does.
+    pub names_event: bool,
+    /// A hook refuses by exiting with 2.
+    pub refuses_by_status: bool,
+    /// The input of its first event, in a folder. `doctor` plays it.
+    pub first_input: fn(&str) -> Value,
     /// It runs hooks with bash on Windows too.
     pub brings_bash: bool,
     /// How many hooks of this file the person has approved, where the host keeps a record of that.
@@ -90,22 +104,47 @@ pub(crate) struct Hooks {
     /// The answer that leaves a call to the person, where the host can ask.
     pub ask: Option<fn(&HookCall, &str) -> Value>,
     /// No answer ever grants anything. [HOOK-7]
-    pub answer: fn(&HookCall, Via, &str) -> Value,
+    pub answer: fn(&HookCall, Via, &str) -> HookOutput,
+}
+
+pub(crate) const TIMEOUT_SECONDS: u32 = 10;
+
+/// One hook's command.
+pub(crate) struct HookLines {
+    pub posix: String,
+    pub powershell: String,
+    /// For the shell that the host uses on this system.
+    pub native: String,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum SettingsLayout {
-    /// Groups with a matcher. The timeout is in units of so many a second.
-    Grouped { per_second: u32 },
-    /// A versioned file of flat lists. Each hook has a line for each shell, and is told its event's name.
-    PerShell,
-    /// Flat lists. Each hook has a second line for Windows.
-    PerSystem,
-    /// A versioned file of flat lists.
-    Plain,
+    /// A JSON file that may hold others' hooks too.
+    Shared(SharedFile),
+    /// The whole file is ours. It is made of each event with its command.
+    Own(fn(&[(&HookEvent, HookLines)]) -> Value),
     /// The whole file is ours, with the command to put in place of `["mcp-guide"]`.
     Plugin(&'static str),
 }
+
+#[derive(Clone, Copy)]
+pub(crate) struct SharedFile {
+    /// The key of the object that has a list for each event.
+    pub under: &'static str,
+    /// It needs `"version": 1`.
+    pub is_versioned: bool,
+    /// Whether this event's list holds groups, each with a matcher and its hooks.
+    pub is_grouped: fn(&HookEvent) -> bool,
+    pub entry: fn(&HookLines) -> Value,
+}
+
+pub(crate) const GROUPED: SharedFile = SharedFile {
+    under: "hooks",
+    is_versioned: false,
+    is_grouped: |_| true,
+    entry: |lines| json!({"type": "command", "command": lines.native, "timeout": TIMEOUT_SECONDS}),
+};
+pub(crate) const FLAT: SharedFile = SharedFile { is_grouped: |_| false, ..GROUPED };
 
 pub(crate) struct HookEvent {
     pub name: &'static str,
@@ -141,6 +180,15 @@ impl Files {
 
 pub(crate) fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
+/// A program's folder of settings for the whole machine. On Windows it lies where `windows` says.
+pub(crate) fn managed_folder(unix_name: &str, name: &str, windows: &str) -> Option<PathBuf> {
+    match std::env::consts::OS {
+        "macos" => Some(Path::new("/Library/Application Support").join(name)),
+        "windows" => variable(windows).map(|folder| folder.join(name)),
+        _ => Some(Path::new("/etc").join(unix_name)),
+    }
 }
 
 pub(crate) fn xdg_settings(home: &Path) -> PathBuf {

@@ -4,8 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, opening, prompt};
-use super::facts::{Facts, Files, Hooks, MCP_SERVERS, Room, SettingsLayout, on, room, variable};
+use super::call::{
+    Bookmark, HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, claude_start, opening, prompt,
+};
+use super::facts::{
+    Facts, Files, GROUPED, Hooks, MCP_SERVERS, Room, SettingsLayout, SharedFile, TIMEOUT_SECONDS, managed_folder, on,
+    room, variable,
+};
 use super::tool_use::{ToolKind, ToolUse};
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
@@ -26,6 +31,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["gemini"],
     marks: &[".gemini", "GEMINI.md"],
     server_file: SETTINGS,
+    reads_agents_md: false,
     skill_folders: &[".agents/skills"],
     borrows_project_file: false,
     shape: MCP_SERVERS,
@@ -35,7 +41,16 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: SETTINGS,
         other_settings: &[],
-        layout: SettingsLayout::Grouped { per_second: 1000 },
+        layout: SettingsLayout::Shared(SharedFile {
+            entry: |it| json!({"type": "command", "command": it.native, "timeout": 1000 * TIMEOUT_SECONDS}),
+            ..GROUPED
+        }),
+        managed_settings: || {
+            managed_folder("gemini-cli", "GeminiCli", "ProgramData").map(|it| it.join("settings.json"))
+        },
+        names_event: false,
+        refuses_by_status: false,
+        first_input: claude_start,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -70,7 +85,7 @@ pub(crate) static FACTS: Facts = Facts {
         // Given `ask`, a headless run ends or hangs.
         ask: None,
         answer: |call, via, text| match via {
-            Via::Refusal => json!({"decision": "deny", "reason": text}),
+            Via::Refusal => json!({"decision": "deny", "reason": text}).into(),
             _ => claude_answer(call, via, text),
         },
     }),

@@ -2,6 +2,7 @@
 //! dialect. A host's file only translates; the rules are in `machine::briefing`.
 
 pub(crate) mod agent;
+pub(crate) mod antigravity;
 pub(crate) mod call;
 pub(crate) mod claude_code;
 pub(crate) mod codex;
@@ -9,12 +10,16 @@ pub(crate) mod copilot;
 pub(crate) mod cursor;
 pub(crate) mod facts;
 pub(crate) mod gemini;
+pub(crate) mod kiro;
 pub(crate) mod loading;
 pub(crate) mod opencode;
 pub(crate) mod others;
+pub(crate) mod pi;
+pub(crate) mod qwen;
 pub(crate) mod tool_use;
 pub(crate) mod transcript;
 pub(crate) mod vscode;
+pub(crate) mod windsurf;
 
 use clap::ValueEnum;
 
@@ -33,6 +38,9 @@ pub enum AgentHost {
     Opencode,
     Zed,
     Copilot,
+    Qwen,
+    Pi,
+    Antigravity,
 }
 
 impl AgentHost {
@@ -51,11 +59,14 @@ impl AgentHost {
             Self::Vscode => &vscode::FACTS,
             Self::Codex => &codex::FACTS,
             Self::Gemini => &gemini::FACTS,
-            Self::Windsurf => &others::WINDSURF,
-            Self::Kiro => &others::KIRO,
+            Self::Windsurf => &windsurf::FACTS,
+            Self::Kiro => &kiro::FACTS,
             Self::Opencode => &opencode::FACTS,
             Self::Zed => &others::ZED,
             Self::Copilot => &copilot::FACTS,
+            Self::Qwen => &qwen::FACTS,
+            Self::Pi => &pi::FACTS,
+            Self::Antigravity => &antigravity::FACTS,
         }
     }
 

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 
 const [PROGRAM, ...OPTIONS] = ["mcp-guide"];
+const MISSING = "mcp-guide is missing";
 const TOOLS = new Set(["read", "edit", "write", "multiedit", "apply_patch", "patch", "bash"]);
 /** Another server's tool has an underscore in its name. @type {(tool: string) => boolean} */
 const mayTouchFiles = (tool) => TOOLS.has(tool) || tool.includes("_");
@@ -38,7 +39,8 @@ export const McpGuide = async ({ client, directory }) => {
       const { turn, rootID } = session(sessionID);
       const input = JSON.stringify({ sessionID, rootID, directory, turn, ...more });
       const options = /** @type {const} */ ({ input, encoding: "utf8", timeout: 10_000, windowsHide: true });
-      const { notice, ...answer } = JSON.parse(spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options).stdout);
+      const { pid, stdout } = spawnSync(PROGRAM, ["hook", "opencode", event, ...OPTIONS], options);
+      const { notice, ...answer } = !pid && event === "start" && !rootID ? { notice: MISSING } : JSON.parse(stdout);
       if (notice) client.tui.showToast({ body: { message: String(notice), variant: "warning" } }).catch(() => {});
       return answer;
     } catch {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign};
+use super::call::{HookCall, plugin_call, plugin_start, plugin_turn};
 use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, on, room, variable, xdg_settings};
 use super::loading::Loading;
 use super::tool_use::{ToolKind, ToolUse};
@@ -16,6 +16,7 @@ pub(crate) static FACTS: Facts = Facts {
     clients: &["opencode"],
     marks: &[".opencode", "opencode.json", "opencode.jsonc"],
     server_file: Files { project: &["opencode.jsonc", "opencode.json"], user: user_file },
+    reads_agents_md: true,
     skill_folders: &[".agents/skills", ".claude/skills"],
     borrows_project_file: false,
     shape: Shape::CommandList,
@@ -29,6 +30,10 @@ pub(crate) static FACTS: Facts = Facts {
         },
         other_settings: &[],
         layout: SettingsLayout::Plugin(include_str!("opencode.js")),
+        managed_settings: || None,
+        names_event: true,
+        refuses_by_status: false,
+        first_input: plugin_start,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -43,10 +48,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |input, _, _| ObservedHistory {
-            turn: input["turn"].as_u64().map_or(TurnSign::Unknown, TurnSign::Key),
-            ..ObservedHistory::default()
-        },
+        observe: plugin_turn,
         loads_at_read: |rule, call, _| {
             (rule.is("AGENTS.md") || rule.is("CLAUDE.md"))
                 && call.tool().is_some_and(|it| it.result.contains(&rule.text.body))
@@ -60,7 +62,7 @@ pub(crate) static FACTS: Facts = Facts {
         ends_subagents: true,
         prompts_with_returns: false,
         ask: None,
-        answer: |_, _, text| json!({"text": text}),
+        answer: |_, _, text| json!({"text": text}).into(),
     }),
     approval: ["", ""],
 };
@@ -75,32 +77,15 @@ fn user_file(home: &Path) -> PathBuf {
 }
 
 fn read(input: &Value, event: &str) -> Option<HookCall> {
-    let parent = input.get("rootID").filter(|root| **root != input["sessionID"]);
-    let call = HookCall::new(event, parent.unwrap_or(&input["sessionID"]), &input["directory"], |folder| {
-        let kind = match input["tool"].as_str() {
-            Some("read") => ToolKind::Read,
-            Some("edit" | "write" | "multiedit") => ToolKind::Write,
-            Some("apply_patch" | "patch") => ToolKind::Patch,
-            Some("bash") => ToolKind::Shell,
-            // An underscore joins a server's name to its tool's.
-            name => ToolKind::of_server(name.filter(|name| name.contains('_'))),
-        };
-        let tool = || ToolUse::new(kind, &input["args"], folder);
-        Some(match event {
-            // The plugin holds the start's text, and asks only when it has none.
-            "start" => Moment::Start(Opening::WithoutStart),
-            "before" => Moment::Before(tool()),
-            "after" => Moment::After(tool().with_result(&input["output"]).ended(input["hasFailed"] == true, false)),
-            "prompt" => Moment::Prompt { is_notice: input["isSynthetic"] == true },
-            "pause" => Moment::Pause,
-            "went-on" => Moment::WentOn,
-            "idle" => Moment::Idle,
-            "compacted" => Moment::Compacted,
-            "stop" => Moment::Stop,
-            _ => return None,
-        })
-    })?;
-    Some(HookCall { agent: parent.and(input["sessionID"].as_str()).map(String::from), ..call })
+    let kind = match input["tool"].as_str() {
+        Some("read") => ToolKind::Read,
+        Some("edit" | "write" | "multiedit") => ToolKind::Write,
+        Some("apply_patch" | "patch") => ToolKind::Patch,
+        Some("bash") => ToolKind::Shell,
+        // An underscore joins a server's name to its tool's.
+        name => ToolKind::of_server(name.filter(|name| name.contains('_'))),
+    };
+    plugin_call(input, event, |folder| ToolUse::new(kind, &input["args"], folder))
 }
 
 fn loads_at_start(rule: &Loading<'_>) -> bool {

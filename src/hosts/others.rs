@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::facts::{Facts, Files, MCP_SERVERS, Shape, desktop_settings, variable, xdg_settings};
 
-const fn server_only(
+pub(super) const fn server_only(
     name: &'static str,
     clients: &'static [&'static str],
     marks: &'static [&'static str],
@@ -16,6 +16,7 @@ const fn server_only(
         clients,
         marks,
         server_file: file,
+        reads_agents_md: false,
         skill_folders: &[],
         borrows_project_file: false,
         shape: MCP_SERVERS,
@@ -28,20 +29,6 @@ const fn server_only(
 
 pub(crate) static CLAUDE_DESKTOP: Facts =
     server_only("claude-desktop", &["claude-ai"], &[], Files { project: &[], user: claude_desktop_file });
-
-pub(crate) static WINDSURF: Facts = server_only(
-    "windsurf",
-    &["windsurf"],
-    &[".windsurf", ".windsurfrules", ".devin"],
-    Files { project: &[".devin/mcp_config.json"], user: |home| home.join(".codeium/windsurf/mcp_config.json") },
-);
-
-pub(crate) static KIRO: Facts = server_only(
-    "kiro",
-    &["kiro", "q dev"],
-    &[".kiro"],
-    Files { project: &[".kiro/settings/mcp.json"], user: |home| home.join(".kiro/settings/mcp.json") },
-);
 
 pub(crate) static ZED: Facts = Facts {
     shape: Shape::Json { servers: "context_servers", kind: None },

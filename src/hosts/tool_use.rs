@@ -169,7 +169,7 @@ impl ToolUse {
                     let document = found.documents.iter().find(|(written, ..)| written == path && is_once);
                     let edit = document.map_or(edit.clone(), |(_, text, is_added)| match is_added {
                         true => Edit::Replace(
-                            [Replacement { old: String::new(), new: text.clone(), is_for_all: false, is_lines: false }]
+                            [Replacement { old: String::new(), new: text.clone(), is_for_all: false, is_lines: true }]
                                 .into(),
                         ),
                         false => Edit::Whole(text.as_str().into()),

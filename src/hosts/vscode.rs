@@ -2,8 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::call::{HookCall, Moment, ObservedHistory, Opening, TurnSign, claude_answer, claude_call, claude_question};
-use super::facts::{Facts, Files, Hooks, SettingsLayout, Shape, desktop_settings, on, room};
+use super::call::{
+    HookCall, HookOutput, Moment, Opening, claude_answer, claude_call, claude_question, claude_start, unknown_turn,
+};
+use super::facts::{
+    FLAT, Facts, Files, Hooks, SettingsLayout, Shape, SharedFile, TIMEOUT_SECONDS, desktop_settings, on, room,
+};
 use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
@@ -16,6 +20,7 @@ pub(crate) static FACTS: Facts = Facts {
         project: &[".vscode/mcp.json"],
         user: |home| desktop_settings(home).join("Code/User/mcp.json"),
     },
+    reads_agents_md: false,
     skill_folders: &[".github/skills", ".claude/skills"],
     borrows_project_file: false,
     shape: Shape::Json { servers: "servers", kind: Some("stdio") },
@@ -28,7 +33,14 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
         },
         other_settings: &[],
-        layout: SettingsLayout::PerSystem,
+        layout: SettingsLayout::Shared(SharedFile {
+            entry: |it| json!({"type": "command", "command": it.posix, "windows": it.powershell, "timeout": TIMEOUT_SECONDS}),
+            ..FLAT
+        }),
+        managed_settings: || None,
+        names_event: false,
+        refuses_by_status: false,
+        first_input: claude_start,
         brings_bash: false,
         approved: |_| usize::MAX,
         events: &[
@@ -43,7 +55,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read,
         find_agent: |_| None,
-        observe: |_, _, _| ObservedHistory { turn: TurnSign::Unknown, ..ObservedHistory::default() },
+        observe: unknown_turn,
         loads_at_read: |_, _, _| false,
         // It swaps a part of more than 8,192 characters for the path of a file.
         room: |via| room(if via == Via::Prompt { 0 } else { 8_000 }),
@@ -90,7 +102,7 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
     Some(HookCall { agent: None, moment, ..call })
 }
 
-fn answer(call: &HookCall, via: Via, text: &str) -> Value {
+fn answer(call: &HookCall, via: Via, text: &str) -> HookOutput {
     match via {
         // A refusal's reason is for the user; the context is for the model.
         Via::Refusal => json!({"hookSpecificOutput": {
@@ -98,9 +110,10 @@ fn answer(call: &HookCall, via: Via, text: &str) -> Value {
             "permissionDecision": "deny",
             "permissionDecisionReason": text.lines().next(),
             "additionalContext": text,
-        }}),
+        }})
+        .into(),
         Via::Return => {
-            json!({"hookSpecificOutput": {"hookEventName": call.event, "decision": "block", "reason": text}})
+            json!({"hookSpecificOutput": {"hookEventName": call.event, "decision": "block", "reason": text}}).into()
         }
         _ => claude_answer(call, via, text),
     }

@@ -38,7 +38,7 @@ findings! {
     NoDescription "no-description" "An on-request rule has no description",
     DeadGlob "dead-glob" "None of a rule's globs matches a file",
     DeadDisable "dead-disable" "An entry of `disable` names no rule",
-    BrokenReference "broken-reference" "An import, link or path leads to nothing",
+    BrokenReference "broken-reference" "An import, link, path or command leads to nothing",
     IgnoredKey "ignored-key" "This format ignores a key of the front matter",
     EmptyRule "empty-rule" "A rule has no text",
     ConflictMarker "conflict-marker" "A merge conflict was left in a rule",

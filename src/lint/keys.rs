@@ -27,6 +27,15 @@ fn own_keys(dialect: Dialect) -> &'static [&'static str] {
 
 const GLOB_KEYS: [&str; 4] = ["globs", "paths", "applyto", "filematchpattern"];
 
+/// Some tool reads these, or they only describe the file. They are in lower case, without `-` and `_`.
+const OTHER_KEYS: &str = "alwaysapply trigger inclusion excludeagent disablemodelinvocation type mode model tools allowedtools argumenthint \
+    targets root title author authors owner owners version tags keywords category categories labels priority license metadata source \
+    id date created updated lastupdated status summary related scope language languages";
+
+fn is_known(key: &str) -> bool {
+    GLOB_KEYS.contains(&key) || OTHER_KEYS.split_whitespace().any(|known| known == key)
+}
+
 pub(crate) fn check(
     rule: &Rule,
     dialect: Dialect,
@@ -63,7 +72,11 @@ pub(crate) fn check(
                 (None, Some(_)) if key == "alwaysapply" && says_always && rule.trigger == Trigger::OnRequest => {
                     (format!("this format ignores `alwaysApply`, so {outcome}"), format!("set `{}` to \"**\"", own[0]))
                 }
-                (None, _) => continue,
+                (None, _) if dialect == Dialect::Skill || own.is_empty() || is_known(&plain) => continue,
+                (None, _) => (
+                    format!("no format knows the key `{key}`, so it does nothing"),
+                    "remove it; to enforce a rule, write a guardrail".into(),
+                ),
             };
         report.add(Finding::IgnoredKey, Warning, file, line_of(whole, key), message, fix);
     }

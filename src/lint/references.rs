@@ -1,22 +1,27 @@
 //! Finds imports, links and paths in a rule that lead to nothing. A false alarm costs more than a miss, so anything
 //! that may be an example, another kind of name, or build output is skipped.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use percent_encoding::percent_decode_str;
-
 use super::finding::Finding;
-use super::report::Report;
 use super::report::Severity::Warning;
+use super::report::{Diagnostic, Report};
+use super::scripts::{Scripts, commands};
 use crate::project::repository::Repository;
+use crate::repo::git_dir::GitDir;
 use crate::repo::tree::{Barred, Visit};
+use crate::rules::formats::is_in_skill;
 use crate::rules::imports::at_words;
-use crate::text::markdown::{Mention, mentions};
-use crate::text::paths::{down_to, file_name, join, normalise, parent};
+use crate::text::markdown::{Mention, linked_file, mentions};
+use crate::text::paths::{climbs, down_to, file_name, has_ending, join, normalise, parent};
 
 const MAX_LOOKED_AT: usize = 4096;
+/// They go on one command line.
+const MAX_ASKED: usize = 100;
+/// Before a link on its line, these make it an example.
+const LINK_HEDGES: [&str; 5] = ["example:", "for example", "e.g", "such as", "like this"];
 const PLACEHOLDERS: [&str; 15] = [
     "foo", "bar", "baz", "xxx", "xyz", "example", "your", "my", "some", "new", "name", "path", "file", "filename",
     "nnn",
@@ -61,11 +66,25 @@ pub(crate) struct Known<'a> {
     /// Each path is stored reversed, with script extensions made alike, so that paths with the same
     /// suffix sort together.
     reversed: OnceCell<BTreeSet<String>>,
+    scripts: OnceCell<Scripts>,
+    /// Paths whose first folder is missing too. Each may be another kind of name, unless git once had it.
+    doubtful: RefCell<Vec<(Vec<String>, Diagnostic)>>,
 }
 
 impl<'a> Known<'a> {
     pub(crate) fn of(repository: &'a Repository) -> Self {
-        Self { repository, reversed: OnceCell::new() }
+        Self { repository, reversed: OnceCell::new(), scripts: OnceCell::new(), doubtful: RefCell::default() }
+    }
+
+    /// Asks git once, since each question is a walk of the whole history.
+    pub(crate) fn report_moved(self, report: &mut Report) {
+        let doubtful = Vec::from_iter(self.doubtful.take().into_iter().take(MAX_ASKED));
+        let Some(git_dir) = GitDir::of(&self.repository.tree.top).filter(|_| !doubtful.is_empty()) else { return };
+        let held = git_dir.once_held(&Vec::from_iter(doubtful.iter().flat_map(|(paths, _)| paths).map(String::as_str)));
+        let held = BTreeSet::from_iter(held.iter().flat_map(|path| down_to(path)));
+        report.0.extend(
+            doubtful.into_iter().filter(|(paths, _)| paths.iter().any(|it| held.contains(it.as_str()))).map(|it| it.1),
+        );
     }
 
     /// Whether some file's path ends like `path`. `src/app.js` may mean a file in any package, or
@@ -110,12 +129,30 @@ pub(crate) fn check(
         HEDGES.iter().any(|hedge| words.contains(hedge))
             || above.any(|line| line.to_lowercase().contains("example") && line.trim_end_matches('*').ends_with(':'))
     };
+    let is_example = |at: usize| {
+        let before = text[text.floor_char_boundary(at.saturating_sub(200))..at].rsplit('\n').next().unwrap_or_default();
+        LINK_HEDGES.iter().any(|hedge| before.to_lowercase().replace('*', "").contains(hedge))
+    };
+    // A skill's commands are often for another project.
+    for (at, program, name) in commands(text)
+        .into_iter()
+        .filter(|_| !is_in_skill(&file.to_string_lossy().replace('\\', "/")))
+        .take(MAX_LOOKED_AT)
+    {
+        if !is_hedged(at)
+            && !is_placeholder(&name)
+            && known.scripts.get_or_init(|| Scripts::of(known.repository)).lack(program, &name)
+        {
+            let message = format!("`{program} {name}` names nothing that this repository defines");
+            report.add(Finding::BrokenReference, Warning, file, line(at) + 1, message, "correct it, or remove it");
+        }
+    }
     let imports = at_words(text).into_iter().filter(|it| it.is_alone && it.is_surely_a_file());
     let imports = imports.filter_map(|it| {
         Some((it.at, "import", Some(it.path()).filter(|path| has_ending(path) && !path.starts_with(['/', '~']))?))
     });
     let mentioned = mentions(text).into_iter().filter_map(|(at, mention)| match mention {
-        Mention::Link(target) => Some((at, "link", linked(&target)?)),
+        Mention::Link(target) => Some((at, "link", linked_file(&target).filter(|_| !is_example(at))?)),
         Mention::Code(code) => Some((at, "path", spanned(&code).filter(|_| !is_hedged(at))?)),
     });
     for (at, kind, path) in imports.chain(mentioned).take(MAX_LOOKED_AT).filter(|(.., path)| !is_placeholder(path)) {
@@ -136,29 +173,20 @@ pub(crate) fn check(
                     is_folder(visit, &join(parent(it), file_name(it).split('.').next().unwrap_or(".")))
                         && !file_name(it).starts_with('.')
                 }));
-        if is_path
-            && whole.iter().enumerate().all(|each| is_missing(visit, each))
+        if whole.iter().enumerate().all(|each| is_missing(visit, each))
             && !(kind == "path" && known.has_one_like(&path))
         {
-            report.add(
-                Finding::BrokenReference,
-                Warning,
-                file,
-                line(at) + 1,
-                format!("the {kind} {path} leads to nothing"),
-                "correct it, or remove it",
-            );
+            let (id, message) = (Finding::BrokenReference.id(), format!("the {kind} {path} leads to nothing"));
+            let finding = Diagnostic::new(id, Warning, file, line(at) + 1, message, "correct it, or remove it".into());
+            match is_path {
+                true => drop(report.0.insert(finding)),
+                false => known
+                    .doubtful
+                    .borrow_mut()
+                    .push((BTreeSet::from_iter(whole).into_iter().filter(|it| !climbs(it)).collect(), finding)),
+            }
         }
     }
-}
-
-fn has_ending(path: &str) -> bool {
-    let is_ending = |it: &str| {
-        it.len() <= 10
-            && it.starts_with(|c: char| c.is_ascii_lowercase())
-            && it.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-    };
-    file_name(path).rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending))
 }
 
 fn is_placeholder(path: &str) -> bool {
@@ -178,20 +206,6 @@ fn is_placeholder(path: &str) -> bool {
     path.contains(['*', '?', '{', '}', '<', '>', '$', '%', '[', '|', '…'])
         || path.contains("...")
         || path.split('/').any(is_stand_in)
-}
-
-/// The file that a link names, if it names one of the repository.
-fn linked(target: &str) -> Option<String> {
-    let (is_cursors, target) = target.strip_prefix("mdc:").map_or((false, target), |rest| (true, rest));
-    let path = percent_decode_str(target.split(['#', '?']).next()?).decode_utf8().ok()?.replace('\\', "/");
-    let is_site =
-        path.contains([':', '@']) || path.starts_with("//") || path.starts_with("www.") || path.starts_with('~');
-    let is_domain = [".com", ".org", ".io", ".dev", ".net"]
-        .iter()
-        .any(|it| path.split('/').next().is_some_and(|first| first.ends_with(it)));
-    // `/docs/start` is probably a web page, and a bare word such as `url` is a placeholder.
-    let is_file = has_ending(&path) || is_cursors || (path.contains('/') && !path.starts_with('/'));
-    (is_file && !is_site && !is_domain && !path.is_empty()).then_some(path)
 }
 
 /// Returns the path in a code span. Text with no extension or final slash may be a branch, module

@@ -30,6 +30,9 @@ pub(crate) struct Diagnostic {
     /// For `verify --history`: the commit's id and subject.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// It is about a file that only this person has.
+    #[serde(rename = "personal", skip_serializing_if = "std::ops::Not::not")]
+    pub is_personal: bool,
     /// The line, and the bytes of it that match.
     #[serde(skip)]
     pub excerpt: Option<(String, usize, usize)>,
@@ -43,7 +46,7 @@ impl Diagnostic {
         // On Windows a path that was joined from parts would show both kinds of slash.
         let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let (id, line, path) = (id.into(), line.max(1), path.into());
-        Self { file, line, severity, message, fix, id, commit: None, excerpt: None, path }
+        Self { file, line, severity, message, fix, id, commit: None, is_personal: false, excerpt: None, path }
     }
 }
 
@@ -81,6 +84,11 @@ impl Report {
         };
         let (message, fix) = problem.reason.split_once("; ").unwrap_or((&problem.reason, usual));
         self.add(finding, severity, file, problem.line.unwrap_or(1), message, fix);
+    }
+
+    /// A warning about a person's own file fails no repository's gate.
+    pub(crate) fn fails(&self, is_strict: bool) -> bool {
+        self.0.iter().any(|it| it.severity == Severity::Error || (is_strict && !it.is_personal))
     }
 
     pub(crate) fn count(&self, severity: Severity) -> usize {

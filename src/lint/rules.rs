@@ -59,6 +59,7 @@ pub(crate) fn check(repository: &mut Repository, mut owners: Vec<Globs>, report:
             }
         }
     }
+    known.report_moved(report);
     damage::duplicates(
         repository,
         scopes.iter().filter(|scope| scope.lead.is_empty()).flat_map(|scope| scope.rules.iter()),

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::finding::Finding;
-use super::report::Report;
 use super::report::Severity::{Error, Warning};
+use super::report::{Diagnostic, Report};
 use crate::content::source::guests::is_reserved;
 use crate::project::open::Project;
 use crate::project::repository::Repository;
@@ -15,22 +15,31 @@ use crate::repo::checkout::relative_to;
 use crate::repo::walk::walk;
 use crate::rules::globs;
 use crate::rules::matcher::Matcher;
+use crate::rules::rule::Rule;
 use crate::text::paths::below;
 use crate::text::wording::{count, suggest};
 
 const MAX_HEAVIEST_NAMED: usize = 3;
+/// Each costs a comparison with every rule's name.
+const MAX_SUGGESTIONS: usize = 10;
 
 pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Report) {
     let (root, file) = (repository.root().to_owned(), team.tree.top.join(team.path(CONFIG)));
     team.problems.iter().for_each(|it| report.problem(Finding::BadProjectFile, Error, &root.join(&it.path), it));
     team.drift().iter().for_each(|it| report.problem(Finding::PackDrift, Error, &root.join(&it.path), it));
-    for (id, _) in team.file.ignore.iter().filter(|(id, _)| Finding::ALL.iter().all(|known| known.id() != id)) {
+    let named = team
+        .file
+        .ignore
+        .iter()
+        .map(|(id, _)| ("ignore", id))
+        .chain(team.file.severities.iter().map(|(id, _)| ("severity", id)));
+    for (key, id) in named.filter(|(_, id)| Finding::ALL.iter().all(|known| known.id() != *id)) {
         let fix = format!("correct or remove it.{}", suggest(id, Finding::ALL.iter().map(|known| known.id())));
         report.add(
             Finding::BadProjectFile,
             Error,
             &file,
-            team.file.line_of(&["check", "ignore", id]),
+            team.file.line_of(&["check", key, id]),
             format!("no finding has the id `{id}`"),
             fix,
         );
@@ -48,24 +57,19 @@ pub(crate) fn check(repository: &mut Repository, team: &Team, report: &mut Repor
     // Unused `disable` entries are reported only from the project file's own folder, since a
     // subfolder can't see every rule.
     let entries = team.file.disable.iter().chain(team.file.disable_for_hosts.iter().map(|(entry, _)| entry));
-    for entry in entries.filter(|entry| team.home == team.tree.base && !used.contains(entry)) {
-        let each = scopes.iter().flat_map(|scope| scope.rules.iter());
-        let names =
-            Vec::from_iter(each.map(|rule| {
-                rule.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name))
-            }));
-        let fix = format!(
-            "give PACK/NAME, a rule file's path, or a guardrail's id.{}",
-            suggest(entry, names.iter().map(String::as_str))
-        );
-        report.add(
-            Finding::DeadDisable,
-            Warning,
-            &file,
-            team.file.line_of(&["disable"]),
-            format!("`{entry}` in `disable` names no rule"),
-            fix,
-        );
+    let name =
+        |rule: &Rule| rule.pack.as_ref().map_or(rule.path.clone(), |pack| format!("{}/{}", pack.name, rule.name));
+    let names = scopes
+        .iter()
+        .flat_map(|scope| &scope.rules)
+        .map(name)
+        .chain(guardrails.iter().map(|it| it.placement.id.clone()));
+    let (names, line) = (Vec::from_iter(names), team.file.line_of(&["disable"]));
+    for (number, entry) in entries.filter(|entry| team.home == team.tree.base && !used.contains(entry)).enumerate() {
+        let hint =
+            if number < MAX_SUGGESTIONS { suggest(entry, names.iter().map(String::as_str)) } else { String::new() };
+        let fix = format!("give PACK/NAME, a rule file's path, or a guardrail's id.{hint}");
+        report.add(Finding::DeadDisable, Warning, &file, line, format!("`{entry}` in `disable` names no rule"), fix);
     }
     let mut visit = team.tree.visit();
     for path in [LOCK, PACKS].map(|path| team.path(path)).iter().filter(|_| !team.packs.is_empty()) {
@@ -134,9 +138,15 @@ pub(crate) fn weigh(project: &Project<'_>, report: &mut Report) {
     }
 }
 
-/// A repository silences findings only in its own files.
+/// A repository silences findings, and sets their severity, only in its own files.
 pub(crate) fn silence(team: &Team, report: &mut Report) {
     let home = team.tree.top.join(&team.home);
+    for (id, word) in &team.file.severities {
+        let found =
+            Vec::from_iter(report.0.extract_if(.., |it| it.id == *id && relative_to(&home, &it.path).is_some()));
+        let severity = if word == "error" { Error } else { Warning };
+        report.0.extend(found.into_iter().filter(|_| word != "off").map(|it| Diagnostic { severity, ..it }));
+    }
     for (id, files) in &team.file.ignore {
         let matcher =
             Matcher::of_sound([(0, &globs::sound(&files.clone().into(), "", &mut Vec::new()).unwrap_or_default())]);

@@ -238,12 +238,16 @@ impl Verifier {
         );
         let by_name = |sources: &[GuardrailSource]| {
             let on = sources.iter().filter(|it| it.disabled_by.is_none());
-            BTreeMap::from_iter(on.map(|it| ((it.placement.home.clone(), it.placement.id.clone()), it.text.clone())))
+            BTreeMap::from_iter(on.map(|it| {
+                ((it.placement.home.clone(), it.placement.id.clone()), (it.text.clone(), it.placement.scope.clone()))
+            }))
         };
         let (own, at_fork, name) = (by_name(own), by_name(&at_fork), |it: &GuardrailSource| {
             (it.placement.home.clone(), it.placement.id.clone())
         });
-        theirs.retain(|it| it.disabled_by.is_none() && own.get(&name(it)) != Some(&it.text));
+        theirs.retain(|it| {
+            it.disabled_by.is_none() && own.get(&name(it)) != Some(&(it.text.clone(), it.placement.scope.clone()))
+        });
         for source in theirs.iter().filter(|it| at_fork.contains_key(&name(it)) && !own.contains_key(&name(it))) {
             let message = format!("this change removes or disables the guardrail `{}`", source.placement.id);
             let fix = "restore it, unless that is meant; it applies until the change is merged";

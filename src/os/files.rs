@@ -168,3 +168,22 @@ pub(crate) fn read_for_editing(file: &Path) -> Result<(String, bool), String> {
     };
     Ok((text.replace("\r\n", "\n"), text.contains("\r\n")))
 }
+
+/// Windows has no such mark.
+pub(crate) fn is_executable(metadata: &fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
+    #[cfg(not(unix))]
+    return metadata.is_dir();
+}
+
+/// Makes a file that must not exist yet.
+pub(crate) fn create_new(path: &Path, content: &[u8], is_executable: bool) -> io::Result<()> {
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if is_executable { 0o777 } else { 0o666 });
+    #[cfg(not(unix))]
+    let _ = is_executable;
+    fs::create_dir_all(path.with_file_name(""))?;
+    options.write(true).create_new(true).open(path)?.write_all(content)
+}

@@ -4,6 +4,7 @@ mod events;
 mod evidence;
 mod files;
 mod names;
+mod scratch;
 mod stamp;
 mod sync;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -16,11 +17,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub(crate) use dunce::canonicalize as canonical;
 pub(crate) use evidence::{Evidence, SealedEvidence, Watcher};
 pub(crate) use files::{
+    create_new, decode, is_executable, read_for_editing, read_text, replace_file, replace_private_file,
+};
+pub(crate) use files::{
     create_private_folder, lock_file, open_private, open_regular, read_bytes, read_lossy, rename, replace_cache,
     take_turn, when_free,
 };
-pub(crate) use files::{decode, read_for_editing, read_text, replace_file, replace_private_file};
 pub(crate) use names::{IGNORES_CASE, composed, is_on_the_network, native, stored_name};
+pub(crate) use scratch::ScratchFolder;
 pub(crate) use stamp::Stamp;
 pub(crate) use sync::lock;
 pub use system::create_private;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::git::{self, Blob, Scratch};
 use crate::os;
-use crate::project::packs::{MAX_FILES, is_guidance, rule_at};
+use crate::project::packs::{MAX_FILES, is_guidance, is_leftover, rule_at};
 use crate::project::team::file::PackSource;
 use crate::project::team::folder::DOCS;
 use crate::project::team::lock::{Locked, digest};
@@ -20,7 +20,8 @@ use crate::rules::imports::{at_words, kiro_files};
 use crate::rules::matcher::Matcher;
 use crate::rules::reader::MAX_RULE_BYTES;
 use crate::text::hidden::first_hidden;
-use crate::text::paths::{below, climbs, file_name, is_absolute, join, normalise, parent};
+use crate::text::markdown::{Mention, linked_file, mentions};
+use crate::text::paths::{below, climbs, down_to, file_name, is_absolute, join, normalise, parent};
 
 const MAX_TOTAL_BYTES: usize = 64 << 20;
 const IGNORED: &str = "git ignores";
@@ -29,6 +30,10 @@ pub(crate) struct Fetched {
     pub locked: Locked,
     /// The files' texts, with `\n` line ends.
     pub texts: BTreeMap<String, String>,
+    /// The scripts of skills that can be run.
+    pub executables: BTreeSet<String>,
+    /// The globs of `include` that match no file of the source.
+    pub dead_includes: Vec<String>,
     /// What was left out, and why.
     pub skipped: BTreeMap<String, &'static str>,
 }
@@ -54,7 +59,7 @@ fn refuse_if_too_wide(home: &Path, source: &PackSource) -> Result<(), String> {
     Err(format!("its source {} holds {held}; give the folder that has only the guidance", folder.display()))
 }
 
-pub(crate) fn fetch(home: &Path, source: &PackSource) -> Result<Fetched, String> {
+pub(crate) fn fetch(home: &Path, scratch: &os::ScratchFolder, source: &PackSource) -> Result<Fetched, String> {
     refuse_if_too_wide(home, source)?;
     let folder = source.path.as_deref().unwrap_or_default().replace('\\', "/");
     let Some(url) = &source.git else {
@@ -70,12 +75,15 @@ pub(crate) fn fetch(home: &Path, source: &PackSource) -> Result<Fetched, String>
     if is_absolute(&folder) || climbs(&folder) {
         return Err(format!("the path `{folder}` leaves the source; give a folder from its top"));
     }
-    let (scratch, folder) = (Scratch::new()?, normalise(&folder));
-    let commit = scratch.fetch(&git::locate(home, url), reference)?;
+    let ((scratch, commit), folder) =
+        (Scratch::fetched(scratch, &git::locate(home, url), reference)?, normalise(&folder));
     let inside =
         |blob: Blob| Some(Blob { path: below(&blob.path, &folder).filter(|rest| !rest.is_empty())?.into(), ..blob });
     let blobs = scratch.blobs(&commit)?.into_iter().filter_map(inside).collect();
-    choose(source, Some(commit), blobs, &[], &|blob| scratch.read(&blob.id))
+    let contents = scratch.contents();
+    choose(source, Some(commit), blobs, &[], &|blob| {
+        contents.bytes(&blob.id).map_err(|_| format!("git can't read {}", blob.path))
+    })
 }
 
 /// Paths that git ignores, each with whether it is a folder.
@@ -94,7 +102,13 @@ fn local_files(folder: &Path) -> Result<(Vec<Blob>, IgnoredPaths), String> {
         if walked.is_ignored() {
             ignored.push((path, walked.is_folder));
         } else if let Some(metadata) = walked.entry.metadata().ok().filter(|_| !walked.is_folder) {
-            blobs.push(Blob { path, id: String::new(), bytes: metadata.len(), is_link: metadata.is_symlink() });
+            blobs.push(Blob {
+                path,
+                id: String::new(),
+                bytes: metadata.len(),
+                is_link: metadata.is_symlink(),
+                is_executable: os::is_executable(&metadata),
+            });
         }
     });
     cut.iter().chain(&visit.unusable).next().map_or(Ok((blobs, ignored)), |problem| Err(problem.to_string()))
@@ -108,18 +122,20 @@ fn choose(
     read: &dyn Fn(&Blob) -> Result<Vec<u8>, String>,
 ) -> Result<Fetched, String> {
     let by_path = BTreeMap::from_iter(blobs.iter().map(|blob| (blob.path.as_str(), blob)));
-    let mut include = globs::of(&source.include.clone().into(), "").map_err(|reason| format!("include: {reason}"))?;
-    include.extend(include.iter().all(|glob| glob.starts_with('!')).then(|| "**".into()));
-    let include = Matcher::of_sound([(0, &include)]);
+    let include = globs::or_all(&source.include.clone().into(), "").map_err(|reason| format!("include: {reason}"))?;
+    let spellings = by_path.keys().flat_map(|path| [Some(*path), below(path, DOCS)]).flatten().map(String::from);
+    let dead = Matcher::of_sound([(0, &include)]).unmatched(spellings).into_iter().map(|(_, glob)| glob);
+    let (dead_includes, include) = (dead.collect(), Matcher::of_sound([(0, &include)]));
     let is_included =
         |path: &str| [Some(path), below(path, DOCS)].iter().flatten().any(|it| !include.matches(it).is_empty());
     let is_skill =
         |path: &&str| is_included(path) && rule_at(path).is_some_and(|(format, _)| format.dialect == Dialect::Skill);
     let skills = BTreeSet::from_iter(by_path.keys().copied().filter(is_skill).map(parent));
+    let is_in_skill = |path: &str| down_to(parent(path)).any(|folder| skills.contains(folder));
     let is_wanted = |blob: &&Blob| {
         let is_linked_folder = blob.is_link && (packages_of(&blob.path, true).next().is_some() || blob.path == FOLDER);
-        let is_in_skill = skills.iter().any(|skill| below(&blob.path, skill).is_some());
-        (is_guidance(&blob.path, &skills) || is_linked_folder) && (is_included(&blob.path) || is_in_skill)
+
+        (is_guidance(&blob.path, &skills) || is_linked_folder) && (is_included(&blob.path) || is_in_skill(&blob.path))
     };
     // Each file is paired with its rule format, which decides how its imports are read.
     let mut wanted =
@@ -173,6 +189,19 @@ fn choose(
         wanted.extend(imported.map(|blob| {
             (*blob, rule.filter(|(format, _)| format.dialect == Dialect::Importing).or(rule_at(&blob.path)))
         }));
+        for path in rule.into_iter().flat_map(|(_, package)| linked_files(&text, parent(&blob.path), package)) {
+            match by_path.get(path.as_str()) {
+                // It is a rule of its own, which `include` takes or leaves.
+                Some(linked) if rule_at(&path).is_some() || is_wanted(linked) => {}
+                Some(linked) if is_plain_text(linked, read) => wanted.push((linked, None)),
+                Some(_) => drop(skipped.insert(path, "a rule links to, and which is not plain text")),
+                None if by_path
+                    .range(&*format!("{path}/")..)
+                    .next()
+                    .is_some_and(|(next, _)| below(next, &path).is_some()) => {}
+                None => drop(skipped.insert(path, "a rule links to, and which is not in the pack")),
+            }
+        }
         total += text.len();
         texts.insert(blob.path.clone(), text);
         if texts.len() > MAX_FILES || total > MAX_TOTAL_BYTES {
@@ -184,10 +213,33 @@ fn choose(
     if let Some(path) = skipped.keys().next().filter(|_| texts.is_empty()) {
         return Err(format!("it holds no guidance but {path}, which {}", skipped[path]));
     } else if texts.is_empty() {
-        return Err(format!("it holds no rule files and no {DOCS}; check --path and --include"));
+        return Err(format!("it holds no rule files, skills, guardrails or {DOCS}; check --path and --include"));
     }
     let files = texts.iter().map(|(path, text)| (path.clone(), digest(text))).collect();
-    Ok(Fetched { locked: Locked { source: source.clone(), commit, files }, texts, skipped })
+    let executables =
+        texts.keys().filter(|path| by_path[path.as_str()].is_executable && is_in_skill(path)).cloned().collect();
+    Ok(Fetched { locked: Locked { source: source.clone(), commit, files }, texts, executables, dead_includes, skipped })
+}
+
+/// The files that a rule's links name. A path starts at the rule's folder; Cursor's, and one with a slash first, at its package.
+fn linked_files(text: &str, folder: &str, package: &str) -> Vec<String> {
+    let path = |(_, mention)| {
+        let Mention::Link(target) = mention else { return None };
+        let start = if target.starts_with("mdc:") || target.starts_with('/') { package } else { folder };
+        Some(normalise(&join(start, linked_file(&target)?.trim_start_matches('/'))))
+    };
+    mentions(text).into_iter().filter_map(path).collect()
+}
+
+/// Whether a file that is only linked to can be copied with no refusal. A hidden file may hold a secret.
+fn is_plain_text(blob: &Blob, read: &dyn Fn(&Blob) -> Result<Vec<u8>, String>) -> bool {
+    let is_sound = !blob.is_link
+        && blob.bytes <= MAX_RULE_BYTES
+        && is_portable(&blob.path)
+        && !file_name(&blob.path).starts_with('.');
+    is_sound
+        && !is_leftover(&blob.path)
+        && read(blob).ok().and_then(|bytes| os::decode(&bytes).ok()).is_some_and(|text| first_hidden(&text).is_none())
 }
 
 /// Whether a path is safe to write on every system. A git tree may hold any name, `..` and `.git` among them.

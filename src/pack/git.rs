@@ -6,13 +6,15 @@ use std::process::{Command, Stdio};
 
 use percent_encoding::percent_decode_str;
 
-use crate::os;
+use crate::os::{self, ScratchFolder};
+use crate::repo::blobs::Blobs;
+use crate::repo::git_dir::GitDir;
 
 /// These variables are cleared because, inside a git hook, they point at the user's own repository.
 const OF_ANOTHER_REPOSITORY: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
-/// An empty temporary repository, which is deleted on drop.
+/// An empty temporary repository.
 pub(crate) struct Scratch(PathBuf);
 
 pub(crate) struct Blob {
@@ -20,6 +22,7 @@ pub(crate) struct Blob {
     pub id: String,
     pub bytes: u64,
     pub is_link: bool,
+    pub is_executable: bool,
 }
 
 pub(crate) fn check_source(source: &str) -> Result<(), String> {
@@ -51,14 +54,30 @@ pub(crate) fn check_ref(reference: &str) -> Result<(), String> {
 }
 
 impl Scratch {
-    pub(crate) fn new() -> Result<Self, String> {
-        let scratch = Self(std::env::temp_dir().join(format!("mcp-guide-pack-{:.16}", os::secret())));
+    pub(crate) fn new(folder: &ScratchFolder, hash: &str) -> Result<Self, String> {
+        let scratch = Self(folder.path().join(format!("{:016x}", os::random_number())));
         os::create_private_folder(&scratch.0).map_err(|error| format!("{}: {error}", scratch.0.display()))?;
-        scratch.git(&["init", "--quiet", "--bare", "--template="]).map(|_| scratch)
+        scratch
+            .run(Command::new("git").env("GIT_DEFAULT_HASH", hash), &["init", "--quiet", "--bare", "--template="])
+            .map(|_| scratch)
+    }
+
+    /// Fetches `reference` from `source`, and returns the commit's id. A repository takes the objects of only one
+    /// hash, and git names the source's when it is the other.
+    pub(crate) fn fetched(folder: &ScratchFolder, source: &str, reference: &str) -> Result<(Self, String), String> {
+        let attempt = |hash| {
+            Self::new(folder, hash).and_then(|scratch| scratch.fetch(source, reference).map(|commit| (scratch, commit)))
+        };
+        attempt("sha1").or_else(|reason| {
+            if reason.contains("sha256") || reference.len() == 64 { attempt("sha256") } else { Err(reason) }
+        })
     }
 
     fn git(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
-        let mut git = Command::new("git");
+        self.run(&mut Command::new("git"), arguments)
+    }
+
+    fn run(&self, git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>, String> {
         OF_ANOTHER_REPOSITORY.iter().for_each(|name| _ = git.env_remove(name));
         git.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").env("GIT_DIR", &self.0).current_dir(&self.0);
         git.args(["-c", "core.hooksPath=none", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]).args(arguments);
@@ -76,8 +95,7 @@ impl Scratch {
         Ok(String::from_utf8_lossy(&self.git(arguments)?).trim().into())
     }
 
-    /// Fetches `reference` from `source`, and returns the commit's id.
-    pub(crate) fn fetch(&self, source: &str, reference: &str) -> Result<String, String> {
+    fn fetch(&self, source: &str, reference: &str) -> Result<String, String> {
         self.git(&["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source, reference])
             .map_err(|reason| {
             format!("{reason}\nCheck the source, and that `{reference}` is a tag, a branch or a whole commit id there")
@@ -90,13 +108,19 @@ impl Scratch {
         let blob = |line: &str| {
             let (facts, path) = line.split_once('\t')?;
             let [mode, "blob", id, bytes] = Vec::from_iter(facts.split_whitespace())[..] else { return None };
-            Some(Blob { path: path.into(), id: id.into(), bytes: bytes.parse().ok()?, is_link: mode == "120000" })
+            Some(Blob {
+                path: path.into(),
+                id: id.into(),
+                bytes: bytes.parse().ok()?,
+                is_link: mode == "120000",
+                is_executable: mode == "100755",
+            })
         };
         Ok(self.text(&["ls-tree", "-r", "-z", "--long", commit])?.split('\0').filter_map(blob).collect())
     }
 
-    pub(crate) fn read(&self, id: &str) -> Result<Vec<u8>, String> {
-        self.git(&["cat-file", "blob", id])
+    pub(crate) fn contents(&self) -> Blobs {
+        Blobs::of(&GitDir { private: self.0.clone(), common: self.0.clone() })
     }
 
     /// Each ref's name and commit. An annotated tag's commit follows the tag, under the same name.
@@ -104,12 +128,6 @@ impl Scratch {
         let pair =
             |line: &str| line.split_once('\t').map(|(id, name)| (name.trim_end_matches("^{}").into(), id.into()));
         Ok(self.text(&["ls-remote", "--", source])?.lines().filter_map(pair).collect())
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
     }
 }
 

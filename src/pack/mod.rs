@@ -3,6 +3,7 @@
 pub(crate) mod fetch;
 pub(crate) mod git;
 pub(crate) mod outdated;
+pub(crate) mod weight;
 pub(crate) mod workspace;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::os::ScratchFolder;
 use crate::project::team::file::{MAX_PACKS, PackSource, is_pack_name};
 use crate::project::team::folder::CONFIG;
 use crate::repo::checkout::relative_to;
@@ -32,13 +34,29 @@ pub(crate) struct Packs<'a> {
     workspace: Workspace,
     /// The packs that the project file named when the command began.
     named: Vec<(String, PackSource)>,
+    scratch: ScratchFolder,
     out: &'a mut Printout,
+}
+
+/// How a pack is put in place.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Manner<'a> {
+    /// Overwrite what was edited in its folder.
+    pub force: bool,
+    /// Only show what would change.
+    pub dry_run: bool,
+    pub scope: &'a [String],
 }
 
 impl<'a> Packs<'a> {
     pub(crate) fn open(root: &Path, out: &'a mut Printout) -> Result<Self, String> {
         let workspace = Workspace::open(root)?;
-        Ok(Self { named: workspace.file().map(|file| file.packs.clone()).unwrap_or_default(), workspace, out })
+        Ok(Self {
+            named: workspace.file().map(|file| file.packs.clone()).unwrap_or_default(),
+            workspace,
+            scratch: ScratchFolder::new()?,
+            out,
+        })
     }
 
     fn unknown(&self, name: &str) -> String {
@@ -67,7 +85,7 @@ impl<'a> Packs<'a> {
     }
 
     /// A relative source starts at `here`.
-    pub(crate) fn add(&mut self, name: &str, given: PackSource, here: &Path, force: bool) -> Result<(), String> {
+    pub(crate) fn add(&mut self, name: &str, given: PackSource, here: &Path, manner: Manner<'_>) -> Result<(), String> {
         if !is_pack_name(name) {
             return Err(format!("`{name}` is not a pack's name; use up to 30 letters, digits, `_` or `-`"));
         } else if self.named.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name)) {
@@ -78,11 +96,17 @@ impl<'a> Packs<'a> {
             return Err(format!("a project has at most {MAX_PACKS} packs; remove one"));
         }
         let source = source_from(given, here, &self.workspace.home)?;
-        install(&mut self.workspace, vec![(name.into(), source)], force, self.out)
+        crate::rules::globs::of(&manner.scope.into(), "").map_err(|reason| format!("--scope: {reason}"))?;
+        self.install(vec![(name.into(), source)], manner)
     }
 
     /// Updates the chosen packs, and returns whether none was skipped.
-    pub(crate) fn update(&mut self, name: Option<&str>, reference: Option<&str>, force: bool) -> Result<bool, String> {
+    pub(crate) fn update(
+        &mut self,
+        name: Option<&str>,
+        reference: Option<&str>,
+        manner: Manner<'_>,
+    ) -> Result<bool, String> {
         let mut chosen = self.choose(name, "update")?;
         if let Some(((_, source), reference)) = chosen.first_mut().zip(reference) {
             if source.git.is_none() {
@@ -91,7 +115,7 @@ impl<'a> Packs<'a> {
             source.reference = Some(reference.into());
         }
         let are_all = name.is_some() || chosen.len() == self.named.len();
-        install(&mut self.workspace, chosen, force, self.out).map(|()| are_all)
+        self.install(chosen, manner).map(|()| are_all)
     }
 
     pub(crate) fn remove(&mut self, name: &str, force: bool) -> Result<(), String> {
@@ -124,9 +148,8 @@ impl<'a> Packs<'a> {
         let (chosen, mut are_current) = (self.choose(name, "outdated")?, true);
         for (name, source) in &chosen {
             let news = match self.workspace.lock.0.get(name).filter(|locked| locked.source == *source) {
-                Some(locked) => {
-                    outdated::news(&self.workspace.home, locked).map_err(|reason| format!("{name}: {reason}"))?
-                }
+                Some(locked) => outdated::news(&self.workspace.home, &self.scratch, locked)
+                    .map_err(|reason| format!("{name}: {reason}"))?,
                 None => vec![format!("the lock does not agree with {CONFIG}")],
             };
             if !news.is_empty() {
@@ -179,52 +202,76 @@ fn origin(source: &PackSource, commit: Option<&str>) -> String {
     Vec::from_iter(words.chain(commit.map(|commit| format!("({commit:.10})")))).join(" ")
 }
 
-/// Installs packs. All are fetched before any is changed, so a failed fetch changes nothing.
-fn install(
-    workspace: &mut Workspace,
-    packs: Vec<(String, PackSource)>,
-    force: bool,
-    out: &mut Printout,
-) -> Result<(), String> {
-    let fetch = |(name, source): &(String, PackSource)| {
-        fetch(&workspace.home, source).map_err(|reason| format!("{name}: {reason}. Nothing was changed."))
-    };
-    let fetched: Vec<Fetched> = packs.iter().map(fetch).collect::<Result<_, _>>()?;
-    workspace.take_turn(packs.iter().map(|(name, _)| name.as_str()))?;
-    for ((name, _), fetched) in packs.iter().zip(&fetched).filter(|_| !force) {
-        workspace.refuse_if_edited(name, &fetched.locked.files)?;
-    }
-    let mut has_changed = false;
-    for ((name, source), fetched) in packs.iter().zip(&fetched) {
-        let (held, new) = (workspace.held(name), &fetched.locked.files);
-        let is_named =
-            workspace.file().is_some_and(|file| file.packs.iter().any(|(it, its)| it == name && its == source));
-        has_changed |= held != *new || workspace.lock.0.get(name) != Some(&fetched.locked);
-        workspace.commit(name, Some(fetched), |file| {
-            if !is_named {
-                file["packs"][name] = source.entry();
-            }
-        })?;
-        let change = |path: &String| match (held.get(path), new.get(path)) {
-            (None, _) => Some(format!("  added {}\n", one_line(path))),
-            (_, None) => Some(format!("  removed {}\n", one_line(path))),
-            (old, new) => (old != new).then(|| format!("  changed {}\n", one_line(path))),
+impl Packs<'_> {
+    /// Installs packs. All are fetched before any is changed, so a failed fetch changes nothing.
+    fn install(
+        &mut self,
+        packs: Vec<(String, PackSource)>,
+        Manner { force, dry_run, scope }: Manner<'_>,
+    ) -> Result<(), String> {
+        let Self { workspace, scratch, out, .. } = self;
+        let fetch = |(name, source): &(String, PackSource)| {
+            fetch(&workspace.home, scratch, source).map_err(|reason| format!("{name}: {reason}. Nothing was changed."))
         };
-        let changes =
-            String::from_iter(BTreeSet::from_iter(held.keys().chain(new.keys())).into_iter().filter_map(change));
-        let skipped = String::from_iter(
-            fetched.skipped.iter().map(|(path, why)| format!("  left out {}, which {why}\n", one_line(path))),
-        );
-        let changes = if changes.is_empty() { "  no file changed\n" } else { &changes };
-        out.add(format_args!(
-            "{name}: {}\n{changes}{skipped}",
-            one_line(&origin(source, fetched.locked.commit.as_deref()))
-        ));
+        let fetched: Vec<Fetched> = packs.iter().map(fetch).collect::<Result<_, _>>()?;
+        workspace.take_turn(packs.iter().map(|(name, _)| name.as_str()))?;
+        for ((name, _), fetched) in packs.iter().zip(&fetched).filter(|_| !force && !dry_run) {
+            workspace.refuse_if_edited(name, &fetched.locked.files)?;
+        }
+        let mut has_changed = false;
+        for ((name, source), fetched) in packs.iter().zip(&fetched) {
+            let (held, new) = (workspace.held(name), &fetched.locked.files);
+            let is_named =
+                workspace.file().is_some_and(|file| file.packs.iter().any(|(it, its)| it == name && its == source));
+            has_changed |= held != *new || workspace.lock.0.get(name) != Some(&fetched.locked);
+            if !dry_run {
+                workspace.commit(name, Some(fetched), |file| {
+                    if !is_named {
+                        let scope = if scope.is_empty() { file["packs"][name]["scope"].clone() } else { scope.into() };
+                        file["packs"][name] = source.entry();
+                        if !scope.is_null() {
+                            file["packs"][name]["scope"] = scope;
+                        }
+                    }
+                })?;
+            }
+            let change = |path: &String| {
+                let verb = match (held.get(path), new.get(path)) {
+                    (None, _) => "added",
+                    (_, None) => "removed",
+                    (old, new) => (old != new).then_some("changed")?,
+                };
+                let text =
+                    || difference(&workspace.text_held(name, path), fetched.texts.get(path).map_or("", String::as_str));
+                Some(format!("  {verb} {}\n{}", one_line(path), if dry_run { text() } else { String::new() }))
+            };
+            let dead = String::from_iter(
+                fetched.dead_includes.iter().map(|glob| format!("  the glob {} matches nothing\n", one_line(glob))),
+            );
+            let changes =
+                String::from_iter(BTreeSet::from_iter(held.keys().chain(new.keys())).into_iter().filter_map(change));
+            let skipped = String::from_iter(
+                fetched.skipped.iter().map(|(path, why)| format!("  left out {}, which {why}\n", one_line(path))),
+            );
+            let changes = if changes.is_empty() { "  no file changed\n" } else { &changes };
+            out.add(format_args!(
+                "{name}: {}\n{changes}{skipped}{dead}",
+                one_line(&origin(source, fetched.locked.commit.as_deref()))
+            ));
+        }
+        if dry_run {
+            out.add("Nothing was changed, since this is a dry run.\n");
+        } else if has_changed {
+            out.add(format_args!("Review {FOLDER}, and commit it.\n"));
+        }
+        Ok(())
     }
-    if has_changed {
-        out.add(format_args!("Review {FOLDER}, and commit it.\n"));
-    }
-    Ok(())
+}
+
+/// As a unified diff, indented.
+fn difference(old: &str, new: &str) -> String {
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+    diff.unified_diff().missing_newline_hint(false).to_string().lines().map(|line| format!("    {line}\n")).collect()
 }
 
 /// Removes a pack from the project file, along with the `disable` entries for its rules.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::fetch::fetch;
 use super::git::{self, Scratch};
+use crate::os::ScratchFolder;
 use crate::project::team::lock::Locked;
 
 /// Splits a tag such as `v1.2` into `v` and `[1, 2]`. A pre-release tag gives `None`.
@@ -15,14 +16,16 @@ fn version(tag: &str) -> Option<(&str, Vec<u64>)> {
 }
 
 /// Describes what the source has that is newer than the lock.
-pub(crate) fn news(home: &Path, locked: &Locked) -> Result<Vec<String>, String> {
+pub(crate) fn news(home: &Path, scratch: &ScratchFolder, locked: &Locked) -> Result<Vec<String>, String> {
     let Some(url) = &locked.source.git else {
-        let has_changed = fetch(home, &locked.source)?.locked.files != locked.files;
+        let has_changed = fetch(home, scratch, &locked.source)?.locked.files != locked.files;
         return Ok(Vec::from_iter(has_changed.then(|| "its folder has changed".into())));
     };
     git::check_source(url)?;
-    let (refs, reference) =
-        (Scratch::new()?.refs(&git::locate(home, url))?, locked.source.reference.as_deref().unwrap_or("HEAD"));
+    let (refs, reference) = (
+        Scratch::new(scratch, "sha1")?.refs(&git::locate(home, url))?,
+        locked.source.reference.as_deref().unwrap_or("HEAD"),
+    );
     let names = [reference.to_owned(), format!("refs/tags/{reference}"), format!("refs/heads/{reference}")];
     let commit = names.iter().find_map(|name| refs.iter().rfind(|(there, _)| there == name)).map(|(_, commit)| commit);
     let moved = match commit {

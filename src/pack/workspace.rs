@@ -96,6 +96,16 @@ impl Workspace {
         self.team.as_ref().map(|team| &team.file)
     }
 
+    /// Empty if the pack has no such file.
+    pub(crate) fn text_held(&self, name: &str, path: &str) -> String {
+        let read = |team: &Arc<Team>| {
+            let (mut visit, (_, folder)) = (team.tree.visit(), team.packs.iter().find(|(it, _)| it == name)?);
+            let place = visit.admit_own(&join(folder, path)).ok()?;
+            visit.read(&place, crate::rules::reader::MAX_RULE_BYTES).ok()
+        };
+        self.team.as_ref().and_then(read).unwrap_or_default()
+    }
+
     /// The digests of what a pack's folder holds now.
     pub(crate) fn held(&self, name: &str) -> BTreeMap<String, String> {
         let found =
@@ -135,9 +145,10 @@ impl Workspace {
             [join(PACKS, name), set_aside(name), format!("{PACKS}/.{name}.new")].map(|path| self.home.join(path));
         let replace = || {
             remove(&draft)?;
-            for (path, text) in fetched.iter().flat_map(|fetched| &fetched.texts) {
-                fs::create_dir_all(draft.join(path).with_file_name(""))?;
-                File::create_new(draft.join(path))?.write_all(text.as_bytes())?;
+            for Fetched { texts, executables, .. } in fetched.iter() {
+                for (path, text) in texts {
+                    os::create_new(&draft.join(path), text.as_bytes(), executables.contains(path))?;
+                }
             }
             // A folder that a killed command set aside still counts as the pack, so it is not overwritten.
             if aside.symlink_metadata().is_err() && folder.symlink_metadata().is_ok() {

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::failure::Failure;
 use super::made_from::MadeFrom;
 use super::team::folder::PACKS;
+use super::team::folder::Team;
 use crate::content::source::document::{Document, Origin, is_template, with_plain_extensions, without_template_suffix};
 use crate::content::source::expression::Search;
 use crate::content::source::fronts::{Front, Fronts, front_of};
@@ -176,6 +177,7 @@ impl DocumentRules {
         entry: &ProjectEntry,
         is_start_teams: bool,
         lead: &str,
+        team: Option<&Team>,
         fronts: &mut Fronts,
     ) -> Self {
         let (mut found, mut seen) =
@@ -200,6 +202,24 @@ impl DocumentRules {
         let mut list = std::mem::take(&mut found.candidates.list);
         for glob in list.iter_mut().flat_map(|candidate| &mut candidate.globs).filter(|glob| *glob != "**") {
             *glob = globs::under(lead, glob);
+        }
+        for (candidate, text) in list.iter_mut().zip(&found.texts) {
+            let file = match text {
+                TextSource::File(_, entry) => entry.disk_path(),
+                TextSource::Parsed(_, page) => {
+                    if let Origin::File(path, _) = &page.origin {
+                        Some(path.as_path())
+                    } else {
+                        None
+                    }
+                }
+                _ => None,
+            };
+            let Some((team, file)) = team.zip(file) else { continue };
+            if let Some((pack, _)) = team.packs.iter().find(|(_, folder)| file.starts_with(team.tree.top.join(folder)))
+            {
+                candidate.conditions.confine(&team.scope_of(pack));
+            }
         }
         Self { candidates: Candidates::new(list), ..found }
     }

@@ -14,6 +14,7 @@ use crate::repo::blobs::Blobs;
 use crate::repo::file_text::FileText;
 use crate::repo::tree::Visit;
 use crate::rules::finder::FOLDER;
+use crate::rules::globs;
 use crate::text::paths::{below, down_to, join};
 use crate::text::yaml::reading::FileFault;
 
@@ -80,7 +81,9 @@ fn gather(
             down_to(&id).chain(paths).find(|name| project.disable.iter().any(|entry| entry == name)).map(String::from);
         let is_repeated = found.last().is_some_and(|last| last.placement.id == id);
         let text = if is_repeated { Err(format!("another file has the id `{id}`; remove one of them")) } else { text };
-        let placement = Placement { id, home: home.into(), rules_from: from.into() };
+        let scope = id.split_once('/').filter(|_| from != home).and_then(|(pack, _)| project.scopes.get(pack));
+        let scope = scope.into_iter().flatten().map(|glob| globs::under(home, glob)).collect();
+        let placement = Placement { id, home: home.into(), rules_from: from.into(), scope };
         found.push(GuardrailSource { placement, file, text, is_own, disabled_by });
     };
     for (pack, from) in [("", home)].into_iter().chain(packs.iter().map(|(name, folder)| (&**name, &**folder))) {

@@ -18,6 +18,7 @@ pub(crate) mod paths;
 pub(crate) mod repository;
 pub(crate) mod rules;
 pub(crate) mod saved;
+pub(crate) mod schema;
 pub(crate) mod search;
 pub(crate) mod shelf;
 pub(crate) mod team;

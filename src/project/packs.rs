@@ -8,7 +8,7 @@ use super::team::folder::{DOCS, PACKS, Team};
 use crate::repo::tree::Tree;
 use crate::repo::walk::walk;
 use crate::rules::finder::FOLDER;
-use crate::rules::formats::{self, Dialect, Format, Trigger};
+use crate::rules::formats::{self, Dialect, Format, Trigger, is_in_skill};
 use crate::rules::reader::read_rule;
 use crate::rules::rule::InPack;
 use crate::rules::scope::Scope;
@@ -16,6 +16,31 @@ use crate::text::paths::{below, down_to, file_name, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
 
 pub(crate) const MAX_FILES: usize = 5_000;
+
+/// What tools, editors and systems leave behind. It is neither copied, nor served, nor drift.
+pub(crate) fn is_leftover(path: &str) -> bool {
+    const NAMES: [&str; 11] = [
+        "__pycache__",
+        "node_modules",
+        ".venv",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".mypy_cache",
+        ".idea",
+        ".vscode",
+        ".DS_Store",
+        "Thumbs.db",
+        "desktop.ini",
+    ];
+    let name = file_name(path);
+    path.split('/').any(|name| NAMES.contains(&name))
+        || name.starts_with("._")
+        || name.starts_with(".#")
+        || (name.starts_with('#') && name.ends_with('#'))
+        || [".pyc", ".swp", ".swo", "~", ".orig", ".bak", ":Zone.Identifier"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
+}
 
 /// The format of a pack's file and the package that it is for, if it is a rule file.
 pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
@@ -35,8 +60,13 @@ pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
             "",
         ))
     };
-    let is_rule = !path.split('/').any(|name| name == FOLDER);
-    down_to(parent(path)).find_map(in_place).or_else(anywhere).filter(|_| is_rule)
+    // Repositories of skills have them in `skills/`, or one at the top.
+    let loose_skill = || {
+        let is_skill = file_name(path).eq_ignore_ascii_case("skill.md") && !is_in_skill(path);
+        Some((formats::FORMATS.iter().find(|format| is_skill && format.dialect == Dialect::Skill)?, ""))
+    };
+    let is_rule = !path.split('/').any(|name| name == FOLDER) && !is_leftover(path);
+    down_to(parent(path)).find_map(in_place).or_else(anywhere).or_else(loose_skill).filter(|_| is_rule)
 }
 
 /// `order` is its position in the project file.
@@ -71,7 +101,9 @@ pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
     let in_pack = Arc::new(InPack { order, name: name.clone(), home: team.home.clone() });
     // Where `.mcp-guide` lies below the root, so do its packs' globs.
     let start = below(&team.home, &team.tree.base).unwrap_or_default();
+    let within = team.scope_of(name);
     for rule in scope.rules.iter_mut() {
+        rule.conditions.confine(&within);
         if rule.trigger == Trigger::Folder && !rule.folder.is_empty() {
             rule.trigger = Trigger::Globs(vec![format!("{}/**", globset::escape(&rule.folder))]);
         }
@@ -93,7 +125,9 @@ pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
 
 /// Whether a pack's file is guidance, given all of its rule files. Imports are found by reading those.
 pub(crate) fn is_guidance(path: &str, skill_folders: &BTreeSet<&str>) -> bool {
-    let is_material = down_to(parent(path)).any(|folder| skill_folders.contains(folder));
+    // Where the skill is the whole source, its hidden folders are the repository's own business.
+    let is_material =
+        down_to(parent(path)).any(|it| skill_folders.contains(it) && !(it.is_empty() && path.starts_with('.')));
     let is_document = [DOCS, GUARDRAILS].iter().any(|folder| below(path, folder).is_some_and(|rest| !rest.is_empty()));
-    rule_at(path).is_some() || ((is_material || is_document) && !file_name(path).starts_with('.'))
+    rule_at(path).is_some() || ((is_material || is_document) && !file_name(path).starts_with('.') && !is_leftover(path))
 }

@@ -49,8 +49,16 @@ impl Project<'_> {
     pub(crate) fn find_document_rules(&self) -> Result<DocumentRules, Failure> {
         let (layers, mut fronts) = (&self.settings()?.layers, os::lock(&self.tenant.shelves.fronts));
         let is_start_teams = layers.as_ref().is_some_and(|layers| layers.decided.has("project_flags", "start-content"));
-        let (found, made_from) =
-            self.make(|scene, entry| DocumentRules::find(scene, entry, is_start_teams, &self.lead, &mut fronts))?;
+        let (found, made_from) = self.make(|scene, entry| {
+            DocumentRules::find(
+                scene,
+                entry,
+                is_start_teams,
+                &self.lead,
+                layers.as_ref().map(|it| &it.team),
+                &mut fronts,
+            )
+        })?;
         fronts.save();
         let problems = layers.iter().flat_map(|layers| &layers.problems).map(ToString::to_string);
         let trouble = problems.chain(found.trouble.clone()).reduce(|all, next| format!("{all}. {next}"));

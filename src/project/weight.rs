@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::open::Project;
 use crate::repo::change::{Change, PathKind};
 use crate::rules::finder::FOLDER;
-use crate::rules::formats::Trigger;
+use crate::rules::formats::{Trigger, is_in_skill};
+use crate::rules::select::{Pick, Whose};
 
 /// The files that have one set of rules.
 pub(crate) struct Weight {
@@ -18,7 +19,8 @@ pub(crate) struct Weight {
 }
 
 impl Project<'_> {
-    /// The sets that weigh more than `least` bytes, the heaviest first.
+    /// The sets that weigh more than `least` bytes, the heaviest first. The person's own documents don't
+    /// count, so that everyone has the same figures; nor do a skill's files, which come on request.
     pub(crate) fn weights(&self, least: usize) -> Vec<Weight> {
         let (documents, scopes) = (self.rules_for(&[]).documents, self.all_scopes());
         let rules = scopes.iter().flat_map(|scope| &scope.rules);
@@ -28,13 +30,15 @@ impl Project<'_> {
             return Vec::new();
         }
         let files = self.with_repository(|repository| repository.files()).into_iter().flatten();
-        let mut files = Vec::from_iter(files.filter(|path| !path.starts_with(FOLDER)));
+        let mut files = Vec::from_iter(files.filter(|path| !path.starts_with(FOLDER) && !is_in_skill(path)));
+        files.extend(files.is_empty().then(|| "any file".into()));
         // What lies in a hidden folder makes a poor example.
         files.sort_by(|a, b| (a.starts_with('.'), a).cmp(&(b.starts_with('.'), b)));
         let mut sets = HashMap::<Vec<String>, Weight>::new();
         for path in files {
             let rules = self.rules_for(&[Change::of(&path, PathKind::Walked)]);
-            let chosen = rules.chosen();
+            let mut chosen = rules.chosen();
+            chosen.retain(|it| !matches!(it.pick, Pick::Candidate(at) if rules.documents.candidates.list[at].whose == Whose::Person));
             let weigh = || {
                 let sections = self.sections(&rules, &chosen, self).into_iter();
                 let mut texts = Vec::from_iter(sections.map(|section| (section.origin, section.text.len())));

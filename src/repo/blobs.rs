@@ -18,14 +18,19 @@ impl Blobs {
         Self { git_dir: git_dir.clone(), git: RefCell::default() }
     }
 
-    pub(crate) fn text(&self, id: &str) -> FileText {
+    /// The error is what stands for a text that can't be had whole.
+    pub(crate) fn bytes(&self, id: &str) -> Result<Vec<u8>, FileText> {
         self.ask(id).unwrap_or_else(|error| {
             self.stop();
-            FileText::Unread(format!("git can't give its version {id:.10}: {error}").into())
+            Err(FileText::Unread(format!("git can't give its version {id:.10}: {error}").into()))
         })
     }
 
-    fn ask(&self, id: &str) -> io::Result<FileText> {
+    pub(crate) fn text(&self, id: &str) -> FileText {
+        self.bytes(id).map_or_else(|other| other, |bytes| FileText::of_bytes(&bytes))
+    }
+
+    fn ask(&self, id: &str) -> io::Result<Result<Vec<u8>, FileText>> {
         let mut running = self.git.borrow_mut();
         if running.is_none() {
             let mut git = self.git_dir.command(&["cat-file", "--batch"]);
@@ -43,7 +48,7 @@ impl Blobs {
         output.read_exact(&mut bytes)?;
         // A newline follows the content.
         io::copy(&mut output.take(length - wanted + 1), &mut io::sink())?;
-        Ok(if wanted == length { FileText::of_bytes(&bytes) } else { FileText::of_start(&bytes, length) })
+        Ok(if wanted == length { Ok(bytes) } else { Err(FileText::of_start(&bytes, length)) })
     }
 
     fn stop(&self) {

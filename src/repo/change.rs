@@ -79,6 +79,10 @@ impl Edit {
                     if *is_lines && !text.ends_with('\n') {
                         text.push('\n');
                     }
+                    // Given no old text for a file that has one, hosts do different things.
+                    if old.is_empty() && !is_lines && text.len() > 1 {
+                        return None;
+                    }
                     if old.is_empty() {
                         text += new;
                         continue;

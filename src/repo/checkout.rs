@@ -86,6 +86,9 @@ pub(crate) fn writable(root: &Path, file: &str) -> Result<(), String> {
         Tree::new(os::canonical(root).map_err(|error| format!("can't be found: {error}"))?, String::new(), root.into());
     let mut visit = tree.visit();
     match down_to(file).find_map(|part| Some((part, visit.resolve(part).err()?))) {
+        Some((part, Barred::Missing)) if visit.resolve(parent(part)).is_ok_and(|place| !place.is_folder) => {
+            Err(format!("can't be made: {} is a file, in a folder's place; remove that file", parent(part)))
+        }
         Some((part, Barred::Missing)) if !visit.has_entry(part) => Ok(()),
         Some((_, barred)) => Err(barred.reason()),
         None => Ok(()),

@@ -105,13 +105,22 @@ impl GitDir {
         Ok(found)
     }
 
-    /// Every file of a commit, with the id of its content.
-    pub(crate) fn files_of(&self, commit: &str) -> Result<BTreeMap<String, String>, String> {
-        let file = |line: &str| {
+    /// Every file and link of a commit, with the id of its content and whether it is a link.
+    pub(crate) fn entries_of(&self, commit: &str) -> Result<Vec<(String, String, bool)>, String> {
+        let entry = |line: &str| {
             let (facts, path) = line.split_once('\t')?;
-            let [mode, _, id] = Vec::from_iter(facts.split(' '))[..] else { return None };
-            mode.starts_with("100").then(|| (path.into(), id.into()))
+            let [mode, "blob", id] = Vec::from_iter(facts.split(' '))[..] else { return None };
+            Some((path.into(), id.into(), mode == "120000"))
         };
-        Ok(self.git(&["ls-tree", "-r", "-z", "--full-tree", commit])?.split('\0').filter_map(file).collect())
+        Ok(self.git(&["ls-tree", "-r", "-z", "--full-tree", commit])?.split('\0').filter_map(entry).collect())
+    }
+
+    pub(crate) fn files_of(&self, commit: &str) -> Result<BTreeMap<String, String>, String> {
+        Ok(self
+            .entries_of(commit)?
+            .into_iter()
+            .filter(|(.., is_link)| !is_link)
+            .map(|(path, id, _)| (path, id))
+            .collect())
     }
 }

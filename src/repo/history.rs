@@ -62,6 +62,22 @@ impl GitDir {
         Ok(lines.chunks_exact(2).filter_map(commit).collect())
     }
 
+    /// The files at or below these paths that some commit deleted or moved away.
+    pub(crate) fn once_held(&self, paths: &[&str]) -> Vec<String> {
+        let log = [
+            "--literal-pathspecs",
+            "log",
+            "--no-show-signature",
+            "--no-renames",
+            "--diff-filter=D",
+            "--name-only",
+            "--format=",
+            "-z",
+        ];
+        let listed = self.git(&[&log[..], &["HEAD", "--"], paths].concat()).unwrap_or_default();
+        listed.split('\0').map(|path| path.trim_start_matches('\n').into()).collect()
+    }
+
     /// The commits whose parents a shallow clone lacks.
     pub(crate) fn shallow_ends(&self) -> Vec<String> {
         os::read_lossy(&self.common.join("shallow"), MAX_PACKED_REFS_BYTES)

@@ -16,7 +16,9 @@ impl GitDir {
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--git-dir"]);
-        git.arg(&self.private).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env_remove("GIT_INDEX_FILE");
+        git.arg(&self.private).args(arguments).env("GIT_NO_LAZY_FETCH", "1");
+        // Inside a git hook these point at the repository of that hook.
+        ["GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"].iter().for_each(|name| _ = git.env_remove(name));
         git
     }
 

@@ -2,6 +2,7 @@
 
 use std::fs::DirEntry;
 
+use super::git_dir::GitDir;
 use super::tree::{Ignores, MAX_DEPTH, TreePlace, Visit, is_git};
 use crate::text::paths::{depth, down_to, join, parent};
 use crate::text::problem::{Problem, ProblemKind};
@@ -32,9 +33,10 @@ impl Walked<'_> {
     }
 }
 
-/// Shows `see` each entry below a resolved folder, and enters no ignored one. Gives what it cut.
+/// Shows `see` each entry below a resolved folder, and enters no ignored one, nor another worktree. Gives what it cut.
 pub(crate) fn walk(visit: &mut Visit<'_>, start: &str, see: impl FnMut(&Walked<'_>)) -> Vec<Problem> {
-    walk_from(visit, start, see, |_| true)
+    let top = &visit.tree.top;
+    walk_from(visit, start, see, |checkout| GitDir::of(&top.join(checkout)).is_none_or(|git| git.private == git.common))
 }
 
 /// As `walk` from the top, but it enters no checkout inside this one. Gives those checkouts, and what it cut.

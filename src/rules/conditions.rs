@@ -8,6 +8,7 @@ use regex_automata::util::syntax;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::matcher::Matcher;
 use crate::os;
 use crate::repo::change::Edit;
 use crate::repo::tree::{Barred, Tree};
@@ -24,6 +25,11 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub(crate) struct Conditions {
     contains: Option<String>,
     exists: Vec<String>,
+    /// Its pack's `scope`, from the top.
+    #[serde(default)]
+    within: Vec<String>,
+    #[serde(skip)]
+    scope: OnceLock<Arc<Matcher>>,
     /// Compiled on first use: most runs of a hook never reach it.
     #[serde(skip)]
     compiled: OnceLock<Result<Regex, String>>,
@@ -101,8 +107,12 @@ impl Conditions {
         Ok(Self {
             contains: (!patterns.is_empty()).then(|| Vec::from_iter(patterns.iter().map(apart)).join("|")),
             exists,
-            compiled: OnceLock::new(),
+            ..Self::default()
         })
+    }
+
+    pub(crate) fn confine(&mut self, globs: &[String]) {
+        self.within = globs.into();
     }
 
     /// Matching is linear in the text: the engine has no backtracking without a bound.
@@ -118,6 +128,12 @@ impl Conditions {
     /// `exists` looks in a rule file's own package, `start`, and at the top; for a document, in the root. What can't be
     /// looked at counts as met, since a rule too many does less harm than one too few.
     pub(crate) fn judge(&self, subject: Option<&Subject>, start: Option<&str>) -> Verdict {
+        if let Some(Subject { path, tree, .. }) = subject.filter(|_| !self.within.is_empty()) {
+            let scope = self.scope.get_or_init(|| Matcher::of_sound([(0, &self.within)]).into());
+            if !scope.takes(path, !path.is_empty() && tree.top.join(path).is_dir()) {
+                return Verdict::Unmet(format!("its pack's scope is {}", self.within.join(", ")));
+            }
+        }
         let Some(subject) = subject.filter(|_| self.contains.is_some() || !self.exists.is_empty()) else {
             return Verdict::Met(String::new());
         };

@@ -80,6 +80,12 @@ pub(crate) fn packages_of(path: &str, is_folder: bool) -> impl Iterator<Item = &
     })
 }
 
+/// Whether a path lies in some tool's folder of skills.
+pub(crate) fn is_in_skill(path: &str) -> bool {
+    let mut places = FORMATS.iter().filter(|format| format.dialect == Dialect::Skill).map(|format| format.place);
+    path.contains("/skills/") && places.any(|place| format!("/{path}").contains(&format!("/{place}/")))
+}
+
 impl Format {
     /// Whether a file at this path from the format's folder is one of its rules.
     pub(crate) fn takes(&self, path: &str) -> bool {

@@ -16,8 +16,25 @@ pub fn read(text: &str) -> Result<Read<'_>, String> {
     Ok(read_and_judge(text)?.0)
 }
 
+/// Front matter that lacks its first `---`: it starts with a key of some format, and has only keys.
+fn without_opening(text: &str) -> Option<(&str, &str)> {
+    const FIRST_KEYS: [&str; 7] =
+        ["description:", "globs:", "alwaysApply:", "applyTo:", "paths:", "trigger:", "inclusion:"];
+    let (front, body) =
+        Some(text.trim_start()).filter(|it| FIRST_KEYS.iter().any(|key| it.starts_with(key)))?.split_once("\n---\n")?;
+    front.lines().all(|line| is_key_line(line) || line.starts_with([' ', '-'])).then_some((front, body))
+}
+
 /// Also tells whether any host reads it so: there is none, or it is one valid block at the very top.
 pub(crate) fn read_and_judge(text: &str) -> Result<(Read<'_>, bool), String> {
+    // A chat's answer is often saved with the fence around it.
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    if let Some(inside) = fenced.filter(|inside| split(inside).is_some()) {
+        return Ok((read(inside.trim_end_matches('`'))?, false));
+    }
+    if let Some((front, body)) = without_opening(text) {
+        return Ok((Read { keys: strictly(front).unwrap_or_else(|| loosely(front)), body }, false));
+    }
     let below_comment =
         text.trim_start().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).map_or(text, |(_, rest)| rest);
     let Some(first) = split(below_comment) else {

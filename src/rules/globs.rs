@@ -16,6 +16,13 @@ pub fn of(value: &Value, folder: &str) -> Result<Vec<String>, String> {
     faults.into_iter().next().map_or(Ok(globs), Err)
 }
 
+/// As `of`. Where all of them exclude, or there is none, they stand for all other files.
+pub(crate) fn or_all(value: &Value, folder: &str) -> Result<Vec<String>, String> {
+    let mut globs = of(value, folder)?;
+    globs.extend(globs.iter().all(|glob| glob.starts_with('!')).then(|| under(folder, "**")));
+    Ok(globs)
+}
+
 /// As `of`, but one that can't be used goes to `faults`, as long as another one can.
 pub(crate) fn sound(value: &Value, folder: &str, faults: &mut Vec<String>) -> Result<Vec<String>, String> {
     let written = texts(value).ok_or("its globs must be text or a list of text, as in [\"src/**/*.rs\"]")?;

@@ -3,12 +3,17 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
+use super::pieces::PieceIndex;
 use crate::os::composed;
 use crate::text::paths::{MAX_PATTERN_BYTES, below, down_to, file_name, parent};
 
+/// Once each glob has been tried so often beyond the first few on a path, an index pays.
+const TRIES_PER_GLOB: usize = 16;
+const FEW_GLOBS: usize = 8;
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
 /// A leading `!` is the caller's to mind: such a glob excludes.
@@ -115,6 +120,10 @@ pub struct Matcher {
     globs: Vec<Owned>,
     /// Positions in `globs`: by fixed folder, then by fixed extension. Either may be empty.
     shelved: HashMap<String, HashMap<String, Vec<usize>>>,
+    /// How many globs have been tried by their shelves.
+    tried: AtomicUsize,
+    /// Globs that start with `**/` share a shelf. Making this costs more than a hook's few paths would save.
+    by_piece: OnceLock<Option<PieceIndex>>,
 }
 
 fn extension(name: &str) -> &str {
@@ -151,11 +160,23 @@ impl Matcher {
     }
 
     fn hits(&self, path: &str) -> Vec<&Owned> {
+        self.positions(path, |_| true).into_iter().map(|at| &self.globs[at]).collect()
+    }
+
+    fn positions(&self, path: &str, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let path = &*composed(path);
-        let shelves = Self::shelves(path).filter_map(|(folder, ending)| self.shelved.get(folder)?.get(ending));
-        let mut found = Vec::from_iter(shelves.flatten().copied().filter(|at| self.globs[*at].matches(path)));
+        let index = (self.tried.load(Relaxed) > TRIES_PER_GLOB * self.globs.len())
+            .then(|| self.by_piece.get_or_init(|| PieceIndex::new(self.globs.iter().map(Owned::glob))).as_ref());
+        let mut found = index.flatten().map(|index| index.candidates(path)).unwrap_or_else(|| {
+            let shelves = Self::shelves(path).filter_map(|(folder, ending)| self.shelved.get(folder)?.get(ending));
+            let shelved = Vec::from_iter(shelves.flatten().copied());
+            self.tried.fetch_add(shelved.len().saturating_sub(FEW_GLOBS), Relaxed);
+            shelved
+        });
         found.sort_unstable();
-        found.into_iter().map(|at| &self.globs[at]).collect()
+        found.dedup();
+        found.retain(|at| is_wanted(*at) && self.globs[*at].matches(path));
+        found
     }
 
     /// Each owner that the path matches, with its matching globs.
@@ -164,6 +185,11 @@ impl Matcher {
         let excluded = HashSet::<usize>::from_iter(hits.iter().filter(|glob| glob.excludes()).map(|glob| glob.owner));
         let kept = hits.into_iter().filter(|glob| !excluded.contains(&glob.owner));
         kept.map(|glob| (glob.owner, glob.written.as_str())).collect()
+    }
+
+    /// Whether any glob matches a file, or is about a folder.
+    pub(crate) fn takes(&self, path: &str, is_folder: bool) -> bool {
+        !self.matches(path).is_empty() || (is_folder && !self.matches_folder(path).is_empty())
     }
 
     /// The glob by which this owner excludes the path.
@@ -189,16 +215,12 @@ impl Matcher {
     }
 
     /// The globs that none of the paths matches. A glob is tried only until one does.
-    pub(crate) fn unmatched(mut self, paths: impl Iterator<Item = String>) -> Vec<(usize, String)> {
+    pub(crate) fn unmatched(self, paths: impl Iterator<Item = String>) -> Vec<(usize, String)> {
+        let mut is_left = vec![true; self.globs.len()];
         for path in paths {
-            let path = composed(&path);
-            for (folder, ending) in Self::shelves(&path) {
-                if let Some(shelf) = self.shelved.get_mut(folder).and_then(|by_ending| by_ending.get_mut(ending)) {
-                    shelf.retain(|at| !self.globs[*at].matches(&path));
-                }
-            }
+            self.positions(&path, |at| is_left[at]).into_iter().for_each(|at| is_left[at] = false);
         }
-        let left = self.shelved.values().flat_map(HashMap::values).flatten().map(|at| &self.globs[*at]);
+        let left = self.globs.iter().zip(is_left).filter_map(|(glob, is_left)| is_left.then_some(glob));
         left.filter(|glob| !glob.excludes()).map(|glob| (glob.owner, glob.written.clone())).collect()
     }
 }
@@ -218,9 +240,10 @@ fn it_agrees_with_every_reading_compiled() {
     };
     for glob in up_to_three(&parts) {
         let matcher = Matcher::of_sound([(0, &vec![glob.clone()])]);
-        let compiled = matcher.globs[0].read();
+        let (compiled, index) = (matcher.globs[0].read(), PieceIndex::new([glob.as_str()].into_iter()).unwrap());
         for path in up_to_three(&names) {
             assert_eq!(!matcher.matches(&path).is_empty(), compiled.is_match(&path), "{glob} on {path}");
+            assert!(!compiled.is_match(&path) || !index.candidates(&path).is_empty(), "{glob} on {path}");
         }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod front;
 pub(crate) mod globs;
 pub(crate) mod imports;
 pub(crate) mod matcher;
+mod pieces;
 pub(crate) mod reader;
 pub(crate) mod rule;
 pub(crate) mod scope;

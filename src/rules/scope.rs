@@ -16,6 +16,8 @@ pub(crate) struct Scope {
     pub problems: Vec<Problem>,
     /// Owners are positions in `rules`.
     pub matcher: Matcher,
+    /// The positions of those that apply to their whole folder.
+    pub for_folder: Vec<usize>,
 
     /// Files that look like rules, and are not served.
     pub(crate) unserved: Vec<(Unserved, Problem)>,
@@ -80,7 +82,8 @@ impl Scope {
             Trigger::Globs(globs) => Some((at, globs)),
             Trigger::Folder | Trigger::OnRequest | Trigger::Off => None,
         });
-        Self { matcher: Matcher::of_sound(globs), ..self }
+        let for_folder = (0..self.rules.len()).filter(|at| self.rules[*at].trigger == Trigger::Folder).collect();
+        Self { matcher: Matcher::of_sound(globs), for_folder, ..self }
     }
 
     /// Those that a model may be told of.

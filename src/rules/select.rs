@@ -164,7 +164,7 @@ pub(crate) fn choose<'a>(candidates: &Candidates, targets: &'a [Target]) -> Vec<
                     format!("{} matches {glob}", join(&scope.lead, path))
                 });
             }
-            for rule in scope.rules.iter().filter(|rule| rule.trigger == Trigger::Folder) {
+            for rule in scope.for_folder.iter().map(|at| &scope.rules[*at]) {
                 let (rank, reason) = match above > 0 || rule.folder.is_empty() {
                     true => (-above, "always applies".into()),
                     false => (depth(&rule.folder) as isize, format!("{path} is in {}/", rule.folder)),

@@ -1,12 +1,15 @@
 //! A change to one of a host's files: worked out first, and then shown or made.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use similar::DiffTag;
 
 use crate::hosts::facts::Files;
 use crate::os::{self, read_for_editing as read};
-use crate::repo::checkout::writable;
+use crate::repo::checkout::{relative_to, writable};
+use crate::repo::git_dir::checkout_of;
+use crate::repo::tree::Tree;
 use crate::text::printout::Printout;
 
 /// Whose files are meant.
@@ -52,7 +55,6 @@ struct FileEdit {
     before: String,
     /// Empty if the file is to go.
     after: String,
-    is_crlf: bool,
 }
 
 /// All are worked out before any is made, so that a refusal leaves every file alone.
@@ -68,12 +70,23 @@ impl Changes {
         let left = |reason: String| format!("{} is left as it is, because {reason}", file.display());
         let known = self.0.iter().position(|change| change.file == file);
         if known.is_none() {
-            let (before, is_crlf) = read(file).map_err(left)?;
-            self.0.push(FileEdit { file: file.into(), after: before.clone(), before, is_crlf });
+            let (before, _) = read(file).map_err(left)?;
+            self.0.push(FileEdit { file: file.into(), after: before.clone(), before });
         }
         let at = known.unwrap_or(self.0.len() - 1);
         self.0[at].after = edit(&self.0[at].after).map_err(left)?;
         Ok(())
+    }
+
+    /// A sentence, if no clone will have some of these files.
+    pub(crate) fn ignored_by_git(&self, root: &Path) -> Option<String> {
+        let root = os::resolve_links(root);
+        let tree = Tree::at(checkout_of(&root)?);
+        let paths = self.0.iter().filter(|it| !it.after.is_empty()).filter_map(|it| relative_to(&tree.top, &it.file));
+        let ignored = Vec::from_iter(paths.filter(|path| tree.visit().is_ignored(path, false))).join(" ");
+        (!ignored.is_empty()).then(|| {
+            format!("Git ignores these, so no clone will have them unless you add them with `git add -f`: {ignored}")
+        })
     }
 
     pub(crate) fn are_needed(&self) -> bool {
@@ -94,6 +107,30 @@ impl Changes {
     }
 }
 
+/// A new text with the old file's BOM, and with the ending that each unchanged line had. A new line ends as most do.
+fn as_saved(old: &[u8], new: &str) -> String {
+    let old = str::from_utf8(old).map_or_else(|_| os::decode(old).unwrap_or_default().into(), Cow::from);
+    let (bom, old) = old.strip_prefix('\u{feff}').map_or(("", &*old), |rest| ("\u{feff}", rest));
+    let (crlf, all) = (old.matches("\r\n").count(), old.matches('\n').count());
+    if crlf == 0 || crlf == all {
+        return bom.to_owned() + &new.replace('\n', if crlf == 0 { "\n" } else { "\r\n" });
+    }
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    // A line that only gains or loses a comma is the same line.
+    let [old_keys, new_keys] =
+        [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|it| it.trim_end_matches([',', '\r', '\n']))));
+    let mut is_crlf = vec![2 * crlf > all; new.len()];
+    for same in similar::capture_diff_slices(similar::Algorithm::Myers, &old_keys, &new_keys)
+        .iter()
+        .filter(|it| it.tag() == DiffTag::Equal)
+    {
+        same.old_range().zip(same.new_range()).for_each(|(from, to)| is_crlf[to] = old[from].ends_with("\r\n"));
+    }
+    new.iter()
+        .zip(is_crlf)
+        .fold(bom.into(), |text, (line, is_crlf)| text + &line.replace('\n', if is_crlf { "\r\n" } else { "\n" }))
+}
+
 impl FileEdit {
     /// Only the changed lines: the file may hold other servers' secrets.
     fn shown(&self) -> String {
@@ -104,6 +141,16 @@ impl FileEdit {
         // A comma that is added to the line above would show that line too.
         let [old, new] =
             [&self.before, &self.after].map(|text| Vec::from_iter(text.lines().map(|line| line.trim_end_matches(','))));
+        // A file on one line would be shown whole.
+        if let ([old], [new]) = (&old[..], &new[..]) {
+            let start = new.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
+            let same_end =
+                old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+            return format!(
+                "{name} would get, from line 1:\n{}\n",
+                &new[start..new.ceil_char_boundary(new.len() - same_end)]
+            );
+        }
         let (lines, mut first, mut added) = (Vec::from_iter(self.after.lines()), None, String::new());
         for change in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
             if matches!(change.tag(), DiffTag::Insert | DiffTag::Replace) {
@@ -131,7 +178,7 @@ impl FileEdit {
         }
         let emptied = if self.file.extension().is_some_and(|it| it == "json" || it == "jsonc") { "{}\n" } else { "" };
         let text = if self.after.is_empty() { emptied } else { &self.after };
-        let text = if self.is_crlf { text.replace('\n', "\r\n") } else { text.into() };
+        let text = as_saved(&std::fs::read(&self.file).unwrap_or_default(), text);
         os::replace_file(&self.file, text.as_bytes()).map_err(failed)?;
         Ok(format!("Wrote {name}.\n"))
     }

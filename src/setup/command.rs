@@ -11,6 +11,9 @@ pub(crate) const PROGRAM: &str = "mcp-guide";
 /// No host is known to show a result's `_meta` to the model.
 pub(crate) const SERVER_OPTIONS: [&str; 2] = ["--inline-instructions", "--fit-host"];
 
+/// Only the tools that read guidance and verify. With the others an agent could turn the holding of writes off.
+const READER: [&str; 2] = ["--tools", "reader"];
+
 const PYTHON_LAUNCHERS: [&str; 7] = ["uvx", "uv", "pipx", "poetry", "pdm", "pipenv", "py"];
 /// Options of launchers such as `uvx` and `npx`, whose value may be named like the program.
 const TAKES_A_VALUE: [&str; 11] =
@@ -20,6 +23,7 @@ pub(crate) struct CommandLine {
     pub program: String,
     /// The person's own folders, each after its option.
     pub folders: Vec<[String; 2]>,
+    pub is_reader: bool,
 }
 
 impl CommandLine {
@@ -34,7 +38,11 @@ impl CommandLine {
             }
         }
         let own = lasting_path().filter(|_| owner.is_user());
-        Ok(Self { program: own.map_or(PROGRAM.into(), |path| path.to_string_lossy().into()), folders })
+        Ok(Self {
+            program: own.map_or(PROGRAM.into(), |path| path.to_string_lossy().into()),
+            folders,
+            is_reader: false,
+        })
     }
 
     /// The arguments that an earlier entry passed to mcp-guide, and each option that they lack.
@@ -58,6 +66,9 @@ impl CommandLine {
                 None => kept.extend(option),
             }
         }
+        if self.is_reader && !kept.iter().any(|word| word.split('=').next() == Some(READER[0])) {
+            kept.extend(READER.map(String::from));
+        }
         Ok(kept)
     }
 }
@@ -69,7 +80,7 @@ pub(crate) fn others_arguments(own: &[String], owner: FileOwner<'_>) -> Vec<Stri
     // `install` puts the folders after its options.
     let ours = kept.iter().rposition(|word| SERVER_OPTIONS.contains(&word.as_str())).map_or(kept.len(), |at| at + 1);
     let is_folder = |pair: &[String]| pair.len() == 2 && matches!(pair[0].as_str(), "--configdir" | "--docroot");
-    if owner.is_user() && kept[ours..].chunks(2).all(is_folder) {
+    if (owner.is_user() && kept[ours..].chunks(2).all(is_folder)) || kept[ours..] == READER {
         kept.truncate(ours);
     }
     kept.retain(|word| !SERVER_OPTIONS.contains(&word.as_str()));

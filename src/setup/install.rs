@@ -32,12 +32,13 @@ pub(crate) fn run(
     let (owner, mut changes) =
         (if wanted.for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default());
     let _turn = owner.take_turn()?;
-    let mut notes = plan(installation, host, owner, wanted.hooks, &mut changes)?;
+    let mut notes = plan(&CommandLine::new(installation, owner)?, host, owner, wanted.hooks, &mut changes)?;
     if wanted.pointer {
         changes.edit(&inside(root, "AGENTS.md")?, |text| Ok(with_pointer(text)))?;
     }
     changes.apply(wanted.dry_run, Some("is already set up."), out)?;
     if !wanted.dry_run {
+        notes.extend(changes.ignored_by_git(root).filter(|_| !wanted.for_user));
         notes.push("Restart the host, or reload its MCP servers.".into());
         notes.extend(left_to_do(host, owner, wanted.hooks).into_iter().chain(missing_from_path(owner)));
     }
@@ -47,14 +48,13 @@ pub(crate) fn run(
 
 /// Gives what the person is to be told of an entry that was there already.
 pub(crate) fn plan(
-    installation: &Installation,
+    invocation: &CommandLine,
     host: &Facts,
     owner: FileOwner<'_>,
     with_hooks: bool,
     changes: &mut Changes,
 ) -> Result<Vec<String>, String> {
-    let (invocation, file, mut notes) =
-        (CommandLine::new(installation, owner)?, owner.file(&host.server_file)?, Vec::new());
+    let (file, mut notes) = (owner.file(&host.server_file)?, Vec::new());
     changes.edit(&file, |text| {
         let earlier = server::registered(text, host.shape)?.unwrap_or_default();
         if with_hooks && invocation.folders.is_empty() && names_own_folders(&earlier) {
@@ -68,12 +68,12 @@ pub(crate) fn plan(
             notes.push(format!("The server in {} is started by `{launcher}`, and is left as it is.", file.display()));
             return Ok(text.into());
         }
-        server::register(text, host.shape, owner, &invocation)
+        server::register(text, host.shape, owner, invocation)
     })?;
     if with_hooks {
         let known =
             host.hooks.as_ref().ok_or_else(|| format!("there are no hooks for {}; leave out --hooks", host.name))?;
-        changes.edit(&owner.file(&known.file)?, |text| hooks::register(text, host, known, owner, &invocation))?;
+        changes.edit(&owner.file(&known.file)?, |text| hooks::register(text, host, known, owner, invocation))?;
     }
     Ok(notes)
 }

@@ -20,10 +20,20 @@ fn name(exists: impl Fn(&str) -> bool) -> &'static str {
 fn servers_key(shape: Shape) -> &'static str {
     match shape {
         Shape::Json { servers, .. } => servers,
-        Shape::JsonWithTools => "mcpServers",
+        Shape::JsonOrBare | Shape::JsonWithTools | Shape::NoServer => "mcpServers",
         Shape::CommandList => "mcp",
         Shape::Toml => "mcp_servers",
     }
+}
+
+/// The object that holds the servers, if there is one. With `mcpServers` added, a host would no longer see bare ones.
+fn servers(top: &CstObject, shape: Shape) -> Option<CstObject> {
+    let is_server = |entry: CstObject| REMOTE_KEYS.iter().chain(&["command"]).any(|key| entry.get(key).is_some());
+    let is_bare = || {
+        matches!(shape, Shape::JsonOrBare | Shape::JsonWithTools)
+            && top.properties().iter().any(|it| it.object_value().is_some_and(is_server))
+    };
+    top.object_value(servers_key(shape)).or_else(|| is_bare().then(|| top.clone()))
 }
 
 /// The object that holds the command, and the command's key. Zed used to nest them.
@@ -76,7 +86,9 @@ pub(crate) fn register(
     invocation: &CommandLine,
 ) -> Result<String, String> {
     let key = servers_key(shape);
-    if let Shape::Toml = shape {
+    if let Shape::NoServer = shape {
+        return Ok(text.into());
+    } else if let Shape::Toml = shape {
         let (mut document, mut implicit) = (parse_toml(text)?, Table::new());
         implicit.set_implicit(true);
         let servers = document.entry(key).or_insert(Item::Table(implicit)).as_table_like_mut();
@@ -91,8 +103,10 @@ pub(crate) fn register(
         return Ok(document.to_string());
     }
     let (root, top) = json::parse(text)?;
-    let entry =
-        top.object_value_or_create(key).and_then(|all| all.object_value_or_create(name(|it| all.get(it).is_some())));
+    let entry = servers(&top, shape)
+        .filter(|_| !owner.is_user())
+        .or_else(|| top.object_value_or_create(key))
+        .and_then(|all| all.object_value_or_create(name(|it| all.get(it).is_some())));
     let entry = entry.ok_or_else(|| format!("its `{key}` or its `{NAME}` is not an object"))?;
     if REMOTE_KEYS.iter().any(|key| entry.get(key).is_some()) {
         return Err(format!("its server `{NAME}` is a remote one; rename or remove that one"));
@@ -105,7 +119,7 @@ pub(crate) fn register(
             set_text(&entry, "type", "local");
             set_list(&entry, "tools", &["*".into()]);
         }
-        Shape::Json { kind: None, .. } | Shape::JsonWithTools | Shape::Toml => {}
+        Shape::Json { kind: None, .. } | Shape::JsonOrBare | Shape::JsonWithTools | Shape::Toml | Shape::NoServer => {}
     }
     set_json_command(&entry, shape, &invocation.program, &arguments);
     Ok(root.to_string())
@@ -114,6 +128,7 @@ pub(crate) fn register(
 /// The command that is registered, if it runs this program.
 pub(crate) fn registered(text: &str, shape: Shape) -> Result<Option<Vec<String>>, String> {
     let command = match shape {
+        Shape::NoServer => None,
         Shape::Toml => {
             let document = parse_toml(text)?;
             let all = document.get(servers_key(shape)).and_then(Item::as_table_like);
@@ -121,7 +136,7 @@ pub(crate) fn registered(text: &str, shape: Shape) -> Result<Option<Vec<String>>
         }
         _ => {
             let (_root, top) = json::parse(text)?;
-            let all = top.object_value(servers_key(shape));
+            let all = servers(&top, shape);
             all.and_then(|all| all.object_value(name(|it| all.get(it).is_some()))).as_ref().map(json_command)
         }
     };
@@ -149,7 +164,7 @@ pub(crate) fn unregister(text: &str, shape: Shape, owner: FileOwner<'_>) -> Resu
         return Ok(Some(document.to_string()).filter(|left| !left.trim().is_empty()).unwrap_or_default());
     }
     let (root, top) = json::parse(text)?;
-    let Some(all) = top.object_value(key) else { return Ok(text.into()) };
+    let Some(all) = servers(&top, shape) else { return Ok(text.into()) };
     let name = name(|it| all.get(it).is_some());
     let is_only_ours = |entry: &CstObject| {
         let is_plain = entry.object_value("command").is_none() && words(entry, "tools").iter().all(|tool| tool == "*");

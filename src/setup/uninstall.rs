@@ -24,11 +24,43 @@ fn has_server(host: &Facts, owner: FileOwner<'_>) -> bool {
     server::registered(&text_of(owner, &host.server_file), host.shape).is_ok_and(|command| command.is_some())
 }
 
-pub(crate) fn run(host: &Facts, root: &Path, for_user: bool, dry_run: bool, out: &mut Printout) -> Result<(), String> {
-    let (owner, mut changes) = (if for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default());
+/// Without a host, it takes out all.
+pub(crate) fn run(
+    host: Option<AgentHost>,
+    root: &Path,
+    for_user: bool,
+    dry_run: bool,
+    out: &mut Printout,
+) -> Result<(), String> {
+    let (owner, mut changes, mut notes) =
+        (if for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default(), Vec::new());
     let _turn = owner.take_turn()?;
-    let (file, mut notes) = (owner.file(&host.server_file)?, String::new());
-    let others = || AgentHost::all().map(AgentHost::facts).filter(|other| other.name != host.name);
+    let (going, staying): (Vec<_>, Vec<_>) = AgentHost::all().partition(|it| host.is_none_or(|host| host == *it));
+    let staying = Vec::from_iter(staying.into_iter().map(AgentHost::facts));
+    // Another host's broken file must not keep ours in.
+    for going in going
+        .into_iter()
+        .map(AgentHost::facts)
+        .filter(|it| host.is_some() || has_server(it, owner) || has_hooks(it, owner))
+    {
+        notes.push(plan(going, &staying, root, owner, &mut changes)?);
+    }
+    changes.apply(dry_run, None, out)?;
+    let notes = String::from_iter(std::collections::BTreeSet::from_iter(notes));
+    out.add(if changes.are_needed() || !notes.is_empty() { &notes } else { "There is nothing of ours to take out.\n" });
+    Ok(())
+}
+
+/// Gives what the person is to be told of what stays.
+fn plan(
+    host: &Facts,
+    staying: &[&Facts],
+    root: &Path,
+    owner: FileOwner<'_>,
+    changes: &mut Changes,
+) -> Result<String, String> {
+    let (file, mut notes, for_user) = (owner.file(&host.server_file)?, String::new(), owner.is_user());
+    let others = || staying.iter().copied();
     let shares_file = |other: &Facts| owner.file(&other.server_file).is_ok_and(|theirs| theirs == file);
     match others().find(|other| shares_file(other) && has_hooks(other, owner)) {
         Some(other) => notes += &format!("The server stays in {}, which {} reads too.\n", file.display(), other.name),
@@ -54,9 +86,7 @@ pub(crate) fn run(host: &Facts, root: &Path, for_user: bool, dry_run: bool, out:
     }
     if !for_user {
         let staying = Vec::from_iter(others().filter(|other| has_hooks(other, project)));
-        skill::remove(root, host, &staying, &mut changes)?;
+        skill::remove(root, host, &staying, changes)?;
     }
-    changes.apply(dry_run, None, out)?;
-    out.add(if changes.are_needed() || !notes.is_empty() { &notes } else { "There is nothing of ours to take out.\n" });
-    Ok(())
+    Ok(notes)
 }

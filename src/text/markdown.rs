@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::paths::has_ending;
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 
 pub(crate) fn is_markdown(text: &str) -> bool {
@@ -68,6 +70,20 @@ pub(crate) fn mentions(text: &str) -> Vec<(usize, Mention)> {
         }
     }
     found
+}
+
+/// The file that a link names, if it names one of the repository.
+pub(crate) fn linked_file(target: &str) -> Option<String> {
+    let (is_cursors, target) = target.strip_prefix("mdc:").map_or((false, target), |rest| (true, rest));
+    let path = percent_decode_str(target.split(['#', '?']).next()?).decode_utf8().ok()?.replace('\\', "/");
+    let is_site =
+        path.contains([':', '@']) || path.starts_with("//") || path.starts_with("www.") || path.starts_with('~');
+    let is_domain = [".com", ".org", ".io", ".dev", ".net"]
+        .iter()
+        .any(|it| path.split('/').next().is_some_and(|first| first.ends_with(it)));
+    // `/docs/start` is probably a web page, and a bare word such as `url` is a placeholder.
+    let is_file = has_ending(&path) || is_cursors || (path.contains('/') && !path.starts_with('/'));
+    (is_file && !is_site && !is_domain && !path.is_empty()).then_some(path)
 }
 
 /// A shorter paragraph takes its meaning from what is around it.

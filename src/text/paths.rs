@@ -63,3 +63,13 @@ pub(crate) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 pub(crate) fn depth(path: &str) -> usize {
     path.split_terminator('/').count()
 }
+
+/// Whether it ends as a file's name does.
+pub(crate) fn has_ending(path: &str) -> bool {
+    let is_ending = |it: &str| {
+        it.len() <= 10
+            && it.starts_with(|c: char| c.is_ascii_lowercase())
+            && it.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    };
+    file_name(path).rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending))
+}

@@ -7,9 +7,8 @@ import sys
 
 from actions import Mcp, Read
 from agent import Agent, Script, expect, expect_held, mark, rule
-from delivery import DEFAULT_HOSTS
 from rig import isolate
-from runs import Plan, play
+from runs import DEFAULT_HOSTS, Plan, play
 
 TEXT = "A line of guidance, of about the usual length for such a file.\n" * 32  # 2 kB.
 FOLDERS = ("api", "web", "db")
@@ -47,7 +46,7 @@ def measure(host: str, way: str) -> tuple[int, int]:
 if __name__ == "__main__":
     isolate()
     print("| Host | Turns, unguided | Added by hooks | Added by get_rules |\n|---|--:|--:|--:|")
-    for name in sys.argv[1:] or DEFAULT_HOSTS:
+    for name in sys.argv[1:] or [host for host in DEFAULT_HOSTS if host != "pi"]:  # pi has no MCP client.
         (turns, size), *guided = (measure(name, way) for way in WAYS)
         added = (f"{more - turns} turns, {larger - size:,} bytes" for more, larger in guided)
         print(f"| {name} | {turns} | {' | '.join(added)} |", flush=True)

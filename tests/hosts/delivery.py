@@ -1,4 +1,4 @@
-"""Checks that a repository's rules reach the model in real hosts: see docs/verification.md."""
+"""Checks that a repository's rules reach the model in real hosts: see docs/internals/verification.md."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import scenarios as s
 from agent import mark
 from hosts import append, merge_json
 from rig import GUIDE, environment
-from runs import Plan, Setup, main
+from runs import ALL_BUT_CODEX, ALL_BUT_PI, Plan, Setup, main
 
 
 def allow_compaction(setup: Setup) -> None:
@@ -51,23 +51,26 @@ def lower_limit(setup: Setup) -> None:
     setup.after_install = prepend
 
 
+USUAL = [s.start, s.read, s.create, s.parallel, s.once, s.large, s.changed, s.stranger]
 PLANS = [
-    Plan([s.start, s.read, s.create, s.parallel, s.once, s.large, s.changed, s.stranger, s.subagent, s.shell]),
+    Plan([*USUAL, s.subagent, s.shell], hosts=ALL_BUT_PI),
+    Plan([*USUAL, s.shell], hosts=["pi"]),
     Plan([s.failing], hosts=["codex"]),  # No program outlives its command there.
-    Plan([s.failing, s.late], hosts=["claude-code", "gemini", "opencode", "copilot"]),
+    Plan([s.failing, s.late], hosts=ALL_BUT_CODEX),
     Plan([s.long_start], files=s.LONG_START),
     Plan([s.head], hosts=["claude-code"]),
     Plan([s.late_in_subagent], hosts=["copilot"]),
     Plan([s.cut], lower_limit, files=s.CUT_AGENTS, hosts=["codex"]),
-    Plan([s.compaction], allow_compaction),
+    Plan([s.compaction], allow_compaction, hosts=ALL_BUT_PI),
+    Plan([s.before_compaction], after_resume=[s.after_compaction], hosts=["pi"]),  # It compacts only between prompts.
     Plan([s.absent], remove_binary),
     Plan([s.start, s.create, s.once], installs=[["--hooks"], ["--hooks", "--user"]], label="both scopes: "),
     Plan([s.subfolder], installs=[["--hooks", "--user"]], cwd="create"),
     Plan([s.advice, s.missed], only_advise),
-    Plan([s.short], installs=[["--no-hooks"]]),
+    Plan([s.short], installs=[["--no-hooks"]], hosts=ALL_BUT_PI),
     Plan([s.swallowed], hosts=["codex"]),
     # The rig can't resume Codex.
-    Plan([s.before_resume], after_resume=[s.resumed], hosts=["claude-code", "gemini", "opencode", "copilot"]),
+    Plan([s.before_resume], after_resume=[s.resumed], hosts=ALL_BUT_CODEX),
 ]
 
 

@@ -16,7 +16,7 @@ from actions import Action, Create, Edit, Move, Saying, Shell, Subagent
 from agent import DONE, Agent, Ended, Script, expect, mark
 from model import Json
 from rig import command
-from runs import Plan, Setup, main
+from runs import ALL_BUT_CODEX, ALL_BUT_PI, Plan, Setup, main
 
 TRIES = 8  # More than the refusals that briefing allows one write.
 OLD = "const old = 0;"
@@ -231,10 +231,11 @@ def commit(setup: Setup) -> None:
 
 PLANS = [
     Plan([create, edit, beside, banned, script, companion], commit, files=FILES),
-    Plan([deleted, ask, inherited, tested], commit, files=FILES),
-    Plan([talking], commit, files=FILES, hosts=["opencode"]),
+    Plan([deleted, ask, inherited, tested], commit, files=FILES, hosts=ALL_BUT_PI),
+    Plan([deleted, ask, tested], commit, files=FILES, hosts=["pi"]),
+    Plan([talking], commit, files=FILES, hosts=["opencode", "pi"]),
     # The rig can't resume Codex.
-    Plan([before_prompt], commit, files=FILES, after_resume=[after_prompt], hosts=["claude-code", "gemini", "opencode", "copilot"]),
+    Plan([before_prompt], commit, files=FILES, after_resume=[after_prompt], hosts=ALL_BUT_CODEX),
 ]
 
 if __name__ == "__main__":

@@ -103,6 +103,11 @@ class Claude(Host):
         return action
 
 
+def has_plugins(place: Place) -> bool:
+    """Codex's plugins stay off unless one is installed, since it would try to fetch a catalogue."""
+    return (place.home / ".codex/plugins").exists()
+
+
 class CodexClassic(Host):
     """Codex with a model that calls each tool directly."""
 
@@ -113,7 +118,7 @@ class CodexClassic(Host):
 
     def prepare(self, place: Place, url: str) -> dict[str, str]:
         (place.home / ".codex").mkdir(exist_ok=True)
-        self.url = url
+        self.url, self.has_plugins = url, has_plugins(place)
         return {"MOCK_KEY": KEY}
 
     def arguments(self, prompt: str, resume: bool) -> list[str]:
@@ -122,7 +127,7 @@ class CodexClassic(Host):
             f'model_providers.mock={{name="mock",base_url="{self.url}/v1",env_key="MOCK_KEY",wire_api="responses"}}',
             "check_for_update_on_startup=false",
             "analytics.enabled=false",
-            "features.plugins=false",
+            f"features.plugins={json.dumps(self.has_plugins)}",
         ]
         return ["exec", *self.model, *(word for s in settings for word in ("-c", s)), prompt]
 

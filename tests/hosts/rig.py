@@ -110,7 +110,9 @@ class Player:
     def __call__(self, request: Request) -> Reply:
         request.lane = lane(request)
         if request.lane == "compact":
-            return Reply("<summary><state_snapshot>RIG-SUMMARY</state_snapshot></summary>")
+            # Qwen Code keeps its history unless the summary's request was as large as that.
+            tokens = 190_000 if self.host.name == "qwen" else 100
+            return Reply("<summary><state_snapshot>RIG-SUMMARY</state_snapshot></summary>", (), tokens)
         if not self.steps.get(request.lane):
             return Reply("Done.")
         step, tokens = self.steps[request.lane].pop(0), 100

@@ -15,7 +15,9 @@ from rig import GUIDE, command, isolate, new_place, run
 from scenarios import FILES
 from trust import trust_all
 
-DEFAULT_HOSTS = ("claude-code", "codex", "gemini", "opencode", "copilot")
+DEFAULT_HOSTS = ("claude-code", "codex", "gemini", "opencode", "copilot", "qwen", "pi")
+ALL_BUT_CODEX = tuple(host for host in HOSTS if not host.startswith("codex"))
+ALL_BUT_PI = tuple(host for host in HOSTS if host != "pi")  # It has no subagents, and no MCP client.
 MAX_TURNS = 200  # Of one run.
 
 

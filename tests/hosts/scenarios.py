@@ -9,7 +9,7 @@ import time
 
 import markers
 from actions import Action, Edit, Mcp, Overflow, Read, Shell, Subagent
-from agent import DONE, Agent, Failed, Landing, Script, expect, expect_held, mark, rule
+from agent import DONE, Agent, Ended, Failed, Landing, Script, expect, expect_held, mark, rule
 from hosts import HOSTS
 from model import Call
 
@@ -28,6 +28,8 @@ ALWAYS = ["agents", "claude", "claude-always", "gemini", "cursor-always", "copil
 SCOPED = [name for name in markers.MARKERS if name not in ALWAYS]
 LARGE = [f"Line {n:04d} of the large rule, which has to arrive in full" for n in range(1060)]  # 60 KB.
 FILLERS = {f"filler/{n}.txt": "".join(f"some filler text here {n} {i}\n" for i in range(550)) for n in range(10)}
+COMPACTS_AT = {"claude": 990_000, "codex": 265_000, "gemini": 900_000, "opencode": 198_000, "copilot": 45_000}
+COMPACTS_AT |= {"qwen": 190_000, "pi": 195_000}
 FOLDERS = ["sed", "create", "parallel", "once", "subagent", "shell", "compaction", "absent", "changed", "advice", "short", "swallowed", "resumed"]
 FOLDERS += ["failing", "late", "missed"]
 FILES = {
@@ -145,7 +147,7 @@ def shell(agent: Agent) -> Script:
 def compaction(agent: Agent) -> Script:
     """What a compaction drops is given again before the next write."""
     program = HOSTS[agent.host].program
-    tokens = {"claude": 990_000, "codex": 265_000, "gemini": 900_000, "opencode": 198_000, "copilot": 45_000}[program]
+    tokens = COMPACTS_AT[program]
 
     def compacted() -> bool:
         summed_up = any("RIG-SUMMARY" in part.text for part in agent.request.parts)
@@ -161,6 +163,22 @@ def compaction(agent: Agent) -> Script:
         yield Overflow(Read(path), tokens) if n >= 4 else Read(path)
     expect(compacted(), "the host did not compact the early turns")
     expect(seen, "the rule was not given before the compaction")
+    (made,) = yield from agent.write("compaction/b.txt")
+    expect_held(made.knew, ["compaction", *ALWAYS], "after the compaction")
+
+
+def before_compaction(agent: Agent) -> Script:
+    """Has a rule sent, and ends with a context so full that the host compacts it."""
+    yield from agent.write("compaction/a.txt")
+    for path in FILLERS:
+        yield Read(path)
+    with contextlib.suppress(Ended):
+        yield Overflow(DONE, COMPACTS_AT[HOSTS[agent.host].program])
+
+
+def after_compaction(agent: Agent) -> Script:
+    """What a compaction between two prompts dropped is given again."""
+    expect("RIG-SUMMARY" in agent.request.text and mark("compaction") not in agent.request.text, "the host did not compact")
     (made,) = yield from agent.write("compaction/b.txt")
     expect_held(made.knew, ["compaction", *ALWAYS], "after the compaction")
 
@@ -230,7 +248,6 @@ def short(agent: Agent) -> Script:
     """Without hooks one call gives a file's rules, in plain text and without what the host has loaded."""
     yield Mcp("get_rules", {"paths": [str(agent.place.repo / "short/a.txt")]})
     expect_held(agent.request, ["short", *ALWAYS], "after one call", once=True)
-
 
 
 def making(path: str, after: str = "") -> str:

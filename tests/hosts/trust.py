@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 
-from hosts import HOSTS, Place, append
+from hosts import HOSTS, Place, append, has_plugins
 from model import Json
 from rig import environment, trust_folder
 
@@ -17,7 +17,7 @@ def trust_codex_hooks(place: Place) -> list[Json]:
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(place.repo)]}},
     ]
-    argv = ["codex", "app-server", "-c", "analytics.enabled=false", "-c", "features.plugins=false"]
+    argv = ["codex", "app-server", "-c", "analytics.enabled=false", "-c", f"features.plugins={json.dumps(has_plugins(place))}"]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         argv, cwd=place.repo, env=environment(place), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True

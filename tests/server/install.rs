@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const HOOK_HOSTS: [&str; 7] = ["claude-code", "codex", "gemini", "opencode", "copilot", "cursor", "vscode"];
-
 #[test]
 fn install_writes_each_host_s_file_once() {
     let hosts = [
@@ -178,5 +176,6 @@ fn doctor_says_what_is_missing_and_when_a_hook_last_ran() {
     Agent::new(&sandbox, ".").start();
     assert!(doctor().ok && doctor().out.contains("a hook last ran"));
     sandbox.run(&["install", "codex", "--hooks"]);
+    sandbox.write("bin/codex", "");
     assert!(!doctor().ok && doctor().out.contains("/hooks"));
 }

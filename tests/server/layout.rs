@@ -1,4 +1,4 @@
-//! Imports point one way, between folders and between files: `docs/architecture.md`.
+//! Imports point one way, between folders and between files: `docs/internals/architecture.md`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -20,6 +20,8 @@ mod delivery;
 mod faults;
 mod forms;
 #[cfg(unix)]
+mod generated;
+#[cfg(unix)]
 mod guardrails;
 mod hooks;
 #[cfg(unix)]
@@ -31,6 +33,8 @@ mod layout;
 mod library;
 #[cfg(unix)]
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod notices;
 #[cfg(unix)]
 mod oauth;
@@ -41,6 +45,8 @@ mod released;
 #[cfg(unix)]
 mod replicas;
 mod rmcp_client;
+#[cfg(unix)]
+mod rollout;
 mod rules;
 mod search;
 mod sessions;

@@ -1,4 +1,4 @@
-//! The shipped `Guide` over both interpreters, under a seeded scheduler and faults: `docs/verification.md`.
+//! The shipped `Guide` over both interpreters, under a seeded scheduler and faults: `docs/internals/verification.md`.
 //!
 //! It is a unit test of the library, since the seams that it needs are not public.
 

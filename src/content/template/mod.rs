@@ -1,4 +1,4 @@
-//! The Mustache dialect of `docs/authoring.md`.
+//! The Mustache dialect of `docs/reference/documents.md`.
 //!
 //! Values and lambda output are never parsed again, so a client's text stays text. [DOC-5]
 

@@ -24,6 +24,7 @@ fn keep_hooks(files: Vec<String>, kind: GuardrailKind) -> Rc<Guardrail> {
         level: Level::Ask,
         kind,
         unless: None,
+        scope: Vec::new(),
     }
     .into()
 }

@@ -21,7 +21,7 @@ use crate::repo::file_text::FileText;
 use crate::repo::tree::{Tree, Visit};
 use crate::repo::walk::walk;
 use crate::root::sha256_u64;
-use crate::text::paths::{below, file_name, join, parent};
+use crate::text::paths::{file_name, join, parent};
 use crate::text::shell::programs::invocations;
 
 /// Of a folder that a command removes. The rest are found after it.
@@ -212,9 +212,8 @@ impl Guard {
         }
         let (programs, mut ids) = (invocations(&tool.command, tool.dialect()), BTreeSet::new());
         for (top, judge) in &self.judges {
-            let applies = |it: &Breach| {
-                folders.iter().any(|(at, folder)| at == top && below(folder, &it.guardrail.home).is_some())
-            };
+            let applies =
+                |it: &Breach| folders.iter().any(|(at, folder)| at == top && judge.holds_in(&it.guardrail, folder));
             for breach in judge.commands(&programs).into_iter().filter(|it| applies(it) && ids.insert(it.key)) {
                 seen.add(top, breach, false);
             }

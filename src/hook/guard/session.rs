@@ -168,7 +168,8 @@ impl Guard {
         for source in found {
             let name =
                 sha256_u64(format!("{}\0{}\0{}", top.display(), source.placement.home, source.placement.id).as_bytes());
-            let text = name ^ sha256_u64(source.text.as_ref().unwrap_or_else(|reason| reason).as_bytes());
+            let text = source.text.as_ref().unwrap_or_else(|reason| reason);
+            let text = name ^ sha256_u64(format!("{text}\0{}", source.placement.scope.join("\0")).as_bytes());
             let parse =
                 || source.guardrail().map_err(|(line, reason)| format!("{}, line {line}: {reason:.200}", source.file));
             match &self.state.parsed.entry(text).or_insert_with(|| (top.into(), parse())).1 {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::folder::{CONFIG, LOCK, PACKS, Team};
 use super::lock::digest;
+use crate::project::packs::is_leftover;
 use crate::repo::tree::Tree;
 use crate::repo::walk::walk;
 use crate::rules::reader::MAX_RULE_BYTES;
@@ -16,7 +17,7 @@ impl Team {
         let (tree, mut paths) = (Tree::of_pack(self.tree.top.join(folder)), Vec::new());
         let mut visit = tree.visit();
         walk(&mut visit, "", |walked| {
-            paths.extend((!walked.is_folder && walked.name != ".DS_Store").then(|| walked.path()))
+            paths.extend((!walked.is_folder && !is_leftover(&walked.path())).then(|| walked.path()))
         });
         let of = |path: String| {
             let place = visit.resolve(&path).ok().filter(|place| place.real == path);
@@ -58,7 +59,7 @@ impl Team {
                     ),
                 }
             }
-            for path in locked.files.keys().filter(|path| !there.contains_key(*path)) {
+            for path in locked.files.keys().filter(|path| !there.contains_key(*path) && !is_leftover(path)) {
                 add(
                     LOCK,
                     1,

@@ -1,5 +1,8 @@
 //! The project file, as it is written. What its profiles and flags mean is decided where they are known.
 
+use std::collections::BTreeMap;
+
+use crate::rules::globs;
 use serde_json::{Map, Value};
 
 use crate::guardrails::starters::starter_names;
@@ -18,8 +21,9 @@ const DEFAULT_BUDGET: u64 = 32_000;
 /// What a hook may send for one event.
 pub(crate) const DEFAULT_SEND_BUDGET: u64 = 128_000;
 const MAX_HOST_ENTRIES: usize = 256;
-pub(crate) const KEYS: [&str; 10] = [
+pub(crate) const KEYS: [&str; 11] = [
     "version",
+    "requires",
     "profiles",
     "categories",
     "collections",
@@ -60,6 +64,10 @@ pub(crate) struct ProjectFile {
     pub parsed: Parsed,
     pub profiles: Vec<String>,
     pub packs: Vec<(String, PackSource)>,
+    /// The globs that confine a pack, by its name, from the folder that holds `.mcp-guide`.
+    pub scopes: BTreeMap<String, Vec<String>>,
+    /// What the file makes of a finding, by its id: `error`, `warning` or `off`.
+    pub severities: Vec<(String, String)>,
     /// The starter sets of guardrails that are on.
     pub starters: Vec<String>,
     pub disable: Vec<String>,
@@ -122,7 +130,9 @@ impl ProjectFile {
         reading.map(&[], &[&KEYS[..], &personal].concat());
         let profiles = reading.list(&["profiles"]).unwrap_or_default();
         let (packs, (disable, disable_for_hosts)) = (packs(&mut reading), disabled(&mut reading));
-        reading.map(&["check"], &["budget", "ignore"]);
+        reading.map(&["check"], &["budget", "ignore", "severity"]);
+        require_version(&mut reading);
+        let (scopes, severities) = (scopes(&mut reading, &packs), severities(&mut reading));
         let [budget, send_budget] = [&["check", "budget"][..], &["send-budget"]].map(|path| {
             let (written, size) = (reading.value(path), quantity(reading.value(path)));
             if size.is_none() && !written.is_null() {
@@ -145,6 +155,8 @@ impl ProjectFile {
             parsed,
             profiles,
             packs,
+            scopes,
+            severities,
             starters,
             disable,
             disable_for_hosts,
@@ -173,7 +185,52 @@ fn packs(reading: &mut Reading<'_>) -> Vec<(String, PackSource)> {
     if let Some(first) = names.get(MAX_PACKS) {
         reading.fault(&["packs", first], format!("it and all after it are past {MAX_PACKS} packs; remove some"));
     }
-    names.into_iter().take(MAX_PACKS).filter_map(|name| Some((name.into(), reading.source(name, &[])?))).collect()
+    names
+        .into_iter()
+        .take(MAX_PACKS)
+        .filter_map(|name| Some((name.into(), reading.source(name, &["scope"])?)))
+        .collect()
+}
+
+/// `0.2` means the same as `>=0.2`.
+fn require_version(reading: &mut Reading<'_>) {
+    let Some(wanted) = reading.word(&["requires"]) else { return };
+    let least = if wanted.starts_with(|c: char| c.is_ascii_digit()) { format!(">={wanted}") } else { wanted };
+    let own = env!("CARGO_PKG_VERSION");
+    let reason = match (semver::VersionReq::parse(&least), semver::Version::parse(own)) {
+        (Ok(wanted), Ok(own)) if wanted.matches(&own) => return,
+        (Ok(_), _) => format!("this repository requires mcp-guide {least}, and this is {own}; upgrade mcp-guide"),
+        (Err(_), _) => "`requires` is not a version; write it as \">=0.2\"".into(),
+    };
+    reading.faults.insert(0, (reading.parsed.layout.line_of(&["requires"]), reason));
+}
+
+/// A scope that can't be read takes no file, since the pack was not meant for all.
+fn scopes(reading: &mut Reading<'_>, packs: &[(String, PackSource)]) -> BTreeMap<String, Vec<String>> {
+    let mut scopes = BTreeMap::new();
+    for (name, _) in packs {
+        let path = ["packs", name, "scope"];
+        if !reading.value(&path).is_null() {
+            let read = globs::or_all(reading.value(&path), "")
+                .inspect_err(|reason| reading.fault(&path, format!("`scope`: {reason}")));
+            scopes.insert(name.clone(), read.unwrap_or_else(|_| vec!["!**".into()]));
+        }
+    }
+    scopes
+}
+
+fn severities(reading: &mut Reading<'_>) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for id in reading.map(&["check", "severity"], &[]) {
+        match reading.word(&["check", "severity", id]).unwrap_or_default() {
+            word if ["error", "warning", "off"].contains(&word.as_str()) => found.push((id.into(), word)),
+            word => reading.fault(
+                &["check", "severity", id],
+                format!("`{word:.40}` is no severity; choose error, warning or off"),
+            ),
+        }
+    }
+    found
 }
 
 fn starters(reading: &mut Reading<'_>) -> Vec<String> {

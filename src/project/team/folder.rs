@@ -124,6 +124,17 @@ impl Team {
         Problem { line: Some(*line), ..Problem::new(ProblemKind::Unreadable, &self.shown(path), reason) }
     }
 
+    /// A pack's `scope`, from the top; empty if it has none.
+    pub(crate) fn scope_of(&self, pack: &str) -> Vec<String> {
+        self.file
+            .scopes
+            .get(pack)
+            .into_iter()
+            .flatten()
+            .map(|glob| crate::rules::globs::under(&self.home, glob))
+            .collect()
+    }
+
     /// The layers of documents, the topmost first.
     pub(crate) fn layers(&self) -> Vec<String> {
         [self.path(DOCS)].into_iter().chain(self.packs.iter().rev().map(|(_, folder)| join(folder, DOCS))).collect()

@@ -60,7 +60,7 @@ pub(crate) fn text(languages: &[&str], carried: &Carried) -> String {
         "# This repository's guidance, for mcp-guide. Commit it: what it names, it decides for everyone.\n",
     );
     text += &format!(
-        "version: 1\n\n# Built-in guidelines. `mcp-guide get lang/rust` shows one.\nprofiles: [{}]\n",
+        "version: 1\nrequires: \">=0.2\"\n\n# Built-in guidelines. `mcp-guide get lang/rust` shows one.\nprofiles: [{}]\n",
         languages.join(", ")
     );
     if !carried.settings.is_null() {

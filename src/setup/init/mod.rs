@@ -14,6 +14,7 @@ use crate::project::repository::Repository;
 use crate::project::team::folder::{CONFIG, DOCS};
 use crate::rules::finder::Misnamed;
 use crate::setup::change::{Changes, FileOwner, inside};
+use crate::setup::command::CommandLine;
 use crate::setup::install::{left_to_do, missing_from_path, plan};
 use crate::setup::skill;
 use crate::text::printout::Printout;
@@ -37,7 +38,7 @@ pub(crate) fn run(
     if let Some(host) = named.iter().map(|host| host.facts()).find(|host| host.server_file.project.is_empty()) {
         return Err(format!("{0} has no file for one project; run `mcp-guide install {0} --user`", host.name));
     }
-    let (hosts, how) = if named.is_empty() { survey::hosts(root) } else { (named.to_vec(), "as you named them") };
+    let (mut hosts, how) = if named.is_empty() { survey::hosts(root) } else { (named.to_vec(), "as you named them") };
     let (languages, before) = (survey::languages(&repository), installation.project(root)?);
     let settings = before.settings()?;
 
@@ -63,8 +64,18 @@ pub(crate) fn run(
             (!carried.left.is_empty()).then(|| format!("These flags stay your own: {}.", carried.left.join(", "))),
         );
     }
+    // What is in one host's way must not keep the others from being set up.
+    for host in std::mem::take(&mut hosts) {
+        let mut files =
+            [&host.facts().server_file].into_iter().chain(host.facts().hooks.as_ref().map(|hooks| &hooks.file));
+        match files.find_map(|files| owner.file(files).err()).filter(|_| named.is_empty()) {
+            Some(reason) => notes.push(format!("{} is not set up: {reason}.", host.facts().name)),
+            None => hosts.push(host),
+        }
+    }
+    let invocation = CommandLine { is_reader: true, ..CommandLine::new(installation, owner)? };
     for host in hosts.iter().map(|host| host.facts()) {
-        notes.extend(plan(installation, host, owner, host.hooks.is_some(), &mut changes)?);
+        notes.extend(plan(&invocation, host, owner, host.hooks.is_some(), &mut changes)?);
         notes.extend(left_to_do(host, owner, host.hooks.is_some()));
     }
 
@@ -96,6 +107,7 @@ pub(crate) fn run(
     }));
     notes.extend(start_overflow(installation, root, &Vec::from_iter(hosts.iter().map(|host| host.facts()))));
     notes.extend(missing_from_path(owner).filter(|_| !hosts.is_empty()));
+    notes.extend(changes.ignored_by_git(root));
     let last = (!dry_run && changes.are_needed())
         .then(|| "Commit these files and restart the host. `mcp-guide doctor` then says whether hooks run.".into());
     let has_guardrails = repository.team().is_some_and(|team| team.guardrails().iter().any(|it| it.is_own));

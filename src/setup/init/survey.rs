@@ -54,15 +54,21 @@ pub(crate) fn languages(repository: &Repository) -> Vec<&'static str> {
     found.into_iter().map(|(name, _)| name).chain(has_docker.then_some("docker")).collect()
 }
 
-/// Those that the repository has files of, or else those on the PATH; and which of the two.
+fn is_installed(host: &AgentHost) -> bool {
+    host.facts().hooks.as_ref().is_some_and(|it| it.is_tried) && on_path(host.facts().program).next().is_some()
+}
+
+/// Those that the repository has files of, with the installed ones that read its `AGENTS.md`; or else those on
+/// the PATH. Also says which.
 pub(crate) fn hosts(root: &Path) -> (Vec<AgentHost>, &'static str) {
     let for_projects = || AgentHost::all().filter(|host| !host.facts().server_file.project.is_empty());
-    let is_marked = |host: &AgentHost| host.facts().marks.iter().any(|mark| root.join(mark).symlink_metadata().is_ok());
-    let is_installed = |host: &AgentHost| {
-        host.facts().hooks.as_ref().is_some_and(|it| it.is_tried) && on_path(host.facts().program).next().is_some()
-    };
-    match Vec::from_iter(for_projects().filter(is_marked)) {
-        marked if marked.is_empty() => (for_projects().filter(is_installed).collect(), "on your PATH"),
-        marked => (marked, "by the repository's files"),
+    let has = |name: &&str| root.join(name).symlink_metadata().is_ok();
+    let is_marked = |host: &AgentHost| host.facts().marks.iter().any(has);
+    let reads_it = |host: &AgentHost| host.facts().reads_agents_md && has(&"AGENTS.md") && is_installed(host);
+    match for_projects().any(|host| is_marked(&host)) {
+        true => {
+            (for_projects().filter(|host| is_marked(host) || reads_it(host)).collect(), "by the repository's files")
+        }
+        false => (for_projects().filter(is_installed).collect(), "on your PATH"),
     }
 }

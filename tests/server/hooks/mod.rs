@@ -9,6 +9,7 @@ mod receipts;
 mod safety;
 mod setups;
 mod simulation;
+mod untried;
 mod without;
 
 use crate::support::*;

@@ -24,7 +24,7 @@ struct Dialect {
 
 const CLAUDES: [&str; 5] = ["SessionStart", "PreToolUse", "PostToolUse", "PreCompact", "Stop"];
 #[rustfmt::skip]
-const DIALECTS: [Dialect; 7] = [
+const DIALECTS: [Dialect; 9] = [
     Dialect { host: "claude-code", events: CLAUDES, tools: ["Read", "Write", "Bash"], limits: [10_000, 50_000, 25_000], has_subagents: true },
     Dialect { host: "codex", events: CLAUDES, tools: ["Bash", "apply_patch", "Bash"], limits: [10_000, 40_000, 10_000], has_subagents: true },
     Dialect { host: "vscode", events: CLAUDES, tools: ["read_file", "create_file", "run_in_terminal"], limits: [8_192; 3], has_subagents: false },
@@ -32,6 +32,8 @@ const DIALECTS: [Dialect; 7] = [
     Dialect { host: "copilot", events: ["sessionStart", "preToolUse", "postToolUse", "preCompact", "agentStop"], tools: ["view", "create", "bash"], limits: [10_000, 200_000, 70_000], has_subagents: false },
     Dialect { host: "cursor", events: ["sessionStart", "preToolUse", "postToolUse", "preCompact", "stop"], tools: ["Read", "Write", "Shell"], limits: [10_000, 40_000, 10_000], has_subagents: false },
     Dialect { host: "opencode", events: ["start", "before", "after", "compacted", "stop"], tools: ["read", "write", "bash"], limits: [200_000; 3], has_subagents: false },
+    Dialect { host: "pi", events: ["start", "before", "after", "compacted", "stop"], tools: ["read", "write", "bash"], limits: [200_000; 3], has_subagents: false },
+    Dialect { host: "qwen", events: ["SessionStart", "PreToolUse", "PostToolUse", "PostCompact", "Stop"], tools: ["read_file", "write_file", "run_shell_command"], limits: [70_000; 3], has_subagents: false },
 ];
 
 #[derive(Clone, Default)]
@@ -88,7 +90,9 @@ impl World<'_> {
             "copilot" => {
                 json!({"sessionId": "s", "cwd": folder, "timestamp": turn, "toolName": tool, "toolArgs": arguments})
             }
-            "opencode" => json!({"sessionID": "s", "directory": folder, "turn": turn, "tool": tool, "args": arguments}),
+            "opencode" | "pi" => {
+                json!({"sessionID": "s", "directory": folder, "turn": turn, "tool": tool, "args": arguments})
+            }
             "cursor" => {
                 json!({"hook_event_name": event, "conversation_id": "s", "workspace_roots": [folder], "status": "completed", "tool_name": tool, "tool_input": arguments})
             }
@@ -101,7 +105,11 @@ impl World<'_> {
     /// Runs a hook, holds its message to the host's limit and to "once", and tells whether it had one.
     fn hook(&mut self, moment: usize, tool: &str, arguments: &Value) -> bool {
         let event = self.dialect.events[moment];
-        let printed = answer(&self.sandbox, &[self.dialect.host, event], &self.input(event, tool, arguments));
+        self.take(moment, event, &self.input(event, tool, arguments))
+    }
+
+    fn take(&mut self, moment: usize, event: &str, input: &Value) -> bool {
+        let printed = answer(&self.sandbox, &[self.dialect.host, event], input);
         let answer: Value = serde_json::from_str(&printed).unwrap_or_default();
         let keys = [
             "additionalContext",
@@ -129,6 +137,10 @@ impl World<'_> {
         self.models[self.agent].read = self.models[self.agent].sent.clone();
         if self.dialect.host == "claude-code" {
             answer(&self.sandbox, &["claude-code"], &self.input("PostToolBatch", "", &Value::Null));
+        } else if self.dialect.host == "qwen" {
+            let mut input = self.input("UserPromptSubmit", "", &Value::Null);
+            input["prompt"] = "".into();
+            self.take(0, "UserPromptSubmit", &input);
         }
     }
 
@@ -160,7 +172,7 @@ impl World<'_> {
                 break;
             }
             // A second write in the same turn must wait too, where the host shows its turns.
-            if ["claude-code", "copilot", "opencode"].contains(&self.dialect.host) && refusals == 0 {
+            if ["claude-code", "copilot", "opencode", "pi", "qwen"].contains(&self.dialect.host) && refusals == 0 {
                 assert!(self.hook(
                     1,
                     tool,

@@ -1,4 +1,4 @@
-//! The limits of `docs/limits.md`, just under and just over.
+//! The limits of `docs/reference/limits.md`, just under and just over.
 
 mod arguments;
 mod connections;

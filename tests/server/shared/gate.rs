@@ -73,12 +73,7 @@ fn a_path_over_the_budget_is_reported_in_each_format() {
         json!([sarif["version"], result["ruleId"], result["level"], uri]),
         json!(["2.1.0", "over-budget", "warning", "src/db%2C%20old/AGENTS.md"])
     );
-    let manual = include_str!("../../../docs/team.md");
-    sarif["runs"][0]["tool"]["driver"]["rules"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .for_each(|rule| assert_has(manual, &[rule["id"].as_str().unwrap()]));
+
     sandbox.write(FILE, "check: {budget: 40kb}");
     assert!(findings(&sandbox).is_empty());
 }

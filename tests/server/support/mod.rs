@@ -88,3 +88,18 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+pub const HOOK_HOSTS: [&str; 12] = [
+    "claude-code",
+    "codex",
+    "gemini",
+    "opencode",
+    "copilot",
+    "cursor",
+    "vscode",
+    "qwen",
+    "pi",
+    "antigravity",
+    "kiro",
+    "windsurf",
+];
