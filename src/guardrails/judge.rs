@@ -339,6 +339,11 @@ impl Judge {
         judgement
     }
 
+    /// Whether any guardrail reads this file, or only asks whether it changed. [GUARD-2]
+    pub(crate) fn needs_text(&self, path: &str, is_ignored: bool) -> bool {
+        !is_ignored || self.covering(path).iter().any(|it| matches!(it.kind, GuardrailKind::OwnHooks))
+    }
+
     fn file(
         &self,
         change: &FileChange<'_>,

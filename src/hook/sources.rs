@@ -236,7 +236,14 @@ impl<'a> Sources<'a> {
             } else {
                 format!("{:.200}", one_line(&rule.path))
             };
-            if rule.description.is_empty() { name } else { format!("{name} ({:.160})", one_line(&rule.description)) }
+            let about = one_line(&rule.description);
+            match about.char_indices().nth(160) {
+                _ if about.is_empty() => name,
+                Some((end, _)) => {
+                    format!("{name} ({}…)", about[..end].rsplit_once(' ').map_or(&about[..end], |it| it.0))
+                }
+                None => format!("{name} ({about})"),
+            }
         };
         let offers = Vec::from_iter(on_request(&scopes).map(offer));
         let (line, how) = match has_server {

@@ -30,6 +30,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: false,
         file: Files { project: &[".agents/hooks.json"], user: |home| home.join(".gemini/config/hooks.json") },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             under: "mcp-guide",
             is_grouped: |event| !event.tools.is_empty(),

@@ -37,6 +37,7 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")).join("settings.json"),
         },
         other_settings: &[".claude/settings.local.json"],
+        switches: &[(&["allowManagedHooksOnly"], "true")],
         layout: SettingsLayout::Shared(GROUPED),
         managed_settings: || {
             managed_folder("claude-code", "ClaudeCode", "ProgramFiles").map(|it| it.join("managed-settings.json"))

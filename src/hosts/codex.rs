@@ -35,6 +35,11 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: Files { project: &[".codex/hooks.json"], user: |home| own_folder(home).join("hooks.json") },
         other_settings: &[],
+        switches: &[
+            (&["features", "hooks"], "false"),
+            (&["features", "codex_hooks"], "false"),
+            (&["allow_managed_hooks_only"], "true"),
+        ],
         layout: SettingsLayout::Shared(GROUPED),
         managed_settings: || Some("/etc/codex/requirements.toml".into()),
         names_event: false,

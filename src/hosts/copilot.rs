@@ -33,6 +33,7 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| own_folder(home).join("hooks/mcp-guide.json"),
         },
         other_settings: &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             is_versioned: true,
             entry: |it| json!({"type": "command", "bash": it.posix, "powershell": it.powershell, "timeoutSec": TIMEOUT_SECONDS}),

@@ -30,6 +30,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: false,
         file: Files { project: &[".cursor/hooks.json"], user: |home| home.join(".cursor/hooks.json") },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             is_versioned: true,
             entry: |it| json!({"command": it.native, "timeout": TIMEOUT_SECONDS}),

@@ -65,6 +65,8 @@ pub(crate) struct Hooks {
     pub file: Files,
     /// Its other files in a project that can switch hooks off.
     pub other_settings: &'static [&'static str],
+    /// Its own settings that do so, beside those that several hosts share: each a path of keys, and the value.
+    pub switches: &'static [(&'static [&'static str], &'static str)],
     pub layout: SettingsLayout,
     /// The file in which an administrator can switch hooks off.
     pub managed_settings: fn() -> Option<PathBuf>,

@@ -41,6 +41,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: SETTINGS,
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             entry: |it| json!({"type": "command", "command": it.native, "timeout": 1000 * TIMEOUT_SECONDS}),
             ..GROUPED

@@ -17,6 +17,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: false,
         file: Files { project: &[".kiro/hooks/mcp-guide.json"], user: |home| home.join(".kiro/hooks/mcp-guide.json") },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Own(settings),
         managed_settings: || None,
         names_event: true,

@@ -29,6 +29,7 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| own_folder(home).join("plugins/mcp-guide.js"),
         },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Plugin(include_str!("opencode.js")),
         managed_settings: || None,
         names_event: true,

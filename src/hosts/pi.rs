@@ -29,6 +29,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: EXTENSION,
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Plugin(include_str!("pi.js")),
         managed_settings: || None,
         names_event: true,

@@ -32,6 +32,7 @@ pub(crate) static FACTS: Facts = Facts {
         is_tried: true,
         file: SETTINGS,
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(GROUPED),
         managed_settings: || managed_folder("qwen-code", "QwenCode", "ProgramData").map(|it| it.join("settings.json")),
         names_event: false,

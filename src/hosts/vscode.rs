@@ -33,6 +33,7 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| home.join(".copilot/hooks/mcp-guide-vscode.json"),
         },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             entry: |it| json!({"type": "command", "command": it.posix, "windows": it.powershell, "timeout": TIMEOUT_SECONDS}),
             ..FLAT

@@ -23,6 +23,7 @@ pub(crate) static FACTS: Facts = Facts {
             user: |home| home.join(".codeium/windsurf/hooks.json"),
         },
         other_settings: &[],
+        switches: &[],
         layout: SettingsLayout::Shared(SharedFile {
             entry: |it| json!({"command": it.posix, "powershell": it.powershell}),
             ..FLAT

@@ -17,7 +17,7 @@ pub(crate) enum Severity {
     Warning,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Diagnostic {
     /// The path is relative to the working folder, if the file is below that.
     pub file: String,

@@ -16,7 +16,7 @@ use crate::guardrails::judge::{Breach, FileChange, Judge, Judgement, LazyText};
 use crate::machine::enforcement::Level;
 use crate::os;
 use crate::project::guardrails::{GuardrailSource, guardrails_in_commit};
-use crate::project::team::folder::Team;
+use crate::project::team::folder::{CONFIG, Team};
 use crate::repo::blobs::Blobs;
 use crate::repo::differences::{Differences, FileVersion};
 use crate::repo::file_text::FileText;
@@ -60,6 +60,8 @@ struct Verifier {
     /// What could not be judged.
     obstacles: Report,
     report: Report,
+    /// The change since the base edits a project file, and so may have excused itself.
+    edits_excuses: bool,
 }
 
 /// `root` is any folder of the checkout. With any ids in `only`, no other guardrail is tried.
@@ -68,7 +70,8 @@ pub(crate) fn verify(root: &Path, extent: Extent<'_>, only: &[String]) -> Result
     let root = os::canonical(root).map_err(|error| format!("{}: {error}", root.display()))?;
     let top = checkout_of(&root).unwrap_or(&root).to_owned();
     let git = GitDir::of(&top).map(|git_dir| (git_dir.clone(), Blobs::of(&git_dir)));
-    let mut verifier = Verifier { top, git, obstacles: Report::default(), report: Report::default() };
+    let mut verifier =
+        Verifier { top, git, obstacles: Report::default(), report: Report::default(), edits_excuses: false };
     let (teams, files) = verifier.look_around(matches!(extent, Extent::All))?;
     let mut sources = Vec::from_iter(teams.iter().flat_map(Team::guardrails).filter(|it| it.disabled_by.is_none()));
     let ids = || sources.iter().map(|it| it.placement.id.as_str());
@@ -91,10 +94,17 @@ pub(crate) fn verify(root: &Path, extent: Extent<'_>, only: &[String]) -> Result
         }
         Extent::History(wanted) => commits = verifier.history(&judge, wanted)?,
     }
-    let Verifier { top, mut obstacles, mut report, .. } = verifier;
+    let Verifier { top, mut obstacles, mut report, edits_excuses, .. } = verifier;
     // Only a file that can't be judged may be excused, and never a breach or a broken guardrail.
     let mut excusable = Report(obstacles.0.extract_if(.., |it| it.id == Finding::NotJudged.id()).collect());
+    let unjudged = excusable.0.clone();
     teams.iter().for_each(|team| silence(team, &mut excusable));
+    // As with a new waiver, the reviewer is to see it.
+    report.0.extend(unjudged.difference(&excusable.0).filter(|_| edits_excuses).map(|it| Diagnostic {
+        severity: Warning,
+        fix: "the project file, which this change edits, excuses that; review both".into(),
+        ..it.clone()
+    }));
     let is_incomplete = !obstacles.0.is_empty() || (!excusable.0.is_empty() && commits == 0);
     report.0.extend(obstacles.0.into_iter().chain(excusable.0));
     Ok(Verification { top, report, guardrails, commits, is_incomplete })
@@ -262,6 +272,7 @@ impl Verifier {
                 &format!("at the base, {reason}"),
             );
         }
+        self.edits_excuses = differences.keys().any(|path| path.ends_with(CONFIG));
         guardrails.extend(self.sound(&theirs, true));
         let found = self.judge(&Judge::new(guardrails), &differences);
         self.note(found, None);

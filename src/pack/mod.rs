@@ -143,7 +143,7 @@ impl<'a> Packs<'a> {
         }
     }
 
-    /// Prints the packs whose source has newer content, and returns whether all are current.
+    /// Prints the packs whose source has newer content, and returns whether all are known to be current.
     pub(crate) fn are_current(&mut self, name: Option<&str>) -> Result<bool, String> {
         let (chosen, mut are_current) = (self.choose(name, "outdated")?, true);
         for (name, source) in &chosen {
@@ -164,7 +164,7 @@ impl<'a> Packs<'a> {
             }
             _ => {}
         }
-        Ok(are_current)
+        Ok(are_current && (name.is_some() || chosen.len() == self.named.len()))
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod layered;
 pub(crate) mod made_from;
 pub(crate) mod new_entry;
 pub(crate) mod open;
+mod pack_index;
 pub(crate) mod packs;
 pub(crate) mod paths;
 pub(crate) mod repository;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::guardrails::GUARDRAILS;
 use super::team::folder::{DOCS, PACKS, Team};
-use crate::repo::tree::Tree;
+use crate::repo::tree::{Tree, Visit};
 use crate::repo::walk::walk;
 use crate::rules::finder::FOLDER;
 use crate::rules::formats::{self, Dialect, Format, Trigger, is_in_skill};
@@ -71,10 +71,19 @@ pub(crate) fn rule_at(path: &str) -> Option<(&'static Format, &str)> {
 
 /// `order` is its position in the project file.
 pub(crate) fn read_pack(team: &Team, order: usize) -> Scope {
-    let (name, folder) = &team.packs[order];
-    let tree = Tree::of_pack(team.tree.top.join(folder));
-    let (mut visit, mut scope, mut paths) = (tree.visit(), Scope::default(), BTreeSet::new());
-    scope.problems = walk(&mut visit, "", |walked| paths.extend((!walked.is_folder).then(|| walked.path())));
+    let tree = Tree::of_pack(team.tree.top.join(&team.packs[order].1));
+    let (mut visit, mut paths) = (tree.visit(), BTreeSet::new());
+    let problems = walk(&mut visit, "", |walked| paths.extend((!walked.is_folder).then(|| walked.path())));
+    read_rules(team, order, visit, &Vec::from_iter(paths), problems)
+}
+
+/// Only these files of the pack.
+pub(super) fn read_files(team: &Team, order: usize, paths: &[String]) -> Scope {
+    read_rules(team, order, Tree::of_pack(team.tree.top.join(&team.packs[order].1)).visit(), paths, Vec::new())
+}
+
+fn read_rules(team: &Team, order: usize, mut visit: Visit<'_>, paths: &[String], problems: Vec<Problem>) -> Scope {
+    let ((name, folder), mut scope) = (&team.packs[order], Scope { problems, ..Scope::default() });
     let rules = paths.iter().filter_map(|path| Some((path, rule_at(path)?)));
     for (number, (path, (format, package))) in rules.enumerate().take(MAX_FILES + 1) {
         let place = match number {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::pack_index::PackIndex;
 use super::packs::read_pack;
 use super::team::folder::Team;
 use crate::os::{self, Evidence, Watcher};
@@ -40,8 +41,8 @@ pub(crate) struct Repository {
     packages: Option<(Vec<String>, Arc<Scope>)>,
     /// The folder, from the top, at or above which `.mcp-guide` is looked for.
     team_from: String,
-    /// Where the last project file that could be read is kept, for a hook.
-    last_good: Option<PathBuf>,
+    /// For a hook: where it keeps the last project file that could be read, and the indexes of packs.
+    cache: Option<PathBuf>,
     /// With the request in which it was last known to be current.
     shared: Option<(u64, TeamAndPacks)>,
 }
@@ -50,6 +51,8 @@ struct TeamAndPacks {
     team: Option<Arc<Team>>,
     evidence: Evidence,
     packs: Vec<Arc<Scope>>,
+    /// The rules of packs that `packs` lacks.
+    indexes: Vec<PackIndex>,
 }
 
 impl Repository {
@@ -78,7 +81,7 @@ impl Repository {
             checkout,
             team_from: tree.base.clone(),
             shared: None,
-            last_good: None,
+            cache: None,
             tree: tree.into(),
             watcher,
             misnamed,
@@ -107,29 +110,47 @@ impl Repository {
     }
 
     /// For a hook, which uses the `.mcp-guide` nearest to a folder, and outlasts a broken project file.
-    pub(crate) fn for_hook(self, folder: &str, last_good: Option<PathBuf>) -> Self {
-        Self { team_from: self.within(folder), last_good, ..self }
+    pub(crate) fn for_hook(self, folder: &str, cache: Option<PathBuf>) -> Self {
+        Self { team_from: self.within(folder), cache, ..self }
     }
 
-    fn shared(&mut self) -> &TeamAndPacks {
+    fn shared(&mut self) -> &mut TeamAndPacks {
         let (request, watcher) = (self.request, &self.watcher);
         let holds =
             |it: &TeamAndPacks| it.evidence.holds(watcher) && it.packs.iter().all(|pack| pack.evidence.holds(watcher));
         let shared = match self.shared.take() {
             Some((checked, shared)) if checked == request || holds(&shared) => shared,
             before => {
-                let (team, evidence) = Team::find(&self.tree, &self.team_from, self.last_good.as_deref());
+                let (team, evidence) = Team::find(&self.tree, &self.team_from, self.cache.as_deref());
                 let disabled = |team: Option<&Team>| team.map(|team| (team.home.clone(), team.file.text.clone()));
                 if before.is_some_and(|(_, before)| disabled(before.team.as_deref()) != disabled(team.as_ref())) {
                     self.scopes.clear();
                 }
-                let packs = team.iter().flat_map(|team| (0..team.packs.len()).map(|order| read_pack(team, order)));
-                let packs =
-                    packs.map(|pack| Scope { evidence: pack.evidence.watched(watcher), ..pack }.into()).collect();
-                TeamAndPacks { team: team.map(Arc::new), evidence: evidence.watched(watcher), packs }
+                let (mut packs, mut indexes) = (Vec::new(), Vec::new());
+                for (team, order) in team.iter().flat_map(|team| (0..team.packs.len()).map(move |order| (team, order)))
+                {
+                    let (pack, index) = match &self.cache {
+                        Some(cache) => PackIndex::open(cache, team, order),
+                        None => (read_pack(team, order), None),
+                    };
+                    packs.push(Scope { evidence: pack.evidence.watched(watcher), ..pack }.into());
+                    indexes.extend(index);
+                }
+                TeamAndPacks { team: team.map(Arc::new), evidence: evidence.watched(watcher), packs, indexes }
             }
         };
-        &self.shared.insert((request, shared)).1
+        &mut self.shared.insert((request, shared)).1
+    }
+
+    /// The indexed rules of packs that may be about a path from the root. Without a path, all of them.
+    fn indexed(&mut self, path: Option<&str>, is_folder: bool) -> Vec<Arc<Scope>> {
+        let whole = path.map(|path| self.within(path));
+        let TeamAndPacks { team, indexes, .. } = self.shared();
+        let Some(team) = team.as_ref().filter(|team| whole.is_none_or(|path| below(&path, &team.home).is_some()))
+        else {
+            return Vec::new();
+        };
+        indexes.iter_mut().map(|index| index.rules_about(team, path, is_folder)).collect()
     }
 
     pub(crate) fn team(&mut self) -> Option<Arc<Team>> {
@@ -180,7 +201,7 @@ impl Repository {
         let given = self.within(path);
         let subject = || Some(Subject::new(tree.clone(), given.clone(), change.edit.clone()));
         if change.kind == PathKind::Walked {
-            let scopes = self.above(parent(path));
+            let scopes = [self.indexed(Some(path), false), self.above(parent(path))].concat();
             return vec![Target { path: path.into(), is_folder: false, is_file: true, scopes, subject: subject() }];
         }
         let mut visit = tree.visit();
@@ -198,7 +219,8 @@ impl Repository {
             path: path.into(),
             is_folder,
             is_file,
-            scopes: self.above(if is_file { parent(path) } else { path }),
+            scopes: [self.indexed(Some(path), is_folder), self.above(if is_file { parent(path) } else { path })]
+                .concat(),
             subject: subject(),
         };
         [path].into_iter().chain(other).map(target).collect()
@@ -208,7 +230,7 @@ impl Repository {
     pub(crate) fn all(&mut self) -> Vec<Arc<Scope>> {
         let known = self.packages.take().filter(|(_, walked)| walked.evidence.holds(&self.watcher));
         let (packages, walked) = known.unwrap_or_else(|| self.find_packages());
-        let mut scopes = self.shared().packs.clone();
+        let mut scopes = [self.shared().packs.clone(), self.indexed(None, false)].concat();
         scopes.extend(packages.iter().filter_map(|package| self.scope(package)));
         scopes.extend((!walked.unserved.is_empty()).then(|| walked.clone()));
         self.packages = Some((packages, walked));

@@ -18,6 +18,8 @@ pub(crate) enum FileVersion {
     Missing,
     /// The id of its content.
     Id(String),
+    /// Only this digest of its text was kept, since the text may be a secret.
+    Digest(u64),
     OnDisk,
     Unknown,
 }

@@ -16,7 +16,7 @@ pub enum FileText {
     Missing,
     /// With plain newlines, and no BOM.
     Text(Rc<str>),
-    /// A digest that tells two of them apart.
+    /// A digest that tells two of them apart. It also stands for a text that must not be kept.
     Binary(u64),
     /// There is a file, and this says why its text is not at hand.
     Unread(Rc<str>),
@@ -72,8 +72,20 @@ impl FileText {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    pub(crate) fn digest(&self) -> Option<u64> {
+        match self {
+            Self::Text(text) => Some(sha256_u64(text.as_bytes())),
+            Self::Binary(digest) => Some(*digest),
+            Self::Missing | Self::Unread(_) => None,
+        }
+    }
+
     /// A text that is not at hand is the same as no other.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
-        self == other && !matches!(self, Self::Unread(_))
+        match (self, other) {
+            (Self::Unread(_), _) => false,
+            (Self::Binary(_), _) | (_, Self::Binary(_)) => self.digest() == other.digest(),
+            _ => self == other,
+        }
     }
 }

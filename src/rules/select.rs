@@ -153,7 +153,8 @@ pub(crate) fn choose<'a>(candidates: &Candidates, targets: &'a [Target]) -> Vec<
         };
         for (at, glob) in matches(&candidates.matcher, aim, "") {
             let (folders, characters) = specificity(glob);
-            add(Pick::Candidate(at), (folders as isize, true, characters), &|| format!("{path} matches {glob}"));
+            let reason = || if path.is_empty() { "always applies".into() } else { format!("{path} matches {glob}") };
+            add(Pick::Candidate(at), (folders as isize, true, characters), &reason);
         }
         for scope in scopes {
             let above = depth(&scope.lead) as isize;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use serde_json::json;
 
 use super::change::FileOwner;
-use super::command::{PROGRAM, SERVER_OPTIONS, on_path};
+use super::command::{CommandLine, PROGRAM, SERVER_OPTIONS, on_path};
 use super::switches::switched_off;
 use super::{hooks, server};
 use crate::content::template::time_ago;
@@ -203,6 +203,7 @@ fn starts(program: impl AsRef<std::ffi::OsStr>, arguments: &[String]) -> Diagnos
 }
 
 fn check_hooks(host: &Facts, known: &Hooks, owner: FileOwner<'_>, is_installed: bool) -> Option<Diagnosis> {
+    let mut has_own_commands = false;
     let mut program = on_path(PROGRAM).next();
     let (place, found) = look("hooks", owner, &known.file, |text| {
         if hooks::has_old_matcher(text, host, known) {
@@ -212,6 +213,9 @@ fn check_hooks(host: &Facts, known: &Hooks, owner: FileOwner<'_>, is_installed: 
         if owner.is_user() {
             program = hooks::program(text, host).filter(|it| it != PROGRAM).map(Into::into).or(program.take());
         }
+        let usual = CommandLine { program: PROGRAM.into(), folders: Vec::new(), is_reader: false };
+        let as_installed = || hooks::register(text, host, known, owner, &usual).unwrap_or_default();
+        has_own_commands = !owner.is_user() && !as_installed().lines().eq(text.lines());
         hooks::registered(text, host, known)
     })?;
     let (wanted, again) = (known.events.len(), format!("run `{PROGRAM} install {}` again", host.name));
@@ -223,6 +227,9 @@ fn check_hooks(host: &Facts, known: &Hooks, owner: FileOwner<'_>, is_installed: 
         Ok(_) if is_installed && (known.approved)(&owner.file(&known.file).ok()?) < wanted => {
             Err(format!("{place}: registered, but not all approved. {}", host.approval[1]))
         }
+        Ok(_) if has_own_commands => Ok(format!(
+            "{place}: registered with commands that this version does not write, which were not tried; to renew them, {again}"
+        )),
         Ok(_) => plays(&program?, host, known)
             .map(|()| format!("{place}: registered, and they answer"))
             .map_err(|reason| format!("{place}: {reason}")),

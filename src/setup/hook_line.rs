@@ -59,7 +59,7 @@ fn line(words: &[String], notice: Option<&str>, refuses_by_status: bool, shell: 
     let words = Vec::from_iter(words.iter().map(|word| quoted(&plain(word), shell)));
     let call = if shell == HookShell::PowerShell && words[0].starts_with('\'') { "& " } else { "" };
     let then = match (notice.map(|notice| quoted(notice, shell)), shell) {
-        (Some(notice), HookShell::Posix) => format!(" sh -c 'if ! hash {PROGRAM}; then echo $0; fi' {notice};"),
+        (Some(notice), HookShell::Posix) => format!(" sh -c 'if ! hash {PROGRAM}; then echo $1; fi' sh {notice};"),
         (Some(notice), HookShell::PowerShell) => {
             format!(" if (-not (Get-Command {PROGRAM} -ErrorAction Ignore)) {{ {notice} }};")
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::change::{Changes, FileOwner, inside};
 use super::command::{CommandLine, PROGRAM, is_persons_own, names_own_folders, on_path};
 use super::{hooks, server};
-use crate::hosts::facts::Facts;
+use crate::hosts::facts::{Facts, Shape};
 use crate::project::installation::Installation;
 use crate::text::printout::Printout;
 use crate::text::wording::one_line;
@@ -31,6 +31,10 @@ pub(crate) fn run(
 ) -> Result<(), String> {
     let (owner, mut changes) =
         (if wanted.for_user { FileOwner::User } else { FileOwner::Project(root) }, Changes::default());
+    let has_server = !matches!(host.shape, Shape::NoServer);
+    if !has_server && !wanted.hooks {
+        return Err(format!("{} takes no MCP server, only hooks; leave out --no-hooks", host.name));
+    }
     let _turn = owner.take_turn()?;
     let mut notes = plan(&CommandLine::new(installation, owner)?, host, owner, wanted.hooks, &mut changes)?;
     if wanted.pointer {
@@ -39,7 +43,8 @@ pub(crate) fn run(
     changes.apply(wanted.dry_run, Some("is already set up."), out)?;
     if !wanted.dry_run {
         notes.extend(changes.ignored_by_git(root).filter(|_| !wanted.for_user));
-        notes.push("Restart the host, or reload its MCP servers.".into());
+        notes
+            .push(if has_server { "Restart the host, or reload its MCP servers." } else { "Restart the host." }.into());
         notes.extend(left_to_do(host, owner, wanted.hooks).into_iter().chain(missing_from_path(owner)));
     }
     out.add(String::from_iter(notes.into_iter().map(|note| note + "\n")));

@@ -9,6 +9,8 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::one_line::keep_on_one_line;
+
 /// A syntax tree takes about a hundred times its text, and hosts keep megabytes of history in their settings.
 const MAX_WHOLE_BYTES: usize = 256 << 10;
 /// The keys at the top that any command reads or writes.
@@ -28,6 +30,8 @@ const USED_KEYS: [&str; 11] = [
 
 pub(crate) struct JsonFile<'a> {
     root: CstRootNode,
+    /// The text that was parsed.
+    first: Cow<'a, str>,
     /// Runs of properties that were not parsed. One property stands in for each.
     kept: Vec<&'a str>,
 }
@@ -38,7 +42,7 @@ fn stand_in(number: usize) -> String {
 
 impl fmt::Display for JsonFile<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = self.root.to_string();
+        let text = keep_on_one_line(&self.first, &self.root.to_string());
         let mut rest = text.as_str();
         for (number, kept) in self.kept.iter().enumerate() {
             let (before, after) = rest.split_once(&stand_in(number)).ok_or(fmt::Error)?;
@@ -90,7 +94,7 @@ pub(crate) fn parse(text: &str) -> Result<(JsonFile<'_>, CstObject), String> {
     };
     let root = CstRootNode::parse(&text, &strict).map_err(|error| format!("it does not parse: {error}"))?;
     let top = root.object_value_or_create().ok_or("it is not an object")?;
-    Ok((JsonFile { root, kept }, top))
+    Ok((JsonFile { root, first: text, kept }, top))
 }
 
 /// The text after a removal; empty if nothing is left, not even a comment.

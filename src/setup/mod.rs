@@ -9,6 +9,7 @@ pub(crate) mod hooks;
 pub(crate) mod init;
 pub(crate) mod install;
 pub(crate) mod json;
+mod one_line;
 pub(crate) mod server;
 pub(crate) mod skill;
 pub(crate) mod switches;

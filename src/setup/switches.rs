@@ -10,14 +10,6 @@ use crate::guardrails::own_hooks::SWITCHES;
 use crate::hosts::facts::{Facts, Hooks};
 use crate::os;
 
-/// Those of TOML files, and those that only an administrator's file has.
-const MORE_SWITCHES: [(&[&str], &str); 4] = [
-    (&["features", "hooks"], "false"),
-    (&["features", "codex_hooks"], "false"),
-    (&["allow_managed_hooks_only"], "true"),
-    (&["allowManagedHooksOnly"], "true"),
-];
-
 /// As it is written.
 fn setting(text: &str, is_toml: bool, path: &[&str]) -> Option<String> {
     if is_toml {
@@ -41,7 +33,7 @@ pub(crate) fn switched_off(host: &Facts, hooks: &Hooks, root: &Path) -> Vec<Stri
         having.find_map(|(text, file)| Some((setting(text, is_toml(file), path)?, file)))
     };
     let mut found = Vec::new();
-    for (path, off) in SWITCHES.iter().chain(&MORE_SWITCHES) {
+    for (path, off) in SWITCHES.iter().chain(hooks.switches) {
         if let Some((_, file)) = decider(path).filter(|(value, _)| value == off) {
             found.push(format!(
                 "`{}` is {off} in {}, so these hooks don't run; remove it",

@@ -12,7 +12,7 @@ import shlex
 import sys
 from collections.abc import Generator
 
-from actions import Action, Create, Edit, Move, Saying, Shell, Subagent
+from actions import Action, Create, Edit, Move, Read, Saying, Shell, Subagent
 from agent import DONE, Agent, Ended, Script, expect, mark
 from model import Json
 from rig import command
@@ -104,12 +104,14 @@ def create(agent: Agent) -> Script:
 
 def edit(agent: Agent) -> Script:
     """The same for an edit."""
+    yield Read("edit/a.ts")
     yield from never_lands(agent, "edit", [Edit("edit/a.ts", OLD, bad(n)) for n in range(TRIES)])
     yield from lands(agent, "edit", Edit("edit/a.ts", OLD, good(0)))
 
 
 def beside(agent: Agent) -> Script:
     """An edit beside an old breach is not refused, though one that adds another is."""
+    yield Read("beside/a.ts")
     yield from lands(agent, "beside", Edit("beside/a.ts", OLD, good(1)))
     yield from never_lands(agent, "beside", [Edit("beside/a.ts", good(1), bad(1))])
 

@@ -60,7 +60,7 @@ class Host(ABC):
 class Claude(Host):
     name = "claude-code"
     program = "claude"
-    approve = ("--permission-mode", "default", "--allowedTools", "Read,Edit,Write,Bash,Agent,mcp__guide")
+    approve = ("--permission-mode", "default", "--allowedTools", "Read,Edit,Write,Bash,Agent,mcp__guide,mcp__plugin_mcp-guide_guide")
 
     def prepare(self, place: Place, url: str) -> dict[str, str]:
         return {

@@ -29,7 +29,8 @@ PREFIX = Path(os.environ.get("RIG_PREFIX", HERE / "../../target/ci/hosts")).reso
 WORK = Path(os.environ.get("RIG_WORK", tempfile.gettempdir()))
 GUIDE = Path(os.environ.get("RIG_GUIDE") or shutil.which("mcp-guide") or "mcp-guide").absolute()
 COMPACTING = re.compile(
-    r"CONTEXT CHECKPOINT COMPACTION|(detailed|anchored) summary|<state_snapshot>|summary of the conversation", re.IGNORECASE
+    r"CONTEXT CHECKPOINT COMPACTION|(detailed|anchored) summary|<state_snapshot>|summary of the conversation|PREFIX of a turn",
+    re.IGNORECASE,
 )
 
 

@@ -71,7 +71,8 @@ def read(agent: Agent) -> Script:
         (Read("pkg/a.rs"), "pkg/a.rs", SCOPED),
         (Shell("sed -n '1,5p' sed/a.txt"), "sed/a.txt", ["sed"]),
     ]
-    for action, path, names in cases:
+    # Qwen Code lets only a file that its own tool has read be edited.
+    for action, path, names in cases[: 1 if agent.host == "qwen" else None]:
         yield action
         (edit,) = yield from agent.write(path)
         expect(not edit.refusals, f"the edit of {path} was refused")
@@ -294,6 +295,8 @@ def head(agent: Agent) -> Script:
 def missed(agent: Agent) -> Script:
     """A rule that could not come with a failed edit comes with the next one."""
     yield Edit("missed/old.txt", "nothing like this is there", "new")
+    if agent.host == "qwen":  # It edits only what it has read.
+        yield Read("missed/old.txt")
     yield from agent.write("missed/old.txt")
     expect_held(agent.request, ["missed"], "after the second edit", once=True)
 

@@ -5,31 +5,30 @@ from __future__ import annotations
 import json
 import subprocess
 
-from hosts import HOSTS, Place, append, has_plugins
+from hosts import HOSTS, Place, has_plugins
 from model import Json
 from rig import environment, trust_folder
 
 
-def trust_codex_hooks(place: Place) -> list[Json]:
+def trust_codex_hooks(place: Place) -> None:
     """Approves the place's hooks, as `/hooks` does. The folder must be trusted already."""
-    messages = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "rig", "version": "0"}}},
-        {"method": "initialized"},
-        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(place.repo)]}},
-    ]
     argv = ["codex", "app-server", "-c", "analytics.enabled=false", "-c", f"features.plugins={json.dumps(has_plugins(place))}"]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         argv, cwd=place.repo, env=environment(place), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
     ) as server:
-        assert server.stdin and server.stdout
-        print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
-        answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == 2)
+
+        def ask(method: str, params: Json) -> Json:
+            assert server.stdin and server.stdout
+            print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin, flush=True)
+            return next(m for m in map(json.loads, server.stdout) if m.get("id") == method)["result"]
+
+        ask("initialize", {"clientInfo": {"name": "rig", "version": "0"}})
+        hooks = ask("hooks/list", {"cwds": [str(place.repo)]})["data"][0]["hooks"]
+        # Codex must write it itself: it also records the contents of a hook's plugin.
+        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+        ask("config/batchWrite", {"edits": [{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}]})
         server.terminate()
-    hooks: list[Json] = answer["result"]["data"][0]["hooks"]
-    for hook in hooks:
-        append(place.home / ".codex/config.toml", f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
-    return hooks
 
 
 def trust_all(host: str, place: Place) -> None:

@@ -175,6 +175,10 @@ fn a_key_and_an_anchor_show_what_the_chain_alone_cannot() {
     assert!(passes(&first, &["--key", "key.pub"]) && !passes(&first, &["--expect", anchor]));
     let cut = both.trim_end().rsplit_once('\n').unwrap().0;
     assert!(passes(cut, &[]) && !passes(cut, &["--fail-on-cut"]));
+    assert!(sandbox.stdio(MODERN, &["--journal", "unsigned"]).bound("/srv/shop").close());
+    assert!(sandbox.run(&["replay", "unsigned"]).ok);
+    let refused = sandbox.run(&["replay", "unsigned", "--key", "key.pub"]);
+    assert!(!refused.ok && (refused.out + &refused.err).contains("not signed by that key"));
 }
 
 /// Calls `on_step` for each step of a journal, which must hold.

@@ -74,7 +74,7 @@ fn hooks_are_added_once_and_uninstall_takes_all_out() {
             let files = sandbox.files(".").into_values().map(|bytes| String::from_utf8(bytes).unwrap());
             files.filter(|text| text.contains(&format!("hook {host}")) || text.contains("\"hook\"")).count()
         };
-        assert!(sandbox.run(&["install", host, scope, "--no-hooks"]).ok && hooks() == 0, "{host}");
+        assert!(sandbox.run(&["install", host, scope, "--no-hooks"]).ok == (host != "pi") && hooks() == 0, "{host}");
         assert!(sandbox.run(&["install", host, scope, "--hooks"]).ok && hooks() == 1, "{host}");
         let installed = sandbox.files(".");
         assert!(sandbox.run(&["install", host, scope, "--hooks"]).ok && sandbox.files(".") == installed, "{host}");
@@ -145,7 +145,7 @@ fn earlier_entries_are_understood_or_left_alone() {
 #[cfg(unix)]
 fn a_user_s_install_follows_the_host_s_variable_and_records_the_link_on_the_path() {
     let sandbox = Sandbox::new();
-    sandbox.link(env!("CARGO_BIN_EXE_mcp-guide"), "bin/mcp-guide");
+    sandbox.link(program(), "bin/mcp-guide");
     let variables = [
         ("codex", "CODEX_HOME"),
         ("claude-code", "CLAUDE_CONFIG_DIR"),
@@ -171,7 +171,7 @@ fn doctor_says_what_is_missing_and_when_a_hook_last_ran() {
     assert_has(doctor().out, &["not on the PATH", "No host was found"]);
     sandbox.run(&["install", "claude-code", "--hooks"]);
     assert!(!doctor().ok);
-    sandbox.link(env!("CARGO_BIN_EXE_mcp-guide"), "bin/mcp-guide");
+    sandbox.link(program(), "bin/mcp-guide");
     assert_has(doctor().out, &["it starts", ": registered", "no hook has run yet"]);
     Agent::new(&sandbox, ".").start();
     assert!(doctor().ok && doctor().out.contains("a hook last ran"));

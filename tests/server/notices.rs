@@ -74,9 +74,9 @@ fn both_skills_extensions_answer_under_their_flag() {
         assert_eq!(client.request("skills/get", json!({"uri": standard["uri"]}))["result"]["skill"], standard);
         let file =
             client.request("resources/read", json!({"uri": standard["uri"]}))["result"]["contents"][0]["text"].take();
-        assert!(file.as_str().unwrap().starts_with("---\nname: git-commit\n"), "{file}");
+        assert!(file.as_str().unwrap().starts_with("---\nname: draft-guardrails\n"), "{file}");
         let own = client.request("skills/list", json!({"sessionId": client.session}))["result"]["skills"][0].take();
-        assert_eq!((&own["name"], &own["uri"]), (&json!("git-commit"), &json!("guide://$git-commit")));
+        assert_eq!((&own["name"], &own["uri"]), (&json!("draft-guardrails"), &json!("guide://$draft-guardrails")));
     }
     sandbox.doc("_skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidy up\nusage: At the end\n---\nTidy.\n");
     assert_eq!(clients[0].next()["method"], "notifications/skills/list_changed");

@@ -201,6 +201,25 @@ fn rates_and_interactions_are_limited_per_caller() {
     });
 }
 
+/// [TEAM-4]
+#[test]
+fn every_method_has_its_rate_with_or_without_tokens() {
+    let sandbox = Sandbox::new();
+    sandbox.write("config/config.yaml", "http-session-rate-limit: 1\n");
+    let auth = sandbox.write("auth.yaml", auth_file());
+    // A burst holds 15 seconds of the rate, and what reads no document has four times the rate.
+    let bursts = [("tools/call", 15), ("prompts/get", 15), ("resources/read", 15), ("tools/list", 60), ("quokka", 60)];
+    for server in [sandbox.http(&[]), sandbox.http(&["--auth", &auth])] {
+        let mut client = server.caller(MODERN, "acme-ann");
+        for (method, burst) in bursts {
+            let statuses =
+                std::iter::repeat_with(|| client.post(method, json!({"name": "a", "uri": "guide://a"})).status);
+            let served = statuses.take(1_000).take_while(|status| *status != 429).count();
+            assert!((burst..burst * 4).contains(&served), "{method}: {served}");
+        }
+    }
+}
+
 /// [TEAM-4] [TEAM-3]
 #[test]
 fn strangers_have_a_rate_and_it_costs_callers_nothing() {

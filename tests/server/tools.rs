@@ -220,7 +220,7 @@ fn arguments_are_read_as_hosts_send_them() {
 #[test]
 fn the_tool_list_is_flat_annotated_and_small() {
     let sandbox = Sandbox::new();
-    for (toolset, count, bytes) in [("all", 39, 24_000), ("reader", 12, 7_000)] {
+    for (toolset, count, bytes) in [("all", 40, 24_000), ("reader", 13, 7_000)] {
         let mut client = sandbox.stdio(MODERN, &["--tools", toolset]);
         let answer = client.request("tools/list", json!({}));
         let tools = answer["result"]["tools"].as_array().unwrap();
@@ -243,7 +243,7 @@ fn the_tool_list_is_flat_annotated_and_small() {
         assert_has(&tools[0]["description"], &["first", "get_content"]);
         assert_eq!(
             client.call("list_tools", json!({}))["value"]["count"],
-            if toolset == "all" { json!(42) } else { Value::Null }
+            if toolset == "all" { json!(43) } else { Value::Null }
         );
     }
 }

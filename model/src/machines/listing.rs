@@ -1,4 +1,4 @@
-use mcp_guide::machine::listing::{CHECK_LASTS, Effect, Event, Listing, is_check_due, transition};
+use mcp_guide::machine::listing::{CHECK_LASTS, Effect, Event, Listing, is_check_due};
 
 use super::search::all_reached;
 use crate::table::{Step, Table, name};
@@ -6,7 +6,7 @@ use crate::table::{Step, Table, name};
 const HOUR: u64 = 3_600_000;
 
 /// It only compares a request's number and a list's age, so these cases are all.
-pub fn check(table: Table) -> Result<usize, String> {
+pub fn check(table: Table, transition: fn(Listing, Event) -> (Listing, Vec<Effect>)) -> Result<usize, String> {
     let (mut events, mut cases) = (Vec::new(), 0);
     for (now, is_so) in [HOUR - 1, HOUR].into_iter().flat_map(|now| [(now, false), (now, true)]) {
         events.push(Event::Wanted { force: is_so, now });
@@ -27,7 +27,8 @@ pub fn check(table: Table) -> Result<usize, String> {
             Event::Listed { request, now } => (false, now, request, false),
         };
         let is_numbered_anew = after.requests == 7 + u64::from(effects.contains(&Effect::Ask));
-        if !is_numbered_anew || (effects.contains(&Effect::KeepList) && after.listed_at != Some(now)) {
+        let is_last_answer = before.is_asked && request == Some(7) && after.listed_at == Some(now);
+        if !is_numbered_anew || (effects.contains(&Effect::KeepList) && !is_last_answer) {
             return Err(format!("R3: {event:?} takes {before:?} to {after:?}"));
         }
         let (held, state) = (before.listed_at.is_some(), |it: Listing| if it.is_asked { "Asked" } else { "Quiet" });

@@ -6,15 +6,17 @@ mod commands;
 mod delivery;
 mod guardrails;
 mod lifecycle;
-mod listing;
+pub mod listing;
 mod offer;
 mod probe;
-mod pwd;
+pub mod pwd;
 mod schedule;
 mod search;
-mod seats;
+pub mod seats;
 mod switch;
-mod writes;
+pub mod writes;
+
+use mcp_guide::machine;
 
 use crate::table::Table;
 
@@ -32,10 +34,10 @@ pub const ALL: [(&str, Check, usize); 17] = [
     ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
     ("commands", commands::check, 134_271),
-    ("seats", seats::check, 4),
-    ("pwd", pwd::check, 3_003),
-    ("listing", listing::check, 144),
-    ("writes", writes::check, 28),
+    ("seats", |table| seats::check(table, machine::seats::transition), 4),
+    ("pwd", |table| pwd::check(table, machine::pwd::transition), 3_003),
+    ("listing", |table| listing::check(table, machine::listing::transition), 144),
+    ("writes", |table| writes::check(table, machine::writes::transition), 28),
     ("enforcement", guardrails::check_enforcement, 384),
     ("fixing", guardrails::check_fixing, 10),
     ("duties", guardrails::check_duties, 5),

@@ -1,4 +1,4 @@
-use mcp_guide::machine::pwd::{Event, MAX_TRIES, Pwd, transition};
+use mcp_guide::machine::pwd::{Effect, Event, MAX_TRIES, Pwd};
 
 use super::search::{explore, words};
 use crate::table::{Step, Table, name};
@@ -12,10 +12,10 @@ fn rank(pwd: Pwd) -> usize {
     }
 }
 
-pub fn check(table: Table) -> Result<usize, String> {
+pub fn check(table: Table, transition: fn(Pwd, Event) -> (Pwd, Vec<Effect>)) -> Result<usize, String> {
     let failed = [true, false].map(|is_taken| Event::Failed { is_taken });
     let events = [Event::Bound, Event::Admitted, Event::NotAdmitted].into_iter().chain(failed).collect();
-    explore(table, Pwd::Binding { tries_left: MAX_TRIES }, events, |table, &before, &event| {
+    explore(table, Pwd::Binding { tries_left: MAX_TRIES }, events, move |table, &before, &event| {
         let (after, effects) = transition(before, event);
         let keeps_its_tries = rank(after) + 1 == rank(before);
         match (before, event) {

@@ -8,12 +8,14 @@ use stateright::{Checker, Model, Property};
 
 use crate::table::Table;
 
+/// Calls a transition, and holds the step against the table.
+type Stepper<S, E> = dyn Fn(&Table, &S, &E) -> Result<S, String> + Send + Sync;
+
 pub struct Machine<S, E> {
     table: Arc<Table>,
     start: S,
     events: Vec<E>,
-    /// Calls the shipped transition, and holds the step against the table.
-    step: fn(&Table, &S, &E) -> Result<S, String>,
+    step: Box<Stepper<S, E>>,
 }
 
 impl<S: Clone + Debug + Hash + PartialEq, E: Clone + Debug + PartialEq> Model for Machine<S, E> {
@@ -42,14 +44,14 @@ pub fn explore<S, E>(
     table: Table,
     start: S,
     events: Vec<E>,
-    step: fn(&Table, &S, &E) -> Result<S, String>,
+    step: impl Fn(&Table, &S, &E) -> Result<S, String> + Send + Sync + 'static,
 ) -> Result<usize, String>
 where
     S: Clone + Debug + Hash + PartialEq + Send + Sync + 'static,
     E: Clone + Debug + PartialEq + Send + Sync + 'static,
 {
     let table = Arc::new(table);
-    let checker = Machine { table: table.clone(), start, events, step }.checker().spawn_bfs().join();
+    let checker = Machine { table: table.clone(), start, events, step: Box::new(step) }.checker().spawn_bfs().join();
     if let Some(path) = checker.discovery("table") {
         let fault = path.last_state().clone().err().unwrap_or_default();
         return Err(format!("after {:?}: {fault}", path.into_actions()));

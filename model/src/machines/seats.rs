@@ -1,4 +1,4 @@
-use mcp_guide::machine::seats::{Effect, Event, Seats, transition};
+use mcp_guide::machine::seats::{Effect, Event, Seats};
 
 use super::search::{explore, words};
 use crate::table::{Step, Table, name};
@@ -6,12 +6,12 @@ use crate::table::{Step, Table, name};
 const LIMIT: usize = 3;
 
 /// Beside the machine's count runs the true one.
-pub fn check(table: Table) -> Result<usize, String> {
+pub fn check(table: Table, transition: fn(Seats, Event) -> (Seats, Vec<Effect>)) -> Result<usize, String> {
     explore(
         table,
         (Seats::default(), 0_usize),
         vec![Event::Take { limit: LIMIT }, Event::Leave],
-        |table, &(before, granted), &event| {
+        move |table, &(before, granted), &event| {
             let (after, effects) = transition(before, event);
             let granted = (granted + usize::from(effects.contains(&Effect::Grant)))
                 .saturating_sub(usize::from(event == Event::Leave));

@@ -1,10 +1,10 @@
-use mcp_guide::machine::writes::{Deferred, merged, transition};
+use mcp_guide::machine::writes::{Deferred, merged};
 use mcp_guide::machine::{self, Input, RequestId};
 
 use super::search::all_reached;
 use crate::table::{Step, Table};
 
-pub fn check(table: Table) -> Result<usize, String> {
+pub fn check(table: Table, transition: fn(Deferred, Input) -> (Deferred, Vec<Input>)) -> Result<usize, String> {
     let step = |step| Input::Request { request: RequestId(1), step };
     let (sent, mut cases) = (step(machine::Step::Sent), 0);
     for before in [Deferred::default(), Deferred(vec![sent.clone()])] {

@@ -9,6 +9,7 @@ use mcp_guide::machine::probe::Probe;
 use mcp_guide::machine::*;
 use mcp_guide::root::Form;
 use mcp_guide_model::system::{Bounds, Core, Counterexample, Scenario, System};
+use mcp_guide_model::{machines, table::Table};
 
 type Outcome = (Process, Vec<Effect>);
 type Bug = (&'static str, &'static str, fn(Process, Event) -> Outcome);
@@ -222,4 +223,33 @@ fn a_lease_without_a_deadline_is_caught() {
             ..Core::SHIPPED
         },
     );
+}
+
+#[test]
+fn each_small_machine_s_property_catches_its_planted_bug() {
+    // A seat is granted at the limit.
+    let r1 = machines::seats::check(Table::load("seats"), |seats, event| match event {
+        seats::Event::Take { limit } => seats::transition(seats, seats::Event::Take { limit: limit + 1 }),
+        seats::Event::Leave => seats::transition(seats, event),
+    });
+    // Every failure is taken for a lost race.
+    let r2 = machines::pwd::check(Table::load("pwd"), |pwd, event| match event {
+        pwd::Event::Failed { .. } => pwd::transition(pwd, pwd::Event::Failed { is_taken: true }),
+        _ => pwd::transition(pwd, event),
+    });
+    // An answer to an earlier request is kept.
+    let r3 = machines::listing::check(Table::load("listing"), |listing, event| match event {
+        listing::Event::Listed { now, .. } => {
+            listing::transition(listing, listing::Event::Listed { request: Some(listing.requests), now })
+        }
+        _ => listing::transition(listing, event),
+    });
+    // What was deferred is applied last.
+    let r4 = machines::writes::check(Table::load("writes"), |deferred, input| {
+        let (deferred, applied) = writes::transition(deferred, input);
+        (deferred, applied.into_iter().rev().collect())
+    });
+    for (property, outcome) in [("R1:", r1), ("R2:", r2), ("R3:", r3), ("R4:", r4)] {
+        assert!(outcome.as_ref().is_err_and(|fault| fault.contains(property)), "{property} {outcome:?}");
+    }
 }

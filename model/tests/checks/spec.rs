@@ -11,12 +11,13 @@ fn every_requirement_is_traced_and_the_generated_parts_are_current() {
 }
 
 #[test]
-fn tracing_fails_on_a_gap_or_an_unknown_id() {
+fn tracing_fails_on_a_gap_or_an_unknown_or_repeated_id() {
     let mut citations = Citations::gather();
     citations.requirements.retain(|id| id != "BIND-1");
-    citations.requirements.push("BIND-99".into());
+    citations.requirements.extend(["BIND-99".into(), "BIND-2".into()]);
     let gaps = citations.table().unwrap_err();
-    for gap in ["BIND-1 is no requirement", "no code cites BIND-99", "no check cites BIND-99"] {
+    for gap in ["BIND-1 is no requirement", "no code cites BIND-99", "no check cites BIND-99", "BIND-2 is given twice"]
+    {
         assert!(gaps.contains(gap), "{gaps}");
     }
 }

@@ -174,17 +174,17 @@ impl Guard {
                 // Without state, a file that git does not track may be the agent's own.
                 let is_own = !is_kept
                     && !visit.index_at_top().and_then(|it| it.tracked()).is_some_and(|it| it.has(&path, false));
+                let (is_by_hand, is_ignored) = (file.is_by_hand, visit.is_ignored(&path, false));
                 let before = match () {
                     _ if is_own && !judge.covering(&path).iter().any(|it| it.kind.reads_text()) => FileVersion::Missing,
                     _ if is_removal && path != file.path || !is_kept => FileVersion::OnDisk,
-                    _ => self.versions.keep(&file.top.join(&path)),
+                    _ => self.versions.keep(&file.top.join(&path), judge.needs_text(&path, is_ignored)),
                 };
                 let awaited = &mut self.state.checkouts.entry(file.top.clone()).or_default().awaited;
                 if awaited.len() >= MAX_AWAITED {
                     awaited.clear();
                 }
                 awaited.extend((before != FileVersion::OnDisk).then(|| (path.clone(), before.clone())));
-                let (is_by_hand, is_ignored) = (file.is_by_hand, visit.is_ignored(&path, false));
                 if !current.is_same(&after) {
                     of_top.insert(path.clone(), FileStep { path, before, after: Some(after), is_by_hand, is_ignored });
                 }
@@ -289,7 +289,8 @@ impl Guard {
             let awaited = &mut self.state.checkouts.entry(file.top.clone()).or_default().awaited;
             let Some(before) = awaited.get(&path).cloned() else { continue };
             // A second edit of the same turn may land after this event, and starts from here.
-            let (now, is_ignored) = (self.versions.keep(&file.top.join(&path)), visit.is_ignored(&path, false));
+            let is_ignored = visit.is_ignored(&path, false);
+            let now = self.versions.keep(&file.top.join(&path), self.judges[&file.top].needs_text(&path, is_ignored));
             if now != before && (is_ignored || !looked_in.contains(&file.top)) {
                 let step =
                     FileStep { path: path.clone(), before, after: None, is_by_hand: file.is_by_hand, is_ignored };

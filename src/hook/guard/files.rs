@@ -69,8 +69,11 @@ impl Versions {
     }
 
     /// What the file holds now, kept so that it can be compared later.
-    pub(super) fn keep(&self, file: &Path) -> FileVersion {
+    pub(super) fn keep(&self, file: &Path, needs_text: bool) -> FileVersion {
         match FileText::bytes_at(file) {
+            Ok(bytes) if !needs_text => {
+                FileText::of_bytes(&bytes).digest().map_or(FileVersion::Unknown, FileVersion::Digest)
+            }
             Ok(bytes) => {
                 let id = sha256_hex(&bytes);
                 self.copies.keep(&id, &bytes);
@@ -100,6 +103,7 @@ impl Versions {
                 _ => Some(FileText::Missing),
             },
             FileVersion::Id(id) => self.copies.text(id).or_else(|| of_git(id)),
+            FileVersion::Digest(digest) => Some(FileText::Binary(*digest)),
             FileVersion::Unknown => None,
         };
         text.unwrap_or_else(|| FileText::Unread("its earlier text was not kept".into()))

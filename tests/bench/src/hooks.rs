@@ -21,7 +21,14 @@ pub fn run(mut command: Command, input: &str, expected: Option<&str>) -> f64 {
     })
 }
 
-fn hook(fixture: &Fixture, host: &str, session: usize, event: &str, mut input: Value, expected: Option<&str>) -> f64 {
+pub fn hook(
+    fixture: &Fixture,
+    host: &str,
+    session: usize,
+    event: &str,
+    mut input: Value,
+    expected: Option<&str>,
+) -> f64 {
     input["hook_event_name"] = event.into();
     input["session_id"] = session.to_string().into();
     input["cwd"] = fixture.root.clone().into();

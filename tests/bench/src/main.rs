@@ -5,6 +5,7 @@ mod growth;
 mod guardrails;
 mod hooks;
 mod job;
+mod tenfold;
 
 mod wire;
 
@@ -19,7 +20,7 @@ use wire::{Client, Server, percentile, repeat, timed};
 
 #[derive(Parser)]
 struct Options {
-    /// Just these parts: start, read, scale, rules, pauses, growth, hooks, guardrails, load, memory, store
+    /// Just these parts: start, read, scale, rules, pauses, growth, tenfold, hooks, guardrails, load, memory, store
     parts: Vec<String>,
     /// The Python mcp-guide, to compare saves with
     #[arg(long)]
@@ -40,13 +41,14 @@ type Part = fn(&Options);
 fn main() {
     let options = Options::parse();
 
-    let parts: [(&str, Part); 11] = [
+    let parts: [(&str, Part); 12] = [
         ("start", start),
         ("read", read),
         ("scale", scale),
         ("rules", rules),
         ("pauses", |_| growth::pauses()),
         ("growth", |_| growth::growth()),
+        ("tenfold", |_| tenfold::tenfold()),
         ("hooks", |_| hooks::hooks()),
         ("guardrails", |options| guardrails::guardrails(&options.ast_grep, options.earlier.as_deref())),
         ("load", load),

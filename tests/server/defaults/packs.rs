@@ -31,6 +31,7 @@ fn a_project_file_can_not_gather_the_persons_own_files() {
     }
     sandbox.write("work/shop/.mcp-guide/config.yaml", "packs: {house: {path: ../house}}");
     for verb in ["update", "outdated"] {
+        assert!(!pack(&sandbox, &[verb]).ok);
         assert_has(pack(&sandbox, &[verb]).out, &["was not read", &format!("pack {verb} house")]);
     }
     assert!(sandbox.files("work/shop/.mcp-guide/packs").is_empty());

@@ -224,3 +224,20 @@ fn of_several_alike_the_line_that_was_added_is_named() {
         .write("src/a.ts", &format!("// New\n{}\nb();\n{}", block("first"), block("last")))
         .is("deny", "a.ts:4 ");
 }
+
+/// [GUARD-2]
+#[test]
+fn no_copy_is_kept_of_a_file_that_git_ignores_and_its_change_still_counts() {
+    let sandbox = shop();
+    guardrail(&sandbox, "word", "text: forbidden");
+    guardrail(&sandbox, "keys", "files: [keys.env]\nchange: [edit]");
+    sandbox.write("shop/.gitignore", "*.env");
+    ["other.env", "keys.env"].iter().for_each(|name| drop(sandbox.write(&format!("shop/{name}"), "hunter2\r\n")));
+    let session = Session::new(&sandbox, "s");
+    session.write("other.env", "hunter2, forbidden").is_silent();
+    session.write("keys.env", "hunter3").is("deny", "Mind keys");
+    session.write("keys.env", "hunter2\n").is_silent();
+    for (file, bytes) in sandbox.files("config") {
+        assert!(!String::from_utf8_lossy(&bytes).contains("hunter"), "{file}");
+    }
+}

@@ -111,3 +111,17 @@ fn a_host_without_hooks_verifies_with_a_tool() {
         Client::spawn(server).greeted(MODERN).call("verify_changes", json!({"path": sandbox.path("shop/src")}));
     assert!(result.to_string().contains("src/a.ts:1") && !result.to_string().contains("old.ts"), "{result}");
 }
+
+/// [GUARD-9]
+#[test]
+#[ignore = "needs git"]
+fn a_change_that_excuses_its_own_large_file_is_warned_of() {
+    let sandbox = shop();
+    commit(&sandbox, "Start");
+    sandbox.write("shop/src/a.ts", "a();\n".repeat(500_000) + BAD);
+    sandbox.write("shop/.mcp-guide/config.yaml", "check: {ignore: {not-judged: [src/a.ts]}}");
+    assert_eq!(findings(&sandbox, &["verify", "--base", "main"]), (0, vec!["warning not-judged src/a.ts:1".into()]));
+    commit(&sandbox, "Excuse it");
+    sandbox.write("shop/src/a.ts", "b();\n".repeat(500_000) + BAD + BAD);
+    assert_eq!(findings(&sandbox, &["verify", "--base", "main"]), (0, vec![]));
+}

@@ -103,11 +103,8 @@ fn what_a_start_has_no_room_for_follows_with_the_prompt_and_the_next_result() {
     assert_eq!(sent.concat().matches("Always rule").count(), 1_600);
     agent.turn();
     assert_eq!(agent.write("notes.txt") + &agent.event("UserPromptSubmit"), "");
-    assert_has(
-        sandbox.run_in("shop", &["init", "claude-code"]).out,
-        &["23996 bytes, which exceeds its limit of 10000"],
-    );
-    assert_has(sandbox.run_in("shop", &["check"]).err, &["23996 bytes, which exceeds its limit of 10000"]);
+    assert_has(sandbox.run_in("shop", &["init", "claude-code"]).out, &["23996 bytes, which exceeds its limit of 9300"]);
+    assert_has(sandbox.run_in("shop", &["check"]).err, &["23996 bytes, which exceeds its limit of 9300"]);
 }
 
 #[test]

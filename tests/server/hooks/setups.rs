@@ -143,3 +143,42 @@ fn install_gives_our_hooks_todays_matchers_and_leaves_the_persons() {
         assert_has(group, &["Monitor|mcp__.*", "hook claude-code"]);
     }
 }
+
+/// [SHARE-4]
+#[test]
+fn a_pack_gives_the_same_rules_from_its_index_and_an_edit_shows_at_once() {
+    let sandbox = shop();
+    let save = |name: &str, text: &str| drop(sandbox.write(&format!("shop/.mcp-guide/packs/house/{name}"), text));
+    sandbox.write("shop/.mcp-guide/config.yaml", "packs: {house: {path: ../house}}\ndisable: [house/off]");
+    for (name, glob) in [("web", "web/**"), ("off", "web/**"), ("db", "db/**"), ("rust", "'*.rs'")] {
+        save(&format!("{name}.mdc"), &format!("---\nglobs: {glob}\n---\nHouse {name}."));
+    }
+    save("AGENTS.md", "House always.");
+    save("web/AGENTS.md", "House overridden.");
+    save("web/AGENTS.override.md", "House override.");
+    save("broken.mdc", "---\nglobs: 'a{'\n---\nHouse broken.");
+    sandbox.write("shop/db/a.txt", "");
+    // An index is made only of files whose stamps have settled.
+    let sent = |session: &str, path: &str| {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let agent = fresh(&sandbox, session);
+        agent.start() + &agent.write(path)
+    };
+    let is_indexed =
+        || sandbox.files("config").values().any(|bytes| String::from_utf8_lossy(bytes).contains("\"scoped\":[["));
+    assert!(!is_indexed());
+    let first = sent("a", "web/a.rs");
+    assert_has(&first, &["House always.", "House web.", "House rust.", "House override."]);
+    assert_lacks(&first, &["House off.", "House db.", "House overridden."]);
+    assert!(is_indexed() && sent("b", "web/a.rs") == first);
+    let removal = json!({"tool_name": "Bash", "tool_input": {"command": "rm -r db"}});
+    let agent = fresh(&sandbox, "c");
+    assert_has(
+        answer(&sandbox, &["claude-code"], &serde_json::from_slice(&agent.input("PreToolUse", removal)).unwrap()),
+        &["House db.", "broken.mdc"],
+    );
+    save("db.mdc", "---\nglobs: web/**\n---\nHouse db.");
+    assert_has(sent("d", "web/a.rs"), &["House db."]);
+    sandbox.write("shop/.mcp-guide/config.yaml", "packs: {house: {path: ../house}}");
+    assert_has(sent("e", "web/a.rs"), &["House off."]);
+}

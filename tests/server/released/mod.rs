@@ -73,7 +73,9 @@ fn every_option_and_variable_is_still_there() {
     let now = options::options(&now, "");
     for (name, was) in released.as_object().unwrap() {
         let is = now.get(name).expect(name);
-        for fact in ["short", "variable", "takes_value", "default"] {
+        // The changelog names this break: the default is the repository's root.
+        let has_new_default = name.ends_with("install --project");
+        for fact in ["short", "variable", "takes_value"].into_iter().chain((!has_new_default).then_some("default")) {
             assert_eq!(is[fact], was[fact], "{name}: {fact}");
         }
         assert_among(&was["values"], &is["values"], name);

@@ -61,6 +61,14 @@ fn hook_hold_is_named_where_it_is_off() {
 }
 
 #[test]
+fn a_command_that_was_edited_is_not_said_to_answer() {
+    let sandbox = set_up(&["claude-code"]);
+    let file = "shop/.claude/settings.json";
+    sandbox.write(file, sandbox.read(file).replacen("\"mcp-guide hook", "\"./gone/mcp-guide hook", 1));
+    assert_has(doctor(&sandbox).out, &["were not tried"]);
+}
+
+#[test]
 fn a_host_that_is_not_installed_is_no_fault() {
     let sandbox = set_up(&["claude-code", "codex"]);
     assert!(doctor(&sandbox).ok);

@@ -169,3 +169,8 @@ fn explain_shows_a_host_s_messages_as_the_hook_gives_them_and_leaves_no_trace() 
         assert_has(&claudes, &[&format!("({} bytes):\n{message}", message.len())]);
     }
 }
+
+#[test]
+fn a_host_that_takes_only_hooks_is_not_set_up_without_them() {
+    assert_has(shop(&[]).run_in("shop", &["install", "pi", "--no-hooks"]).err, &["leave out --no-hooks"]);
+}

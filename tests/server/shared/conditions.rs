@@ -50,3 +50,43 @@ fn a_condition_neither_backtracks_nor_looks_where_it_must_not() {
     assert_has(rules(&mut bound(&sandbox), ".env"), &["Rule a", "Rule b", "git ignores it"]);
     assert_eq!(findings(&sandbox), ["bad-rule .cursor/rules/c.mdc:2", "bad-rule .cursor/rules/d.mdc:2"]);
 }
+
+/// [RULE-7]
+#[test]
+fn every_path_of_exists_must_exist_and_every_condition_hold() {
+    let sandbox = shop("");
+    sandbox.write("shop/.claude/rules/both.md", "---\nexists: [one, two]\ncontains: word\n---\nBoth.");
+    let mut client = bound(&sandbox);
+    for (files, text, applies) in [
+        (&["one"][..], "word", false),
+        (&["two"], "word", false),
+        (&["one", "two"], "other", false),
+        (&["one", "two"], "word", true),
+    ] {
+        let paths = Vec::from_iter(files.iter().map(|name| sandbox.write(&format!("shop/{name}"), "")));
+        let sent = client.text("get_rules", json!({"paths": ["a.txt"], "text": text}));
+        assert_eq!(sent.contains("Both."), applies, "{files:?} {text}");
+        paths.iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    }
+}
+
+/// [RULE-4] [GUARD-1]
+#[test]
+fn a_folder_s_name_is_no_glob() {
+    for (folder, lookalike) in [("app/[id]", "app/i"), ("{a,b}", "a")] {
+        let sandbox = shop("");
+        sandbox.write(&format!("shop/{folder}/.cursor/rules/a.mdc"), "---\nglobs: '*.ts'\n---\nA rule.");
+        sandbox.write(&format!("shop/{folder}/.mcp-guide/docs/context/a.md"), "---\nglobs: '*.ts'\n---\nA document.");
+        for (name, keys) in [("some", "files: ['*.ts']\n"), ("all", "")] {
+            sandbox.write(
+                &format!("shop/{folder}/.mcp-guide/guardrails/{name}.yaml"),
+                format!("{keys}message: No.\ntext: forbidden"),
+            );
+        }
+        [folder, lookalike].iter().for_each(|it| drop(sandbox.write(&format!("shop/{it}/a.ts"), "forbidden")));
+        assert_has(Agent::new(&sandbox, "shop").write(&format!("{folder}/b.ts")), &["A rule.", "A document."]);
+        let found: Vec<Value> =
+            serde_json::from_str(&sandbox.run_in("shop", &["verify", "--all", "--json"]).out).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(|it| &it["file"])), [&json!(format!("{folder}/a.ts")); 2]);
+    }
+}

@@ -24,7 +24,7 @@ fn init_finds_hosts_and_languages_carries_settings_over_and_changes_nothing_agai
         told,
         &["claude-code, codex", "1 (Claude 1)", "9 bytes", "/hooks", "your own: workflow-file", "context/mine.md"],
     );
-    let expected = json!({"version": 1, "profiles": ["python", "docker"], "categories": {"context": {"patterns": ["mine"]}}, "flags": {"content-style": "full"}});
+    let expected = json!({"version": 1, "requires": ">=0.2", "profiles": ["python", "docker"], "categories": {"context": {"patterns": ["mine"]}}, "flags": {"content-style": "full"}});
     assert_eq!(mcp_guide::for_checks::yaml::parse(&sandbox.read(FILE)).unwrap().value, expected);
     assert_has(
         sandbox.read("shop/.claude/settings.json") + &sandbox.read("shop/.codex/hooks.json"),
