@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the hosts, at the versions that the README names (about 2 GB).
+# Installs the hosts, at the versions that are tested (about 2 GB).
 # Usage: install.sh PREFIX. Then set RIG_PREFIX to that folder.
 set -eu
 
