@@ -11,6 +11,9 @@ use super::facts::{
 use super::tool_use::{ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
+/// Where the editor keeps its settings for a folder.
+pub(crate) const FOLDER: &str = ".vscode";
+
 pub(crate) static FACTS: Facts = Facts {
     name: "vscode",
     program: "code",

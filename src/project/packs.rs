@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::guardrails::GUARDRAILS;
 use super::team::folder::{DOCS, PACKS, Team};
+use crate::hosts::vscode;
 use crate::repo::tree::{Tree, Visit};
 use crate::repo::walk::walk;
 use crate::rules::finder::FOLDER;
@@ -27,7 +28,7 @@ pub(crate) fn is_leftover(path: &str) -> bool {
         ".ruff_cache",
         ".mypy_cache",
         ".idea",
-        ".vscode",
+        vscode::FOLDER,
         ".DS_Store",
         "Thumbs.db",
         "desktop.ini",

@@ -66,6 +66,7 @@ fn the_readme_s_example_and_commands_give_what_it_shows() {
     sandbox.git(folder, &["init", "-q"]);
     sandbox.write(&format!("{folder}/AGENTS.md"), directive);
     save_guardrail(&sandbox, folder, guardrail);
+    sandbox.write(&format!("{folder}/src/index.ts"), "");
     run(&sandbox, &format!("{}mcp-guide check --strict", start.replace("cargo install --locked --path .", ":")));
     let commands = in_clone.replace("cargo run --release --", "mcp-guide").replace("cargo test --workspace", ":");
     assert!(run(&sandbox, &commands).len() > 500);
