@@ -208,7 +208,8 @@ impl Guardrails {
         let is_added = world.file[breach].is_none();
         world.file[breach].get_or_insert(if is_own { Author::Context(context) } else { Author::Nobody });
         let effects = self.enforce(world, context, Event::Landed { call, seen });
-        world.require("G2", !(is_own && is_added) || !effects.is_empty());
+        let must_be_told = is_own && is_added;
+        world.require("G2", !must_be_told || !effects.is_empty());
         world.require(
             "G3",
             effects.is_empty() || (is_added && !is_approved && effects == [Effect::Tell(vec![breach as u64])]),

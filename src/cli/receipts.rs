@@ -83,7 +83,7 @@ fn list(receipts: &[Receipt]) -> Exit {
             (Occasion::Delivery, Some(path)) => format!("was sent, for {path}"),
             (Occasion::Guardrail, Some(path)) => format!("met guardrails, for {path}"),
             (Occasion::Guardrail, None) => "met guardrails".into(),
-            (Occasion::Delivery, None) => "started with".into(),
+            (Occasion::Delivery, None) => "started".into(),
         };
         let commit = it.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
         let branch = it.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();

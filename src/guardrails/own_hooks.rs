@@ -5,10 +5,15 @@ use std::collections::BTreeSet;
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 
 use crate::repo::file_text::FileText;
+use crate::text::scalar::boolean;
 
 /// The keys that stop all of a host's hooks, each with the value that does so.
-pub(crate) const SWITCHES: [(&[&str], &str); 3] =
-    [(&["disableAllHooks"], "true"), (&["mcp-guide", "enabled"], "false"), (&["hooksConfig", "enabled"], "false")];
+pub(crate) const SWITCHES: [(&[&str], &str); 4] = [
+    (&["disableAllHooks"], "true"),
+    (&["mcp-guide", "enabled"], "false"),
+    (&["hooksConfig", "enabled"], "false"),
+    (&["env", "MG_HOOKS"], "off"),
+];
 /// The parser recurses.
 const MAX_BRACKETS: usize = 2_000;
 
@@ -17,6 +22,11 @@ struct Registered {
     /// Each event that a hook of ours is run for, with each tool of its matcher.
     hooks: BTreeSet<(String, String)>,
     is_off: bool,
+}
+
+/// Whether a value, as a settings file has it, means the same as `off`.
+pub(crate) fn switches_off(written: &str, off: &str) -> bool {
+    written == off || boolean(written.trim_matches('"')).is_some_and(|it| Some(it) == boolean(off))
 }
 
 fn is_ours(text: &str) -> bool {
@@ -33,7 +43,8 @@ fn registered(text: &str) -> Option<Registered> {
     let text = Some(text).filter(|text| text.matches(['{', '[']).count() <= MAX_BRACKETS)?;
     let root = CstRootNode::parse(text, &Default::default()).ok()?;
     let top = root.object_value()?;
-    let is_off = SWITCHES.iter().any(|(path, off)| value(&top, path).is_some_and(|it| it.to_string() == *off));
+    let is_off =
+        SWITCHES.iter().any(|(path, off)| value(&top, path).is_some_and(|it| switches_off(&it.to_string(), off)));
     let mut hooks = BTreeSet::new();
     // One host has its events under our name, and another has one list for all.
     let listed =

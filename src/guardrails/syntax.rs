@@ -26,8 +26,11 @@ pub(crate) struct SyntaxPattern {
     pub literals: Literals,
     /// In the order of `LANGUAGES`.
     #[serde(skip)]
-    compiled: Box<[OnceCell<Result<Box<RuleCore>, String>>; LANGUAGES.len()]>,
+    compiled: Box<[OnceCell<CompiledRule>; LANGUAGES.len()]>,
 }
+
+/// The rule in one language, or why it is none there.
+type CompiledRule = Result<Box<RuleCore>, String>;
 
 impl fmt::Debug for SyntaxPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

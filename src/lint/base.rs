@@ -69,7 +69,8 @@ pub(crate) fn keep_new(
     }
     report.0.retain(|it| {
         let was_there = old.get_mut(&identity(top, it)).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-        !was_there && !(it.is_personal && it.severity == Severity::Warning)
+        let is_personal_warning = it.is_personal && it.severity == Severity::Warning;
+        !was_there && !is_personal_warning
     });
     Ok(())
 }

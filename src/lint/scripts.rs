@@ -104,6 +104,7 @@ impl Scripts {
 
     pub(super) fn lack(&self, program: &str, name: &str) -> bool {
         let known = if program == "make" { &self.of_make } else { &self.of_packages };
-        known.as_ref().is_some_and(|names| !names.contains(name) && !(program == "make" && name.contains(':')))
+        let is_no_target = program == "make" && name.contains(':');
+        known.as_ref().is_some_and(|names| !names.contains(name) && !is_no_target)
     }
 }

@@ -86,7 +86,7 @@ struct PackShape {
 #[derive(JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 enum DisabledShape {
-    ForAll(String),
+    Everywhere(String),
     ForHosts { file: String, hosts: Texts },
     ForOtherHosts { file: String, except: Texts },
 }

@@ -73,6 +73,12 @@ pub(crate) fn plan(
             notes.push(format!("The server in {} is started by `{launcher}`, and is left as it is.", file.display()));
             return Ok(text.into());
         }
+        if invocation.is_reader && !earlier.is_empty() && !earlier.iter().any(|word| word.starts_with("--tools")) {
+            notes.push(format!(
+                "The server in {} now has `--tools reader`, so that an agent can't change your settings. For all tools, make that `--tools all`.",
+                file.display()
+            ));
+        }
         server::register(text, host.shape, owner, invocation)
     })?;
     if with_hooks {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::change::inside;
 use super::json;
-use crate::guardrails::own_hooks::SWITCHES;
+use crate::guardrails::own_hooks::{SWITCHES, switches_off};
 use crate::hosts::facts::{Facts, Hooks};
 use crate::os;
 
@@ -34,7 +34,7 @@ pub(crate) fn switched_off(host: &Facts, hooks: &Hooks, root: &Path) -> Vec<Stri
     };
     let mut found = Vec::new();
     for (path, off) in SWITCHES.iter().chain(hooks.switches) {
-        if let Some((_, file)) = decider(path).filter(|(value, _)| value == off) {
+        if let Some((_, file)) = decider(path).filter(|(value, _)| switches_off(value, off)) {
             found.push(format!(
                 "`{}` is {off} in {}, so these hooks don't run; remove it",
                 path.join("."),

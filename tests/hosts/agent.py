@@ -16,7 +16,7 @@ from hosts import Place
 from model import Request
 
 MAX_TRIES = 10  # Of one write.
-DONE: Move = []
+DONE: list[Action] = []
 
 Script = Generator[Move, None, None]
 

@@ -9,7 +9,18 @@ import time
 
 import markers
 from actions import Action, Edit, Mcp, Overflow, Read, Shell, Subagent
-from agent import DONE, Agent, Ended, Failed, Landing, Script, expect, expect_held, mark, rule
+from agent import (
+    DONE,
+    Agent,
+    Ended,
+    Failed,
+    Landing,
+    Script,
+    expect,
+    expect_held,
+    mark,
+    rule,
+)
 from hosts import HOSTS
 from model import Call
 

@@ -173,6 +173,13 @@ fn pages_join_to_the_whole_and_a_stale_cursor_is_refused() {
 }
 
 #[test]
+fn an_option_of_help_is_not_taken_for_a_command() {
+    let printed = |uri| Sandbox::new().run(&["get", uri]).out;
+    assert_lacks(printed("guide://_help?verbose"), &["no command"]);
+    assert_has(printed("guide://_help/sail?verbose"), &["no command `sail`"]);
+}
+
+#[test]
 fn the_prompt_runs_commands_with_aliases_options_and_help() {
     let sandbox = Sandbox::new();
     sandbox.doc("_commands/shop/tally.mustache", "---\naliases: ['t?unit=box']\nminargs: 1\nusage: tally ITEM\n---\n{{args_str}} {{kwargs.unit}} {{kwargs.dry_run}}");

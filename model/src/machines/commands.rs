@@ -1,4 +1,4 @@
-use mcp_guide::machine::commands::{Commands, Effect, Event, transition};
+use mcp_guide::machine::commands::{Commands, Effect, Event};
 
 use super::search::{explore, words};
 use crate::table::{Step, Table, name};
@@ -16,12 +16,14 @@ struct World {
     covered: u32,
 }
 
-pub fn check(table: Table) -> Result<usize, String> {
+type Transition = fn(Commands, Event) -> (Commands, Vec<Effect>);
+
+pub fn check(table: Table, transition: Transition) -> Result<usize, String> {
     let mut events = vec![Event::Began { call: 0, now: 0 }, Event::Stop { now: 0 }, Event::TurnEnded { now: 0 }];
     for choice in [false, true] {
         events.extend([Event::Returned { call: 0, now: 0, goes_on: choice }, Event::Looked { was_slow: choice }]);
     }
-    explore(table, World::default(), events, step)
+    explore(table, World::default(), events, move |table, world, event| step(transition, table, world, event))
 }
 
 fn state(commands: &Commands) -> &'static str {
@@ -37,7 +39,7 @@ fn covered(commands: &Commands, now: u64) -> u32 {
     (1..=now).filter(|moment| commands.running_at(*moment).is_some()).map(|moment| 1 << moment).sum()
 }
 
-fn step(table: &Table, before: &World, event: &Event) -> Result<World, String> {
+fn step(transition: Transition, table: &Table, before: &World, event: &Event) -> Result<World, String> {
     // One command at a time, since the table follows one.
     if before.now == MOMENTS || (before.is_running && matches!(event, Event::Began { .. })) {
         return Ok(before.clone());

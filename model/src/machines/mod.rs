@@ -2,7 +2,7 @@
 
 mod access;
 mod briefing;
-mod commands;
+pub mod commands;
 mod delivery;
 mod guardrails;
 mod lifecycle;
@@ -33,7 +33,7 @@ pub const ALL: [(&str, Check, usize); 17] = [
     ("access", access::check, 56),
     ("briefing", briefing::check, 28_992),
     ("offer", offer::check, 96),
-    ("commands", commands::check, 134_271),
+    ("commands", |table| commands::check(table, machine::commands::transition), 134_271),
     ("seats", |table| seats::check(table, machine::seats::transition), 4),
     ("pwd", |table| pwd::check(table, machine::pwd::transition), 3_003),
     ("listing", |table| listing::check(table, machine::listing::transition), 144),

@@ -253,3 +253,19 @@ fn each_small_machine_s_property_catches_its_planted_bug() {
         assert!(outcome.as_ref().is_err_and(|fault| fault.contains(property)), "{property} {outcome:?}");
     }
 }
+
+#[test]
+fn b7_catches_a_command_that_is_noted_late_at_either_end() {
+    use mcp_guide::machine::commands::{Event, transition};
+    let begins_late = machines::commands::check(Table::load("commands"), |commands, event| match event {
+        Event::Began { call, now } => transition(commands, Event::Began { call, now: now + 2 }),
+        _ => transition(commands, event),
+    });
+    let ends_late = machines::commands::check(Table::load("commands"), |commands, event| match event {
+        Event::Stop { now } => transition(commands, Event::Stop { now: now + 1 }),
+        _ => transition(commands, event),
+    });
+    for found in [begins_late, ends_late] {
+        assert!(found.as_ref().is_err_and(|story| story.contains("B7:")), "{found:?}");
+    }
+}

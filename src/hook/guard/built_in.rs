@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::guardrails::command::CommandPattern;
-use crate::guardrails::guardrail::{Guardrail, GuardrailKind};
+use crate::guardrails::guardrail::{Exemption, Guardrail, GuardrailKind};
 use crate::hosts::AgentHost;
 use crate::hosts::facts::Hooks;
 use crate::machine::enforcement::Level;
@@ -12,6 +12,8 @@ use crate::os;
 use crate::text::paths::join;
 
 fn keep_hooks(files: Vec<String>, kind: GuardrailKind) -> Rc<Guardrail> {
+    let previews = CommandPattern::new("mcp-guide uninstall --dry-run|--help|-h").into_iter().collect();
+    let unless = matches!(kind, GuardrailKind::Command(_)).then_some(Exemption::Command(previews));
     let message =
         "These hooks enforce the repository's guardrails. Leave them as they are, or ask the person to change them."
             .into();
@@ -23,7 +25,7 @@ fn keep_hooks(files: Vec<String>, kind: GuardrailKind) -> Rc<Guardrail> {
         files,
         level: Level::Ask,
         kind,
-        unless: None,
+        unless,
         scope: Vec::new(),
     }
     .into()

@@ -36,6 +36,7 @@ impl Team {
         let mut add = |path: &str, line: usize, reason: String| found.push(self.problem(path, &(line, reason)));
         for (name, source) in &self.file.packs {
             let (fix, line) = (format!("run `mcp-guide pack update {name}`"), self.file.line_of(&["packs", name]));
+            let forced = format!("run `mcp-guide pack update {name} --force`");
             let Some(locked) = lock.get(name).filter(|locked| locked.source == *source) else {
                 add(CONFIG, line, format!("the lock does not have the pack `{name}` from this source; {fix}"));
                 continue;
@@ -49,14 +50,10 @@ impl Team {
                         &file(path),
                         1,
                         format!(
-                            "it differs from the lock; restore it with git or {fix}, with --force, and override it with a rule of your own"
+                            "it differs from the lock; restore it with git, or {forced}. Put your changes in a rule of your own"
                         ),
                     ),
-                    None => add(
-                        &file(path),
-                        1,
-                        format!("it is not in the lock; move it out of the pack, or {fix}, with --force"),
-                    ),
+                    None => add(&file(path), 1, format!("it is not in the lock; move it out of the pack, or {forced}")),
                 }
             }
             for path in locked.files.keys().filter(|path| !there.contains_key(*path) && !is_leftover(path)) {

@@ -81,7 +81,7 @@ pub struct Touched {
     pub writes: Vec<String>,
     /// Those of `writes` that get a program's output, and not a text that the command holds.
     pub outputs: Vec<String>,
-    /// Those of `writes` that get a here-document as it stands: each with its text, and whether that is added at the end.
+    /// Those of `writes` that get a here-document or a plain `echo`: each with its text, and whether that is added at the end.
     pub documents: Vec<(String, String, bool)>,
     pub removes: Vec<String>,
     /// The target of a copy or a move, which may be a folder, and the name that the file has in it if so.
@@ -152,6 +152,10 @@ impl Touched {
             }
             let copies_input = texts == ["cat"] || texts.first() == Some(&"tee");
             piped = document.or(piped).filter(|_| copies_input && inputs.is_empty());
+            if let Some(text) = printed_text(&words).filter(|_| dialect == ShellDialect::Posix) {
+                piped = Some(lexer.documents.len());
+                lexer.documents.push(Some(text));
+            }
             if let (Some(position), [path]) = (
                 piped,
                 &self.writes[first_write..printed].iter().filter(|it| *it != "/dev/null").collect::<Vec<_>>()[..],
@@ -277,6 +281,17 @@ impl Touched {
         }
         GITS_OWN.contains(subcommand)
     }
+}
+
+/// What `echo` or `printf` prints, where every shell prints the same.
+fn printed_text(words: &[Option<String>]) -> Option<String> {
+    let words = words.iter().map(Option::as_deref).collect::<Option<Vec<_>>>()?;
+    let text = match words[..] {
+        ["echo", first, ..] if !first.starts_with('-') => words[1..].join(" ") + "\n",
+        ["printf", format] if !format.contains('%') && !format.starts_with('-') => format.replace("\\n", "\n"),
+        _ => return None,
+    };
+    (!text.contains('\\')).then_some(text)
 }
 
 /// For `sed` and `perl`, whose script is the word after each `-e`, or else the first operand.

@@ -52,3 +52,22 @@ fn only_a_plain_read_or_gits_own_work_needs_no_look_afterwards() {
     }
     assert_eq!(["a && b", "a &> b", "a & b"].map(|it| touched(it, Posix).has_background), [false, false, true]);
 }
+
+#[test]
+fn a_text_is_known_only_where_the_command_holds_all_of_it() {
+    for (command, text) in [
+        ("echo 'a  b' c > f", Some(("a  b c\n", false))),
+        ("printf 'a\\nb' >> f", Some(("a\nb", true))),
+        ("echo a | tee -a f", Some(("a\n", true))),
+        ("echo a | tr a b > f", None),
+        ("echo a; ls > f", None),
+        ("echo \"$A\" > f", None),
+        ("echo -n a > f", None),
+        ("echo 'a\\tb' > f", None),
+        ("printf '%s' a > f", None),
+        ("printf 'a%%' > f", None),
+    ] {
+        let found = touched(command, Posix).documents;
+        assert_eq!(found.first().map(|(_, text, is_added)| (text.as_str(), *is_added)), text, "{command}");
+    }
+}

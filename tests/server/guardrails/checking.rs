@@ -96,6 +96,8 @@ fn a_packs_guardrails_are_copied_and_go_by_its_name() {
 fn init_writes_the_drafting_skill_where_the_hosts_find_it_and_uninstall_takes_it_out() {
     let sandbox = Sandbox::new();
     sandbox.checkout("shop");
+    // With these folders there, a path that the skill names could be taken for a broken one.
+    [".github/a", ".cursor/a", ".changeset/a"].iter().for_each(|file| drop(sandbox.write(&format!("shop/{file}"), "")));
     let output = sandbox.run_in("shop", &["init", "claude-code", "opencode", "codex"]);
     assert!(output.out.contains("draft guardrails"), "{}", output.out);
     let skills = || Vec::from_iter(sandbox.files("shop").into_keys().filter(|path| path.ends_with("SKILL.md"))).len();

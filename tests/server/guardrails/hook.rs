@@ -22,7 +22,8 @@ fn a_refusal_explains_brings_unread_rules_and_never_yields() {
         first.is("deny", part);
     }
     assert!(!first.text.contains("Nothing is wrong"));
-    (0..8).for_each(|_| session.write("src/a.ts", BAD).is("deny", "no-env"));
+    (0..7).for_each(|_| session.write("src/a.ts", BAD).is("deny", "no-env"));
+    session.shell("echo 'f(process.env.A)' > src/b.ts").is("deny", "src/b.ts:1");
     session.shell(&format!("cat > src/b.ts <<'E'\n{BAD}E")).is("deny", "src/b.ts:1");
     session.shell(&format!("cat <<E | tee -a src/b.ts >/dev/null\n{BAD}E")).is("deny", "src/b.ts:1");
     sandbox.link("src", "shop/alias");
@@ -137,7 +138,11 @@ fn taking_the_hooks_out_asks_wherever_they_are() {
     let (session, settings) = (Session::new(&sandbox, "s"), sandbox.read("shop/.claude/settings.json"));
     session.write(".claude/settings.json", &settings.replacen('{', "{\"env\": {},", 1)).is_silent();
     session.write(".claude/settings.json", &settings.replace("Write|", "")).is("ask", "keep-hooks");
-    session.write(".claude/settings.local.json", "{\"disableAllHooks\": true}").is("ask", "keep-hooks");
+    for off in [r#"{"disableAllHooks": true}"#, r#"{"env": {"MG_HOOKS": "off"}}"#, r#"{"env": {"MG_HOOKS": "0"}}"#] {
+        session.write(".claude/settings.local.json", off).is("ask", "keep-hooks");
+    }
+    session.write(".claude/settings.local.json", r#"{"env": {"MG_HOOKS": "on"}}"#).is_silent();
+    session.shell_as("mcp-guide uninstall --dry-run", "true").is_silent();
     session.write("../.claude/settings.json", "{}").is("ask", "keep-hooks");
     for command in ["rm -r .claude", "rm .opencode/plugins/mcp-guide.js", "mcp-guide uninstall claude-code"] {
         session.shell(command).is("ask", "keep-hooks");

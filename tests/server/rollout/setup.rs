@@ -174,3 +174,11 @@ fn explain_shows_a_host_s_messages_as_the_hook_gives_them_and_leaves_no_trace() 
 fn a_host_that_takes_only_hooks_is_not_set_up_without_them() {
     assert_has(shop(&[]).run_in("shop", &["install", "pi", "--no-hooks"]).err, &["leave out --no-hooks"]);
 }
+
+#[test]
+fn init_says_when_it_narrows_a_server_that_was_there() {
+    let sandbox = shop(&[]);
+    assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
+    let says_so = || sandbox.run_in("shop", &["init", "claude-code"]).out.contains("now has `--tools reader`");
+    assert_eq!([says_so(), says_so()], [true, false]);
+}
