@@ -84,7 +84,9 @@ def insertion(source: bytes, root: Node, mutant: Mutant) -> Insertion | None:
             end = node.next_sibling.end_byte if node.next_sibling and node.next_sibling.type == "," else mutant.end
             return either(around(node.parent, "struct_expression"), mutant.start, end)
         case "MatchArm" if (arm := around(node, "match_arm")) and (pattern := arm.child_by_field_name("pattern")):
-            return Insertion(mutant, pattern.start_byte, pattern.end_byte, "", f" if !{is_on}")
+            # Without its last arm a match does not compile, and the compiler's message would point at no switch.
+            if arm.next_named_sibling:
+                return Insertion(mutant, pattern.start_byte, pattern.end_byte, "", f" if !{is_on}")
     return None
 
 

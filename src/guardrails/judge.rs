@@ -17,6 +17,7 @@ use crate::repo::file_text::FileText;
 use crate::root::sha256_u64;
 use crate::rules::finder::FOLDER;
 use crate::rules::matcher::Matcher;
+use crate::text::markdown::has_words;
 use crate::text::paths::{below, join};
 use crate::text::shell::programs::Invocation;
 
@@ -375,6 +376,9 @@ impl Judge {
             FileText::Unread(reason) => return Err(reason.to_string()),
             FileText::Missing | FileText::Binary(_) => return Ok(()),
         };
+        // Through a link or a copy, a rule file has more names than the one that `rule` gives.
+        let is_prose = path.ends_with(".md") || path.ends_with(".mdc");
+        let (text, first) = (new.text, breaches.len());
         let (trial, mut patterns) = (Trial { path, old: &|| old.clone(), new, is_late }, Vec::new());
         for guardrail in readers {
             match &guardrail.kind {
@@ -383,6 +387,8 @@ impl Judge {
             }
         }
         breaches.extend(trial.new_matches(&patterns, deleted)?);
+        let is_its_rule = |it: &mut Breach| it.guardrail.rule.as_ref().is_some_and(|rule| has_words(text, &rule.says));
+        breaches.extract_if(first.., |it| is_prose && is_its_rule(it)).for_each(drop);
         Ok(())
     }
 
@@ -416,7 +422,7 @@ impl Judge {
             let is_exempt =
                 |it: &Invocation| matches!(&guardrail.unless, Some(Exemption::Command(others)) if fits(others, it));
             let found = invocations.iter().find(|it| !it.is_managed && fits(patterns, it) && !is_exempt(it))?;
-            let words = [&found.program].into_iter().chain(found.arguments.iter().map(|word| &word.text));
+            let words = [&found.path].into_iter().chain(found.arguments.iter().map(|word| &word.text));
             let text = Vec::from_iter(words.map(String::as_str)).join(" ");
             Some(Breach {
                 excerpt: Some(Excerpt::of(0, &text, 0..text.len())),

@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use pulldown_cmark::{Event, Parser};
-
 use super::finding::Finding;
 use super::report::Report;
 use super::report::Severity::{Error, Warning};
@@ -11,23 +9,10 @@ use super::rules::Globs;
 use crate::guardrails::guardrail::{GuardrailKind, QuotedRule, Verb};
 use crate::project::team::folder::Team;
 use crate::rules::reader::MAX_RULE_BYTES;
+use crate::text::markdown::has_words;
 use crate::text::paths::below;
 
 const TIME_FOR_EXAMPLES: Duration = Duration::from_secs(10);
-
-/// Without spacing and the marks of emphasis or code.
-fn bare(text: &str) -> String {
-    text.chars().filter(|c| !c.is_whitespace() && !"*_`".contains(*c)).collect()
-}
-
-/// As a reader sees it: without a link's address, a quotation's `>` or an escape.
-fn rendered(markdown: &str) -> String {
-    let words = Parser::new(markdown).filter_map(|event| match event {
-        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => Some(text),
-        _ => None,
-    });
-    words.map(|text| bare(&text)).collect()
-}
 
 fn stale(team: &Team, QuotedRule { file, says }: &QuotedRule, is_own: bool) -> Option<String> {
     let (mut visit, shown) = (team.tree.visit(), team.tree.shown(file));
@@ -38,7 +23,7 @@ fn stale(team: &Team, QuotedRule { file, says }: &QuotedRule, is_own: bool) -> O
         Ok(place) => visit.read(&place, MAX_RULE_BYTES).map_err(|error| format!("can't be read: {error}")),
     };
     match text {
-        Ok(text) if bare(&text).contains(&bare(says)) || rendered(&text).contains(&bare(says)) => None,
+        Ok(text) if has_words(&text, says) => None,
         Ok(_) => Some(format!(
             "{shown}, which does not say \"{says}\"; quote the rule as it stands, or remove the guardrail if the rule is gone"
         )),

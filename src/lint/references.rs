@@ -15,11 +15,13 @@ use crate::repo::tree::{Barred, Visit};
 use crate::rules::formats::is_in_skill;
 use crate::rules::imports::at_words;
 use crate::text::markdown::{Mention, linked_file, mentions};
-use crate::text::paths::{climbs, down_to, file_name, has_ending, join, normalise, parent};
+use crate::text::paths::{below, climbs, down_to, file_name, has_ending, join, normalise, parent};
 
 const MAX_LOOKED_AT: usize = 4096;
 /// They go on one command line.
 const MAX_ASKED: usize = 100;
+/// Of the packages in which a path may be an ignored one.
+const MAX_PLACES: usize = 32;
 /// Before a link on its line, these make it an example.
 const LINK_HEDGES: [&str; 5] = ["example:", "for example", "e.g", "such as", "like this"];
 const PLACEHOLDERS: [&str; 15] = [
@@ -87,9 +89,18 @@ impl<'a> Known<'a> {
         );
     }
 
-    /// Whether some file's path ends like `path`. `src/app.js` may mean a file in any package, or
-    /// be an import of `src/app.ts`.
-    fn has_one_like(&self, path: &str) -> bool {
+    /// Whether the path may mean a file of some package: one that is there, or one that git ignores there.
+    fn has_one_like(&self, visit: &mut Visit<'_>, path: &str) -> bool {
+        let is_ignored_in = |folder: &str| {
+            let rest = below(path.trim_end_matches('/'), folder).unwrap_or_default();
+            let mut places = self.ending_like(folder).map(|found| join(&found, rest));
+            places.any(|place| visit.is_ignored(&place, false) || visit.is_ignored(&place, true))
+        };
+        self.ending_like(path).next().is_some() || down_to(path).skip(1).any(is_ignored_in)
+    }
+
+    /// The files and folders whose paths end like this one. `src/app.js` may be an import of `src/app.ts`.
+    fn ending_like(&self, path: &str) -> impl Iterator<Item = String> {
         let key = |path: &str| {
             let script =
                 [".js", ".jsx", ".mjs", ".ts", ".tsx", ".mts"].iter().find_map(|ending| path.strip_suffix(ending));
@@ -101,7 +112,9 @@ impl<'a> Known<'a> {
         };
         let all = || self.repository.files().flat_map(|file| Vec::from_iter(down_to(&file).skip(1).map(key))).collect();
         let wanted = key(path);
-        self.reversed.get_or_init(all).range(wanted.clone()..).next().is_some_and(|found| found.starts_with(&wanted))
+        let found =
+            self.reversed.get_or_init(all).range(wanted.clone()..).take_while(move |it| it.starts_with(&wanted));
+        found.take(MAX_PLACES).map(|it| it.chars().rev().skip(1).collect())
     }
 }
 
@@ -174,7 +187,7 @@ pub(crate) fn check(
                         && !file_name(it).starts_with('.')
                 }));
         if whole.iter().enumerate().all(|each| is_missing(visit, each))
-            && !(kind == "path" && known.has_one_like(&path))
+            && !(kind == "path" && known.has_one_like(visit, &path))
         {
             let (id, message) = (Finding::BrokenReference.id(), format!("the {kind} {path} leads to nothing"));
             let finding = Diagnostic::new(id, Warning, file, line(at) + 1, message, "correct it, or remove it".into());

@@ -15,7 +15,7 @@ use crate::guardrails::guardrail::Guardrail;
 use crate::guardrails::judge::{Breach, FileChange, Judge, Judgement, LazyText};
 use crate::machine::enforcement::Level;
 use crate::os;
-use crate::project::guardrails::{GuardrailSource, guardrails_in_commit};
+use crate::project::guardrails::{GuardrailSource, guardrails_in_commit, home_of_own_file};
 use crate::project::team::folder::{CONFIG, Team};
 use crate::repo::blobs::Blobs;
 use crate::repo::differences::{Differences, FileVersion};
@@ -80,6 +80,14 @@ pub(crate) fn verify(root: &Path, extent: Extent<'_>, only: &[String]) -> Result
     }
     sources.retain(|it| only.is_empty() || only.iter().any(|name| below(&it.placement.id, name).is_some()));
     let (guardrails, mut commits) = (verifier.sound(&sources, false), 0);
+    let is_seen = |it: &Rc<Guardrail>| match extent {
+        Extent::All => it.kind.reads_text(),
+        Extent::History(_) => true,
+        _ => !it.kind.is_only_for_hooks(),
+    };
+    if !only.is_empty() && !guardrails.is_empty() && !guardrails.iter().any(is_seen) {
+        return Err("--only names no guardrail that can be judged here. `--all` takes `syntax`, `text` and `needs`, and only the hook sees `command`, `run` and `by-hand`.".into());
+    }
     let judge = Judge::new(guardrails.clone());
     match extent {
         Extent::All => {
@@ -122,7 +130,9 @@ impl Verifier {
         let (tree, mut homes, mut files) = (Arc::new(Tree::at(&self.top)), BTreeSet::new(), Vec::new());
         let mut visit = tree.visit();
         let (_, cut) = walk_one_checkout(&mut visit, |walked| {
-            homes.extend((walked.name == FOLDER).then(|| walked.folder.to_owned()));
+            // One that lies within another is a pack's.
+            let is_home = walked.name == FOLDER && home_of_own_file(walked.folder).is_none();
+            homes.extend(is_home.then(|| walked.folder.to_owned()));
             files.extend((wants_files && !walked.is_folder && !walked.is_ignored()).then(|| walked.path()));
         });
         if let Some(problem) = cut.iter().chain(&visit.unusable).next() {

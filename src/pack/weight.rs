@@ -31,8 +31,15 @@ pub(crate) fn warning(project: &Project<'_>, name: &str) -> Option<String> {
     } else {
         format!("To take less, remove the pack and add it again with{options}. ")
     };
+    let without = left_without(own.len());
+    let advice = match without > budget {
+        true => "They did so without it too.".into(),
+        false => format!("{fewer}--scope confines a pack to part of the repository."),
+    };
     Some(one_line(&format!(
-        "warning: with this pack the rules of {} come to {} bytes, which exceeds the budget of {budget}. {fewer}--scope confines a pack to part of the repository.",
-        weight.path, weight.bytes
+        "warning: this pack adds {} bytes to the rules of {}. They come to {}, which exceeds the budget of {budget}. {advice}",
+        weight.bytes - without,
+        weight.path,
+        weight.bytes
     )))
 }

@@ -15,7 +15,7 @@ use crate::repo::file_text::FileText;
 use crate::repo::tree::Visit;
 use crate::rules::finder::FOLDER;
 use crate::rules::globs;
-use crate::text::paths::{below, down_to, join};
+use crate::text::paths::{below, down_to, file_name, join};
 use crate::text::yaml::reading::FileFault;
 
 pub(crate) const GUARDRAILS: &str = ".mcp-guide/guardrails";
@@ -143,7 +143,8 @@ impl Team {
 pub(crate) fn homes_above(visit: &mut Visit<'_>, folder: &str) -> Vec<String> {
     let mut homes = Vec::new();
     for above in down_to(folder) {
-        if visit.resolve(above).is_err() {
+        // A `.mcp-guide` within another is a pack's.
+        if file_name(above) == FOLDER || visit.resolve(above).is_err() {
             break;
         }
         if visit.has_entry(&join(above, FOLDER)) && (above.is_empty() || !visit.is_ignored(above, true)) {

@@ -127,3 +127,18 @@ pub(crate) fn standalone_paragraphs(text: &str) -> Vec<Range<usize>> {
     let trimmed = |range: &Range<usize>| range.start..range.start + text[range.clone()].trim_end().len();
     blocks.iter().enumerate().filter(stands_alone).map(|(_, (_, range))| trimmed(range)).collect()
 }
+
+/// Without spacing and the marks of emphasis or code.
+fn bare(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace() && !"*_`".contains(*c)).collect()
+}
+
+/// Whether the words are there as they are typed, or as a reader sees them: without a link's address, a quotation's
+/// `>` or an escape.
+pub(crate) fn has_words(markdown: &str, words: &str) -> bool {
+    let seen = Parser::new(markdown).filter_map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => Some(bare(&text)),
+        _ => None,
+    });
+    bare(markdown).contains(&bare(words)) || String::from_iter(seen).contains(&bare(words))
+}

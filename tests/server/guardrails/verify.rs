@@ -125,3 +125,25 @@ fn a_change_that_excuses_its_own_large_file_is_warned_of() {
     sandbox.write("shop/src/a.ts", "b();\n".repeat(500_000) + BAD + BAD);
     assert_eq!(findings(&sandbox, &["verify", "--base", "main"]), (0, vec![]));
 }
+
+#[test]
+fn a_rule_file_breaks_its_own_guardrail_under_none_of_its_names() {
+    let sandbox = shop();
+    guardrail(&sandbox, "ids", "text: 'T-[0-9]+'\nrule: {file: AGENTS.md, says: Never write ids}");
+    sandbox.write("shop/.agents/rules.md", "Never *write* ids like T-1.");
+    sandbox.link(".agents/rules.md", "shop/AGENTS.md");
+    sandbox.write("shop/notes.md", "T-2");
+    sandbox.write("shop/notes.txt", "Never write ids like T-3.");
+    assert_eq!(findings(&sandbox, &["verify", "--all"]).1, ["error ids notes.md:1", "error ids notes.txt:1"]);
+}
+
+#[test]
+fn only_takes_no_id_that_would_pass_unjudged() {
+    let sandbox = shop();
+    guardrail(&sandbox, "no-npm", "command: [npm]");
+    sandbox.write("shop/.mcp-guide/packs/house/.mcp-guide/guardrails/tidy.yaml", "message: Tidy\ntext: TODO");
+    for id in ["no-npm", "tidy"] {
+        assert_eq!(findings(&sandbox, &["verify", "--all", "--only", id]).0, 2, "{id}");
+    }
+    assert_eq!(findings(&sandbox, &["verify", "--all", "--only", "no-env"]).0, 0);
+}

@@ -197,3 +197,11 @@ fn the_action_fails_a_pull_request_for_what_it_adds() {
     let without = run("", "true");
     assert!(!without.ok && without.out.contains("`base`"), "{}", without.out);
 }
+
+#[test]
+fn a_path_that_git_ignores_in_some_package_is_not_broken() {
+    let files = [("src/a.rb", ""), ("apps/tug/src/shared/a.rb", ""), (".gitignore", "apps/tug/src/shared/proto/")];
+    let sandbox = shop(&files);
+    save(&sandbox, "shop", &[("AGENTS.md", "See `src/shared/proto/`.\n\nSee `src/shared/wire/`.")]);
+    assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:3"]);
+}
