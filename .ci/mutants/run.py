@@ -84,7 +84,7 @@ def compiling(mutants: list[Mutant]) -> list[Mutant]:
             spanning = sorted(((len(whole), mutant) for at, (_, whole, mutant) in spans if at in whole), key=lambda it: it[0])
             blamed.update(inserted[:1] or [mutant for _, mutant in spanning[:1]])
         if not blamed:
-            raise SystemExit(errors[0]["rendered"])
+            raise SystemExit("".join(it["rendered"] for it in errors))
         mutants = [it for it in mutants if it not in blamed]
 
 

@@ -84,8 +84,9 @@ def insertion(source: bytes, root: Node, mutant: Mutant) -> Insertion | None:
             end = node.next_sibling.end_byte if node.next_sibling and node.next_sibling.type == "," else mutant.end
             return either(around(node.parent, "struct_expression"), mutant.start, end)
         case "MatchArm" if (arm := around(node, "match_arm")) and (pattern := arm.child_by_field_name("pattern")):
-            # Without its last arm a match does not compile, and the compiler's message would point at no switch.
-            if arm.next_named_sibling:
+            # With no other arm to fall to it does not compile, and the compiler's message would point at no switch.
+            others = [it.child_by_field_name("pattern") for it in arm.parent.children if it != arm] if arm.parent else []
+            if any(it and it.text == b"_" for it in others):
                 return Insertion(mutant, pattern.start_byte, pattern.end_byte, "", f" if !{is_on}")
     return None
 
