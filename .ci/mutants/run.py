@@ -1,7 +1,7 @@
 """Tries cargo-mutants' mutants of the server: docs/internals/verification.md.
 
 cargo-mutants would build once for each, which takes days here. So this builds once, with each mutant behind a switch,
-and has each meet only the tests that reach it.
+and has each test meet the mutants that it reaches, many at a time.
 """
 
 from __future__ import annotations
@@ -14,8 +14,9 @@ import queue
 import shutil
 import signal
 import subprocess
+import sys
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,6 +31,8 @@ CARGO += ["--config=profile.mutants.debug-assertions=false", "--message-format=j
 # These read the source, or are too slow to be run thousands of times.
 SKIPPED = ("layout::", "::postgres", "replicas::", "databases::", "stalls::", "limits::connections", "a_bulky_file")
 WORKERS = (os.cpu_count() or 1) + 1  # Tests also wait.
+# A larger group saves runs, but its mutants are likelier to hide each other.
+GROUP = 48
 T = TypeVar("T")
 
 
@@ -48,7 +51,7 @@ def listed(globs: list[str]) -> list[Mutant]:
             number,
             it["name"],
             it["file"],
-            it["file"] + str(it["function"] and it["function"]["function_name"]),
+            
             it["genre"],
             it["replacement"],
             offset(it["file"], it["span"]["start"]),
@@ -89,7 +92,7 @@ def compiling(mutants: list[Mutant]) -> list[Mutant]:
 
 
 class Bench:
-    """Each worker has a folder with the programs, and the file that tells them their mutant."""
+    """Each worker has a folder with the programs, and the file that tells them their mutants."""
 
     def __init__(self) -> None:
         built = map(json.loads, output("cargo", "test", "--no-run", "--lib", "--test=server", *CARGO).splitlines())
@@ -105,10 +108,10 @@ class Bench:
         tests = [f"{name} {line.removesuffix(': test')}" for name, line in lines if line.endswith(": test")]
         self.tests = [it for it in tests if not any(word in it for word in SKIPPED) and not it.startswith("mcp_guide simulation")]
 
-    def run(self, number: int, test: str, timeout: float) -> tuple[bool, float, set[int]]:
+    def run(self, numbers: list[int], test: str, timeout: float) -> tuple[bool, float, set[int]]:
         """Whether the test passes, its seconds, and the mutants that it reached."""
         folder, (program, name) = self.folders.get(), test.split()
-        (folder / "mutant").write_text(str(number))
+        (folder / "mutants").write_text(" ".join(map(str, numbers)))
         (folder / "reached").write_text("")
         (folder / "tmp").mkdir(exist_ok=True)
         variables = os.environ | {"TESTED_BINARY": str(folder / "mcp-guide"), "INSTA_UPDATE": "no", "RUST_BACKTRACE": "0"}
@@ -133,7 +136,7 @@ def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="+", help="the files to mutate")
-    parser.add_argument("--seconds", type=float, default=60, help="a mutant that no test has caught by then has survived")
+    parser.add_argument("--seconds", type=float, default=30, help="a test that takes longer is left out")
     parser.add_argument("--again", action="store_true", help="only what survived the last run, if no mutated file has changed")
     options = parser.parse_args()
     shutil.rmtree(TREE, ignore_errors=True)
@@ -146,36 +149,47 @@ def main() -> None:
     wanted = [it for it in everything if outcomes[it.name] == "survived"]
     mutants, bench = compiling(wanted), Bench()
     outcomes |= {it.name: "unviable" for it in set(wanted) - set(mutants)}
-    seconds, reaching, catchers = dict[str, float](), defaultdict(list), defaultdict[str, Counter[str]](Counter)
+    seconds, reached_by, alive = dict[str, float](), dict[str, set[int]](), {it.number: it for it in mutants}
 
     def survey(test: str) -> None:
-        passes, seconds[test], reached = bench.run(0, test, 30)
-        if not passes:
+        passes, took, reached = bench.run([], test, options.seconds)
+        if passes:
+            seconds[test], reached_by[test] = took, reached
+        else:
             print(f"{test} fails or is too slow with no mutant, and is left out", flush=True)
-        for number in reached if passes else ():
-            reaching[number].append(test)
 
-    def judge(mutant: Mutant) -> None:
-        # The likeliest catch for the time comes first.
-        def promise(test: str) -> float:
-            return (1 + 30 * catchers[mutant.function][test] + catchers[mutant.file][test]) / seconds[test]
+    def sift(test: str, numbers: list[int], is_suspect: bool = False) -> bool:
+        """Finds those that the test catches, and tells whether it passed with all. Only a run of one alone catches it."""
+        if not (numbers := [it for it in numbers if it in alive]):
+            return False
+        if len(numbers) == 1 or not is_suspect:
+            passes, _, reached = bench.run(numbers, test, 3 + 4 * seconds[test])
+            if passes:
+                # One switch may have kept the program from another.
+                hidden = [it for it in numbers if it not in reached]
+                return len(hidden) in (0, len(numbers)) or sift(test, hidden)
+        if len(numbers) > 1:
+            sift(test, numbers[len(numbers) // 2 :], is_suspect=sift(test, numbers[: len(numbers) // 2]))
+        elif caught := alive.pop(numbers[0], None):
+            outcomes[caught.name] = "caught"
+        return False
 
-        left = options.seconds
-        for test in sorted(reaching[mutant.number], key=promise, reverse=True):
-            passes, took, _ = bench.run(mutant.number, test, 3 + 4 * seconds[test])
-            if not passes:
-                outcomes[mutant.name] = "caught"
-                catchers[mutant.function][test] += 1
-                catchers[mutant.file][test] += 1
-                return
-            if (left := left - took) < 0:
-                break
-        print(f"{'survived' if reaching[mutant.number] else 'not reached'}: {mutant.name}", flush=True)
+    def judge(test: str) -> None:
+        numbers = sorted(reached_by[test] & set(alive))
+        groups = -(-len(numbers) // GROUP)
+        # Neighbours go to different groups, since they may share an expression.
+        for first in range(groups):
+            sift(test, numbers[first::groups])
+        print(f"{len(alive)} left after {test}", file=sys.stderr, flush=True)
 
     in_parallel(survey, bench.tests)
-    print(f"{len(mutants)} of {len(wanted)} mutants compile, and meet {len(bench.tests)} tests", flush=True)
-    in_parallel(judge, sorted(mutants, key=lambda it: it.number))
-    record.write_text(json.dumps(outcomes, indent=1))
+    print(f"{len(mutants)} of {len(wanted)} mutants compile, and meet {len(seconds)} tests", flush=True)
+    try:
+        in_parallel(judge, sorted(seconds, key=seconds.__getitem__))
+    finally:
+        record.write_text(json.dumps(outcomes, indent=1))
+    for number, mutant in sorted(alive.items()):
+        print(f"{'survived' if any(number in it for it in reached_by.values()) else 'not reached'}: {mutant.name}")
     for folder in sorted({it.file.split("/")[1] for it in everything}):
         print(folder, dict(Counter(outcomes[it.name] for it in everything if it.file.split("/")[1] == folder)))
 

@@ -10,24 +10,35 @@ from tree_sitter import Language, Node, Parser
 
 PARSER = Parser(Language(tree_sitter_rust.language()))
 
-# It is appended to lib.rs. The file `mutant` beside the running program names the one that is on. With 0 there,
-# each switch that is reached is noted in `reached`.
+# It is appended to lib.rs. The file `mutants` beside the running program names those that are on, and each of them
+# that is reached is noted in `reached`. With none on, every switch that is reached is noted.
 SWITCH = """
 #[doc(hidden)]
 pub fn is_mutant(number: usize) -> bool {
     use std::io::Write;
-    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-    static ON: std::sync::OnceLock<(usize, std::path::PathBuf)> = std::sync::OnceLock::new();
-    static REACHED: [AtomicBool; 1 << 16] = [const { AtomicBool::new(false) }; 1 << 16];
-    let (on, program) = ON.get_or_init(|| {
-        let program = std::env::current_exe().unwrap();
-        (std::fs::read_to_string(program.with_file_name("mutant")).map_or(usize::MAX, |it| it.parse().unwrap()), program)
-    });
-    if *on == 0 && !REACHED[number].swap(true, Relaxed) {
-        let file = std::fs::OpenOptions::new().append(true).open(program.with_file_name("reached"));
-        let _ = file.and_then(|mut file| file.write_all(format!("{number}\\n").as_bytes()));
+    use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+    const ON: u8 = 1;
+    const OFF: u8 = 2;
+    static KNOWN: [AtomicU8; 1 << 16] = [const { AtomicU8::new(0) }; 1 << 16];
+    #[cold]
+    fn first_time(number: usize) -> u8 {
+        static FILES: std::sync::OnceLock<(Vec<usize>, Option<std::fs::File>)> = std::sync::OnceLock::new();
+        let (on, reached) = FILES.get_or_init(|| {
+            let program = std::env::current_exe().unwrap();
+            let on = std::fs::read_to_string(program.with_file_name("mutants")).unwrap_or_default();
+            let reached = std::fs::OpenOptions::new().append(true).open(program.with_file_name("reached"));
+            (on.split_whitespace().map(|it| it.parse().unwrap()).collect(), reached.ok())
+        });
+        if let Some(mut file) = reached.as_ref().filter(|_| on.is_empty() || on.contains(&number)) {
+            let _ = file.write_all(format!("{number}\\n").as_bytes());
+        }
+        KNOWN[number].store(if on.contains(&number) { ON } else { OFF }, Relaxed);
+        KNOWN[number].load(Relaxed)
     }
-    *on == number
+    match KNOWN[number].load(Relaxed) {
+        0 => first_time(number) == ON,
+        known => known == ON,
+    }
 }
 """
 
@@ -37,7 +48,7 @@ class Mutant:
     number: int
     name: str
     file: str
-    function: str
+    
     genre: str
     replacement: str
     # Bytes of the file.

@@ -11,13 +11,30 @@ const MAX_WORDS: usize = 32;
 /// A longer option with one dash is a word, such as `-delete`, and no cluster of letters.
 const MAX_PATTERN_CLUSTER: usize = 3;
 
+/// Options that are known to take no value, of any program or of one. The word after one is a plain word.
+const SWITCHES: [(&str, &[&str]); 6] = [
+    ("*", &["--", "--no-*", "--quiet", "--silent", "--offline", "--recursive"]),
+    ("npm", &["-g", "--global", "-s", "-q", "--workspaces"]),
+    ("pnpm", &["-g", "--global", "-s", "-r", "-w", "--workspace-root"]),
+    ("yarn", &["-s"]),
+    ("git", &["-p", "-P"]),
+    ("cargo", &["-q", "-v", "--locked", "--frozen"]),
+];
+
 /// Each word is a list of alternatives.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CommandPattern {
     pub(crate) written: String,
     program: Vec<String>,
-    plain: Vec<Vec<String>>,
+    plain: Vec<PlainWord>,
     options: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct PlainWord {
+    alternatives: Vec<String>,
+    /// The option just before it in the pattern, whose value it may be.
+    after: Vec<String>,
 }
 
 /// `*` stands for any text.
@@ -52,6 +69,22 @@ fn has_option(wanted: &str, options: &[&ShellWord]) -> bool {
         || cluster(wanted).is_some_and(|it| it.len() <= MAX_PATTERN_CLUSTER && it.chars().all(has_letter))
 }
 
+impl PlainWord {
+    fn fits(&self, word: &str) -> bool {
+        self.alternatives.iter().any(|it| fits(it, word))
+    }
+
+    /// Whether its option has it as its value, or in a list of them, as `-tags a,b` has.
+    fn is_value_in(&self, arguments: &[ShellWord]) -> bool {
+        let apart = arguments.windows(2).map(|pair| (pair[0].text.as_str(), pair[1].text.as_str()));
+        let mut pairs = apart.chain(arguments.iter().filter_map(|word| word.text.split_once('=')));
+        pairs.any(|(name, value)| {
+            let is_listed = || !value.contains(' ') && value.split(',').any(|it| self.fits(it));
+            self.after.iter().any(|it| fits(it, name)) && (self.fits(value) || is_listed())
+        })
+    }
+}
+
 impl CommandPattern {
     pub fn new(written: &str) -> Result<Self, String> {
         let fault = |reason: &str| Err(format!("the pattern `{written:.80}` {reason}"));
@@ -82,7 +115,12 @@ impl CommandPattern {
             path if path.contains('/') && !path.starts_with('/') => path.to_owned(),
             name => base_name(name).into(),
         };
-        let (options, plain) = rest.iter().cloned().partition(|word| is_option(&word[0]));
+        let options = rest.iter().filter(|word| is_option(&word[0])).cloned().collect();
+        let plain_word = |pair: &[Vec<String>]| PlainWord {
+            alternatives: pair[1].clone(),
+            after: pair[0].iter().filter(|it| is_option(it)).cloned().collect(),
+        };
+        let plain = words.windows(2).filter(|pair| !is_option(&pair[1][0])).map(plain_word).collect();
         Ok(Self { written: written.trim().into(), program: program.iter().map(program_name).collect(), plain, options })
     }
 
@@ -102,32 +140,37 @@ impl CommandPattern {
         // After `--` nothing is an option.
         let end = arguments.iter().position(|word| word.text == "--").map_or(arguments.len(), |at| at + 1);
         let options = Vec::from_iter(arguments[..end].iter().filter(|word| is_option(&word.text)));
-        self.options.iter().all(|word| word.iter().any(|it| has_option(it, &options)))
-            && self.has_plain_words(arguments, end)
-    }
-
-    /// Nothing says which options take a value, so a word after one is tried both as its value and as a plain word.
-    fn has_plain_words(&self, arguments: &[ShellWord], end_of_options: usize) -> bool {
-        let (mut matched, mut may_be_value) = (BTreeSet::from([0]), false);
-        for (at, word) in arguments.iter().map(|word| word.text.as_str()).enumerate() {
-            let (word, may_skip) = match (at < end_of_options && is_option(word), word.split_once('=')) {
-                (true, None) => {
-                    may_be_value = word != "--" && !word.starts_with("--no-");
-                    continue;
-                }
-                (true, Some((_, value))) => (value, true),
-                // `cargo +nightly test`.
-                (false, _) => (word, may_be_value || (at == 0 && word.starts_with('+'))),
-            };
-            may_be_value = false;
-            let next = |count: usize| match self.plain.get(count) {
-                Some(wanted) => {
-                    [wanted.iter().any(|it| fits(it, word)).then_some(count + 1), may_skip.then_some(count)]
-                }
-                None => [Some(count), None],
-            };
-            matched = matched.into_iter().flat_map(next).flatten().collect();
+        if options.iter().any(|word| word.text == "--help") && !self.written.contains("--help") {
+            return false;
         }
-        matched.contains(&self.plain.len())
+        // An option takes its value with it, wherever it stands.
+        let without_values = self.plain.iter().filter(|it| !it.is_value_in(&arguments[..end])).collect();
+        let readings: [Vec<_>; 2] = [self.plain.iter().collect(), without_values];
+        self.options.iter().all(|word| word.iter().any(|it| has_option(it, &options)))
+            && readings.iter().any(|plain| has_plain_words(plain, program, arguments, end))
     }
+}
+
+/// Little says which options take a value, so a word after one is tried both as its value and as a plain word.
+fn has_plain_words(wanted: &[&PlainWord], program: &str, arguments: &[ShellWord], end_of_options: usize) -> bool {
+    let switches = || SWITCHES.iter().filter(|(name, _)| fits(name, program)).flat_map(|(_, switches)| *switches);
+    let (mut matched, mut may_be_value) = (BTreeSet::from([0]), false);
+    for (at, word) in arguments.iter().map(|word| word.text.as_str()).enumerate() {
+        let (word, may_skip) = match (at < end_of_options && is_option(word), word.split_once('=')) {
+            (true, None) => {
+                may_be_value = !switches().any(|it| fits(it, word));
+                continue;
+            }
+            (true, Some((_, value))) => (value, true),
+            // `cargo +nightly test`.
+            (false, _) => (word, may_be_value || (at == 0 && word.starts_with('+'))),
+        };
+        may_be_value = false;
+        let next = |count: usize| match wanted.get(count) {
+            Some(wanted) => [wanted.fits(word).then_some(count + 1), may_skip.then_some(count)],
+            None => [Some(count), None],
+        };
+        matched = matched.into_iter().flat_map(next).flatten().collect();
+    }
+    matched.contains(&wanted.len())
 }

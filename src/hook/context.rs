@@ -59,3 +59,20 @@ impl<T: Default + Serialize + DeserializeOwned> ContextFile<T> {
         self.locked.save(&(&self.state, &self.notes), true)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_written_after_the_wait_is_later_than_its_moment() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut context = ContextFile::<u8>::open(&folder.path().join("context")).unwrap();
+        for number in 0..5 {
+            let (moment, file) = (SystemTime::now(), folder.path().join(number.to_string()));
+            context.wait_for_file_clock(moment);
+            std::fs::write(&file, "").unwrap();
+            assert!(os::changed(&file.metadata().unwrap()) > moment);
+        }
+    }
+}

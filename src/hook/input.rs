@@ -86,3 +86,39 @@ fn without_lone_surrogates(mut rest: &str) -> String {
     }
     mended + rest
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufReader, Read};
+
+    use super::*;
+
+    /// A pipe that is interrupted once, and then would wait for ever.
+    struct LeftOpen(bool);
+
+    impl Read for LeftOpen {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(if std::mem::take(&mut self.0) { ErrorKind::Interrupted } else { ErrorKind::WouldBlock }.into())
+        }
+    }
+
+    #[test]
+    fn an_event_ends_at_its_last_bracket_and_not_at_one_in_a_text() {
+        for event in [r#"{"a":"}\"}\\","b":[{}]}"#, r#"{"a":"\\"}"#, r"[\]"] {
+            assert_eq!(read_event(BufReader::new(event.as_bytes().chain(LeftOpen(false)))), Ok(event.into()));
+        }
+        let cut = read_event(BufReader::new(b"{".chain(LeftOpen(true))));
+        assert_eq!(cut, Err(std::io::Error::from(ErrorKind::WouldBlock).to_string()));
+    }
+
+    #[test]
+    fn the_limit_counts_each_list_and_each_comma() {
+        let fits = |commas: usize| read_event(format!("[[{}]]", ",".repeat(commas)).as_bytes()).is_ok();
+        assert_eq!([MAX_VALUES - 2, MAX_VALUES - 1].map(fits), [true, false]);
+    }
+
+    #[test]
+    fn a_whole_surrogate_pair_stays_beside_half_of_one() {
+        assert_eq!(parse_event(br#""\ud83d\ude00 \ud83d""#).unwrap(), "\u{1f600} \u{fffd}");
+    }
+}

@@ -105,3 +105,32 @@ pub(crate) fn prune(folder: &Path) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_keeps_its_newest_files_up_to_its_size() {
+        let folder = tempfile::tempdir().unwrap();
+        for (age, bytes) in [1, MAX_FOLDER_BYTES - 1, 1].into_iter().enumerate() {
+            let file = File::create(folder.path().join(age.to_string())).unwrap();
+            file.set_len(bytes).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age as u64)).unwrap();
+        }
+        prune(folder.path());
+        assert_eq!(["0", "1", "2"].map(|name| folder.path().join(name).exists()), [true, true, false]);
+    }
+
+    #[test]
+    fn a_state_that_is_the_same_is_written_only_if_that_is_forced() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut locked, _) = LockedFile::open::<u8>(&folder.path().join("state")).unwrap();
+        let is_written = |(state, is_forced): (u8, bool)| {
+            locked.file.as_ref().unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            locked.save(&state, is_forced).unwrap();
+            by_age(folder.path())[0].0 > SystemTime::UNIX_EPOCH
+        };
+        assert_eq!([(1, false), (1, false), (1, true)].map(is_written), [true, false, true]);
+    }
+}

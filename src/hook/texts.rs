@@ -210,3 +210,23 @@ pub(crate) fn mark_unsent(briefs: &mut Vec<Brief>, effects: &[Effect]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_piece_ends_with_a_line_and_a_paragraph_takes_its_blank_lines_along() {
+        let lengths = |text: &str| Vec::from_iter(pieces(text).iter().map(|piece| piece.range.len()));
+        assert_eq!(lengths("- a\n- b"), [7]);
+        assert_eq!(lengths(&format!("- {}\n", "a".repeat(997)).repeat(2)), [1_000, 1_000]);
+        let paragraph =
+            "Each route has a version in its path, and an old version stays for a year.".repeat(4) + "\n\n\n";
+        assert_eq!(lengths(&paragraph.repeat(2)), [paragraph.len(); 2]);
+    }
+
+    #[test]
+    fn a_character_that_the_host_escapes_weighs_as_its_longest_entity() {
+        assert_eq!(weight("a <b> & c", Room { bytes: 0, is_escaped: true }), "a &amp;b&amp; &amp; c".len());
+    }
+}

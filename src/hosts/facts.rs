@@ -205,3 +205,11 @@ pub(crate) fn desktop_settings(home: &Path) -> PathBuf {
         _ => xdg_settings(home),
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn an_administrators_settings_are_in_etc() {
+        assert_eq!(super::managed_folder("a-host", "AHost", "ProgramData"), Some("/etc/a-host".into()));
+    }
+}

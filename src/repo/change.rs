@@ -101,3 +101,21 @@ impl Edit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_whose_result_is_unsure_or_too_large_is_not_worked_out() {
+        let length = |text: &str, old: &str, new: &str, times: usize| {
+            let replacement = |_| Replacement { old: old.into(), new: new.into(), is_for_all: true, is_lines: false };
+            Edit::Replace((0..times).map(replacement).collect()).apply(|| Some(text)).map(|it| it.len())
+        };
+        assert_eq!([length("", "", "b", 1), length("a", "", "b", 1), length("a", "c", "b", 1)], [Some(1), None, None]);
+        assert_eq!([MAX_REPLACEMENTS, MAX_REPLACEMENTS + 1].map(|times| length("a", "a", "a", times)), [Some(1), None]);
+        // With the newline in front, these come to the limit and one more.
+        let (half, sizes) = ("b".repeat(MAX_NEW_TEXT_BYTES / 2 - 2), ["aa.", "aa.."]);
+        assert_eq!(sizes.map(|text| length(text, "a", &half, 1).is_some()), [true, false]);
+    }
+}

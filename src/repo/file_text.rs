@@ -89,3 +89,18 @@ impl FileText {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_that_are_not_at_hand_are_told_apart_as_far_as_they_can_be() {
+        let large = |start: &[u8], length| FileText::of_start(start, MAX_TEXT_BYTES + length);
+        assert!((1..9).all(|length| large(b"\0a", 1).is_same(&large(b"\0a", length)) == (length == 1)));
+        assert!(!large(b"\0a", 1).is_same(&large(b"\0b", 1)));
+        assert!(!large(b"text", 1).is_same(&large(b"text", 1)));
+        let secret = FileText::of("secret");
+        assert!(FileText::Binary(secret.digest().unwrap()).is_same(&secret));
+    }
+}

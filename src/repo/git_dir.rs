@@ -67,3 +67,29 @@ pub(crate) fn searched_from(folder: &Path) -> impl Iterator<Item = &Path> {
 pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
     searched_from(folder).find(|folder| GitDir::of(folder).is_some())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_checkout_needs_a_head_objects_and_refs() {
+        let id = "a".repeat(40);
+        let head = |text: &str, folders: &[&str]| {
+            let top = tempfile::tempdir().unwrap();
+            folders.iter().for_each(|name| fs::create_dir_all(top.path().join(".git").join(name)).unwrap());
+            fs::write(top.path().join(".git/HEAD"), text).unwrap();
+            fs::write(top.path().join(".git/packed-refs"), format!("{id} refs/heads/main\nabc refs/heads/short\n"))
+                .unwrap();
+            GitDir::of(top.path()).map(|git_dir| git_dir.head())
+        };
+        let both = ["objects", "refs"];
+        assert_eq!(head(&id, &both), Some((Some(id.clone()), None)));
+        assert_eq!(head("ref: refs/heads/main", &both), Some((Some(id.clone()), Some("main".into()))));
+        assert_eq!(head("ref: refs/heads/short", &both), Some((None, Some("short".into()))));
+        assert_eq!(head("ref: refs/heads/../../HEAD", &both), Some((None, None)));
+        assert_eq!([head("abc", &both), head(&id, &both[..1]), head(&id, &both[1..])], [None, None, None]);
+    }
+}

@@ -371,3 +371,41 @@ impl Ignores {
         self.files.iter().any(|(_, file)| file.text.is_err()) || verdicts.next() == Some(true)
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_followed_as_the_system_would_and_never_out_of_the_tree() {
+        let folder = tempfile::tempdir().unwrap();
+        let (top, deep) = (os::canonical(folder.path()).unwrap().join("up/shop"), ["d"; 2 * MAX_DEPTH + 1].join("/"));
+        fs::create_dir_all(top.join(&deep).join("d")).unwrap();
+        fs::write(top.join("a"), "").unwrap();
+        for (name, target) in [
+            ("whole", top.join("a")),
+            ("spelt", "/as/typed/a".into()),
+            ("ring", top.join("ring")),
+            ("loop", "loop".into()),
+        ] {
+            std::os::unix::fs::symlink(target, top.join(name)).unwrap();
+        }
+        let tree = Tree::new(top, String::new(), "/as/typed".into());
+        let resolve = |path: &str| tree.visit().resolve(path).map(|place| place.real);
+        for path in ["./a", "../shop/a", "../../up/shop/a", "d/../a", "whole", "spelt"] {
+            assert_eq!(resolve(path), Ok("a".into()), "{path}");
+        }
+        assert_eq!(resolve(&deep), Ok(deep.clone()));
+        for (path, barred) in [
+            ("a/../a", Barred::Missing),
+            ("../up/a", Barred::Outside),
+            (".git/none", Barred::InGit),
+            ("git~1", Barred::Missing),
+            ("ring", Barred::Circle),
+            ("loop", Barred::Circle),
+            (&format!("{deep}/d"), Barred::TooDeep),
+        ] {
+            assert_eq!(resolve(path), Err(barred), "{path}");
+        }
+    }
+}

@@ -28,3 +28,16 @@ fn findings_and_an_explanation() {
     insta::assert_snapshot!("check", sandbox.run_in("shop", &["check"]).out);
     insta::assert_snapshot!("explain", sandbox.run_in("shop", &["explain", "api/old.rs"]).out);
 }
+
+#[test]
+fn a_read_a_script_a_return_and_a_rehearsal() {
+    let sandbox = shop();
+    let agent = Agent::new(&sandbox, "shop");
+    sandbox.write("shop/.cursor/rules/lib.mdc", "---\nglobs: lib/**\n---\nDocument each item.\n");
+    let read = agent.read("api/old.rs");
+    let script = agent.command("./make", || drop(sandbox.write("shop/web/a.css", "")));
+    agent.shell("./make &");
+    sandbox.write("shop/lib/a.rs", "");
+    let rehearsal = sandbox.run_in("shop", &["explain", "api/old.rs", "--host", "claude-code"]).out;
+    insta::assert_snapshot!("later", [read, script, agent.event("Stop"), rehearsal].join("\n====\n"));
+}

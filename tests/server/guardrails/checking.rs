@@ -35,6 +35,12 @@ fn each_fault_of_a_guardrail_is_named_with_its_line_and_its_fix() {
         "syntax: a()\nfiles: ['*.{ts,php}']",
         "syntax: a()\nexamples: {bad: a(), good: {path: a.go, text: b()}}",
         "command: ['a && b']",
+        "text: a\ncomments: maybe",
+        "change: [edit]\nrule: {file: AGENTS.md}",
+        "change: [edit]\nexamples: {bad: a}",
+        "text: a\nexamples: {bad: {path: a, text: a, more: b}, good: b}",
+        "command: [a]\nexamples: {bad: a}",
+        "syntax: 'a b c'\nfiles: ['*.ts']",
     ] {
         guardrail(&sandbox, "faulty", keys);
         let output = sandbox.run_in("shop", &["check", "--strict"]);
@@ -42,6 +48,22 @@ fn each_fault_of_a_guardrail_is_named_with_its_line_and_its_fix() {
         said += &format!("== {keys:?}\n{}", output.out.replace(".mcp-guide/guardrails/", ""));
     }
     insta::assert_snapshot!(said);
+}
+
+#[test]
+fn a_sentence_or_a_pattern_past_its_limit_is_refused() {
+    let sandbox = shop();
+    let nested = |depth: usize| format!("syntax: {}{{pattern: a}}{}", "{all: [".repeat(depth), "]}".repeat(depth));
+    for (keys, reason) in [
+        (format!("text: {}", "a".repeat(4_097)), "more than 4096 bytes"),
+        (format!("syntax: {{any: [{{pattern: {}}}]}}", "a".repeat(1_025)), "more than 1024 bytes"),
+        (nested(12), "nests past 24"),
+    ] {
+        guardrail(&sandbox, "faulty", &keys);
+        assert_has(sandbox.run_in("shop", &["check"]).out, &[reason]);
+    }
+    guardrail(&sandbox, "faulty", &nested(11));
+    assert_lacks(sandbox.run_in("shop", &["check"]).out, &["nests past"]);
 }
 
 #[test]

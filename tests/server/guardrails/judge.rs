@@ -85,6 +85,9 @@ fn each_pattern_matches_what_it_says_and_nothing_like_it() {
             "-- Why\nADD INDEX i",
             "ADD INDEX IF NOT EXISTS i\n-- ADD INDEX",
         ),
+        ("text: TODO\ncomments: true", "a.rs", "// TODO", "// Done"),
+        ("text: '^\\s*eval'", "a.txt", "a\n\n\n# guide-allow no-env:\neval", "a"),
+        ("syntax: {all: [{pattern: $F()}, {regex: old}]}", "a.js", "old()", "fresh()"),
     ];
     for (keys, path, bad, good) in cases {
         let found = [bad, good].map(|text| count(&judge(keys), &[change(path, None, Some(text))]));
@@ -95,6 +98,15 @@ fn each_pattern_matches_what_it_says_and_nothing_like_it() {
 }
 
 #[test]
+fn change_tells_its_three_verbs_apart() {
+    for (at, verb) in ["create", "edit", "delete"].iter().enumerate() {
+        let steps = [(None, Some("a")), (Some("a"), Some("b")), (Some("a"), None)];
+        let found = steps.map(|(old, new)| count(&judge(&format!("change: [{verb}]")), &[change("a", old, new)]));
+        assert_eq!(found, [0, 1, 2].map(|step| usize::from(step == at)), "{verb}");
+    }
+}
+
+#[test]
 fn a_file_that_is_too_large_deep_or_slow_is_not_called_clean() {
     let (judge, filler) = (judge(NO_ENV), "a();\n".repeat(500_000));
     let unjudged =
@@ -102,6 +114,7 @@ fn a_file_that_is_too_large_deep_or_slow_is_not_called_clean() {
     assert_eq!(unjudged(filler.clone() + BAD, false), 1);
     assert_eq!(unjudged(format!("{}process.env.A{}", "(".repeat(5_000), ")".repeat(5_000)), false), 1);
     assert_eq!(unjudged(BAD.into(), true), 1);
+    assert_eq!(unjudged("a();\n".repeat(2_000) + BAD, false), 0, "long is not deep");
     assert_eq!(unjudged(filler, false), 0, "no word of the pattern is in it");
 }
 
@@ -111,7 +124,27 @@ fn a_command_is_found_where_it_runs_and_nowhere_else() {
     let is_found = |pattern: &str, script: &str| {
         !judge(&format!("command: [{pattern:?}]")).commands(&invocations(script, ShellDialect::Posix)).is_empty()
     };
-    let forms: [(&str, &[&str], &[&str]); 9] = [
+    let forms: [(&str, &[&str], &[&str]); 17] = [
+        ("git commit -m wip", &["git commit -a -m wip"], &["git commit -m 'wip, and more'"]),
+        ("pnpm -w add a", &["pnpm -w add a", "pnpm add a -w"], &["pnpm -w add b"]),
+        (
+            "go test -tags test_dep",
+            &["go test ./a ./b -tags test_dep", "go test -tags a,test_dep ./a", "go test ./a -tags=test_dep"],
+            &["go test -tags other ./a", "go test ./a -tags a -run test_dep", "go vet -tags test_dep"],
+        ),
+        (
+            "pnpm build --filter web",
+            &["pnpm --filter web build"],
+            &["pnpm --filter api build", "pnpm --filter web test"],
+        ),
+        (
+            "pnpm add",
+            &["pnpm -w add a", "pnpm -F web add a", "pnpm add a -- --help"],
+            &["pnpm -w changeset add", "pnpm --silent changeset add", "pnpm add --help"],
+        ),
+        ("npm install", &["npm -w web install"], &["npm -s run install"]),
+        ("man --help", &["man --help"], &["man"]),
+        ("tar - -x", &["tar -x -"], &["tar -x a b"]),
         (
             "./node_modules/.bin/*",
             &["node_modules/.bin/tsc", "../node_modules/.bin/tsc -b"],

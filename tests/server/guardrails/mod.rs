@@ -1,6 +1,7 @@
 //! Guardrails: the judge, the hook, `verify` and `check`.
 
 mod checking;
+mod corners;
 mod hook;
 mod judge;
 mod verify;

@@ -4,11 +4,15 @@ mod changes;
 mod delivery;
 mod dialects;
 mod host_faults;
+#[cfg(unix)]
+mod host_sheets;
 mod less;
 mod receipts;
 mod safety;
 mod setups;
 mod simulation;
+mod speaker;
+mod transcripts;
 mod untried;
 mod without;
 

@@ -125,3 +125,46 @@ fn receipts_cover_a_branch_and_name_its_files_that_have_none() {
     assert_eq!(receipts(&sandbox, &["--base", "main"])[0]["commit"], commit.trim());
     assert_has(sandbox.run_in("shop", &["receipts", "--base=--output=x"]).err, &["names no commit"]);
 }
+
+#[test]
+fn a_receipt_has_the_texts_digest_and_bytes_and_a_summary_adds_them_up() {
+    let sandbox = shop();
+    sandbox.write("shop/CLAUDE.md", "Be brief.");
+    sandbox.write("shop/.git/refs/heads/main", "a".repeat(40));
+    let agent = Agent::new(&sandbox, "shop");
+    agent.start();
+    agent.command("./make", || drop(sandbox.write("shop/api/a.rs", "a")));
+    agent.turn();
+    for name in ["b", "c"] {
+        let path = format!("shop/api/{name}.rs");
+        agent.tool("Write", json!({"file_path": sandbox.path(&path)}), || drop(sandbox.write(&path, "b")));
+    }
+    let of_rule =
+        Vec::from_iter(receipts(&sandbox, &[]).into_iter().filter(|line| line["rule"] == ".cursor/rules/api.mdc"));
+    let digest = mcp_guide::root::sha256_hex(RULE.as_bytes());
+    assert!(
+        of_rule.iter().all(|it| it["sha256"] == digest && it["commit"] == "a".repeat(40) && it["branch"] == "main")
+    );
+    let delivery = of_rule.iter().find(|line| line["event"] == "delivery").unwrap();
+    assert_eq!((&delivery["path"], &delivery["bytes"]), (&json!("api/a.rs"), &json!(RULE.len())));
+    assert_eq!(of_rule[0]["why"], "it changed while a command ran");
+    let tally = |it: &Value| ["sent", "assumed", "writes", "unbriefed"].map(|key| it[key].as_u64().unwrap());
+    assert_eq!(Vec::from_iter(receipts(&sandbox, &["--summary"]).iter().map(tally)), [[1, 0, 3, 1], [0, 1, 3, 0]]);
+}
+
+#[test]
+fn a_receipt_says_why_a_rule_was_not_read() {
+    let sandbox = shop();
+    sandbox.write("shop/.mcp-guide/config.yaml", "send-budget: 4000");
+    rule(&sandbox, "web", &"A long line of a rule.\n".repeat(400));
+    sandbox.write("shop/.cursor/rules/late.mdc", "---\ncontains: quokka\n---\nFeed it.");
+    let agent = Agent::new(&sandbox, "shop");
+    agent.insist("web/a.rs");
+    for (path, text) in [("shop/web/a.rs", ""), ("shop/b.rs", "quokka")] {
+        agent
+            .tool("Write", json!({"file_path": sandbox.path(path), "content": ""}), || drop(sandbox.write(path, text)));
+    }
+    let writes = receipts(&sandbox, &[]).into_iter().filter(|line| line["event"] == "write");
+    let reasons = Vec::from_iter(writes.map(|line| line["why"].clone()));
+    assert_eq!(reasons, ["it was too long to send, and was named", "it applies only since this write"]);
+}

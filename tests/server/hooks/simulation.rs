@@ -270,43 +270,56 @@ impl World<'_> {
     }
 }
 
-#[test]
-fn each_model_has_each_rule_once_and_in_time_and_each_receipt_is_true() {
-    let (seeds, mut outcomes) = (std::env::var("SEEDS").map_or(2, |seeds| seeds.parse().unwrap()), BTreeSet::new());
-    for (number, dialect) in DIALECTS.iter().enumerate() {
-        for seed in 0..seeds {
-            println!("{}, seed {seed}", dialect.host);
-            let (sandbox, (rules, models, truth)) = (Sandbox::new(), Default::default());
-            sandbox.checkout("shop");
-            sandbox.folder("shop/web");
-            let mut world = World {
-                sandbox,
-                dialect,
-                dice: seed * 10 + number as u64,
-                rules,
-                models,
-                agent: 0,
-                turn: 0,
-                truth,
-                message: String::new(),
-            };
-            world.sandbox.write("shop/.mcp-guide/guardrails/word.yaml", "message: Leave it out.\ntext: forbidden");
-            (0..4).for_each(|number| world.save_rule(number));
-            world.hook(0, "", &Value::Null);
-            (0..20).for_each(|number| world.step(number));
-            let said = |line: &Value| {
-                let [path, rule] = ["path", "rule"].map(|key| line[key].as_str().unwrap_or_default().to_owned());
-                ((path, rule), line["how"] != "unbriefed")
-            };
-            let all = receipts(&world.sandbox, &[]);
-            assert_eq!(
-                BTreeMap::from_iter(
-                    all.iter().filter(|line| line["event"] == "write" && line["rule"].is_string()).map(said)
-                ),
-                world.truth
-            );
-            outcomes.extend(world.truth.into_values());
+macro_rules! in_each_dialect {
+    ($($host:ident),*) => {$(
+        #[test]
+        fn $host() {
+            each_model_has_each_rule_once_and_in_time_and_each_receipt_is_true(&stringify!($host).replace('_', "-"));
         }
+    )*};
+}
+
+in_each_dialect!(claude_code, codex, vscode, gemini, copilot, cursor, opencode, pi, qwen);
+
+fn each_model_has_each_rule_once_and_in_time_and_each_receipt_is_true(host: &str) {
+    let (seeds, mut outcomes) = (std::env::var("SEEDS").map_or(2, |seeds| seeds.parse().unwrap()), BTreeSet::new());
+    let (number, dialect) = DIALECTS.iter().enumerate().find(|(_, dialect)| dialect.host == host).unwrap();
+    for seed in 0..seeds + 10 {
+        // More seeds, until there has been a write with its rules and one without.
+        if seed >= seeds && outcomes.len() == 2 {
+            break;
+        }
+        println!("{}, seed {seed}", dialect.host);
+        let (sandbox, (rules, models, truth)) = (Sandbox::new(), Default::default());
+        sandbox.checkout("shop");
+        sandbox.folder("shop/web");
+        let mut world = World {
+            sandbox,
+            dialect,
+            dice: seed * 10 + number as u64,
+            rules,
+            models,
+            agent: 0,
+            turn: 0,
+            truth,
+            message: String::new(),
+        };
+        world.sandbox.write("shop/.mcp-guide/guardrails/word.yaml", "message: Leave it out.\ntext: forbidden");
+        (0..4).for_each(|number| world.save_rule(number));
+        world.hook(0, "", &Value::Null);
+        (0..20).for_each(|number| world.step(number));
+        let said = |line: &Value| {
+            let [path, rule] = ["path", "rule"].map(|key| line[key].as_str().unwrap_or_default().to_owned());
+            ((path, rule), line["how"] != "unbriefed")
+        };
+        let all = receipts(&world.sandbox, &[]);
+        assert_eq!(
+            BTreeMap::from_iter(
+                all.iter().filter(|line| line["event"] == "write" && line["rule"].is_string()).map(said)
+            ),
+            world.truth
+        );
+        outcomes.extend(world.truth.into_values());
     }
     assert_eq!(outcomes, BTreeSet::from([false, true]));
 }

@@ -157,3 +157,36 @@ fn an_interrupted_fetch_leaves_no_clone() {
     assert!(!child.wait().unwrap().success());
     assert_eq!(left(), 0);
 }
+
+#[test]
+fn a_name_that_some_system_cannot_hold_is_refused() {
+    for name in ["a./x.mdc", "git~1/x.mdc", "a:b.mdc", "a\u{1}.mdc", "a\u{202e}.mdc", "A.mdc"] {
+        let sandbox = shop(&[]);
+        ["a.mdc", name].iter().for_each(|name| drop(sandbox.write(&format!("house/.cursor/rules/{name}"), "A rule.")));
+        assert_has(sandbox.run_in("shop", &["pack", "add", "house", "../house"]).err, &["not every system can hold"]);
+    }
+}
+
+#[test]
+fn each_command_of_packs_says_what_it_found() {
+    let sandbox = shop(&[("src/a.rs", "")]);
+    let run = |words: &str| {
+        let output = sandbox.run_in("shop/src", &Vec::from_iter(["pack"].into_iter().chain(words.split(' '))));
+        format!("{} {}{}", output.status.unwrap(), output.out, output.err)
+    };
+    sandbox.write(FILE, "version: 1\n");
+    sandbox.write("house/AGENTS.md", "Be brief.");
+    assert_has(run("add house ../../house --ref v1"), &["has no refs"]);
+    sandbox.write("house/CLAUDE.md", b"\xff\xff");
+    assert_has(run("add house ../../house"), &["CLAUDE.md: it is not text"]);
+    std::fs::remove_file(sandbox.path("house/CLAUDE.md")).unwrap();
+    assert_has(run("add house ../../house"), &["0 "]);
+    assert_has(sandbox.read(FILE), &["house"]);
+    assert_eq!(run("outdated house"), "0 house is up to date.\n");
+    assert!(
+        run("outdated").starts_with("1 ") && run("update").starts_with("1 ") && run("update house").starts_with("0 ")
+    );
+    assert_has(run("remove hose"), &["there is no pack `hose`"]);
+    assert_has(run("remove house"), &["0 "]);
+    assert!(!sandbox.files("shop").keys().any(|path| path.contains("house")));
+}

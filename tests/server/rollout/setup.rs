@@ -182,3 +182,59 @@ fn init_says_when_it_narrows_a_server_that_was_there() {
     let says_so = || sandbox.run_in("shop", &["init", "claude-code"]).out.contains("now has `--tools reader`");
     assert_eq!([says_so(), says_so()], [true, false]);
 }
+
+#[test]
+fn a_dry_run_says_what_would_change_and_asks_for_no_commit() {
+    let sandbox = shop(&[(".mcp.json", r#"{"mcpServers":{"tide":{"command":"tide","env":{"KEY":"hunter2"}}}}"#)]);
+    let run = |words: &[&str]| sandbox.run_in("shop", words).out;
+    let planned = run(&["init", "claude-code", "--dry-run"]);
+    assert_has(&planned, &["would get, from line 1:", "\"guide\""]);
+    assert_lacks(&planned, &["hunter2", "Commit these", "Next, have"]);
+    assert_has(run_with(&sandbox, "shop", &[], &["init", "claude-code"]).out, &["Commit these", "Next, have"]);
+    assert_lacks(
+        run_with(&sandbox, "shop", &[], &["init", "claude-code"]).out,
+        &["Commit these", "not on your PATH", "not been tried"],
+    );
+    assert_has(
+        run(&["uninstall", "claude-code", "--dry-run"]),
+        &[".mcp.json would lose our lines.", "settings.json would be removed."],
+    );
+    let without_path = Output::of(sandbox.command(&["install", "cursor"]).current_dir(sandbox.path("shop")), b"").out;
+    assert_has(without_path, &["not on your PATH", "not been tried"]);
+}
+
+#[test]
+fn a_file_that_the_host_would_not_read_or_that_is_another_programs_is_left_alone() {
+    let lax = ["{a: 1}", "{'a': 1}", r#"{"a": 0x1}"#, r#"{"a": +1}"#].map(|text| ("claude-code", ".mcp.json", text));
+    let others =
+        [("opencode", ".opencode/plugins/mcp-guide.js", "// Mine"), ("kiro", ".kiro/hooks/mcp-guide.json", "{}")];
+    for (host, file, text) in lax.into_iter().chain(others) {
+        let sandbox = shop(&[(file, text)]);
+        assert!(!sandbox.run_in("shop", &["install", host]).ok, "{text}");
+        sandbox.run_in("shop", &["uninstall", host]);
+        assert_eq!(sandbox.read(&format!("shop/{file}")), text);
+    }
+}
+
+#[test]
+fn uninstall_keeps_a_server_that_the_person_has_added_to() {
+    for (host, file, text, kept) in [
+        (
+            "claude-code",
+            ".mcp.json",
+            r#"{"mcpServers": {"guide": {"command": "mcp-guide", "env": {"A": "mine"}}}}"#,
+            "mine",
+        ),
+        (
+            "claude-code",
+            ".mcp.json",
+            r#"{"mcpServers": {"guide": {"command": "mcp-guide", "args": ["--log-level", "debug"]}}}"#,
+            "debug",
+        ),
+        ("codex", ".codex/config.toml", "[mcp_servers.guide]\ncommand = 'mcp-guide'\ncwd = 'mine'\n", "mine"),
+    ] {
+        let sandbox = shop(&[(file, text)]);
+        ["install", "uninstall"].iter().for_each(|verb| assert!(sandbox.run_in("shop", &[verb, host]).ok));
+        assert_has(sandbox.read(&format!("shop/{file}")), &[kept]);
+    }
+}
