@@ -157,7 +157,7 @@ impl Changes<'_> {
     fn look(&mut self, sources: &Sources<'_>, tops: Vec<PathBuf>) -> Vec<Written> {
         let (start, commands) = (Instant::now(), self.watch.commands.clone());
         let (written, files) = self.survey_all(sources, tops, &commands);
-        self.step(Event::Looked { was_slow: files > MANY_FILES && start.elapsed() > SLOW_LOOK });
+        self.step(Event::Looked { was_slow: is_slow(files, start.elapsed()) });
         self.watch.unreported.drain(..).chain(written).collect()
     }
 
@@ -172,13 +172,7 @@ impl Changes<'_> {
         mut tops: Vec<PathBuf>,
         commands: &Commands,
     ) -> (Vec<Written>, usize) {
-        // A disk that keeps whole seconds gives a file a time of up to two seconds ago.
-        let since = |time: SystemTime| {
-            let (time, second) = (micros(time), 1_000_000);
-            let coarse =
-                || commands.spans.iter().map(|span| span.start).find(|start| (time..time + 2 * second).contains(start));
-            commands.running_at(time).or_else(|| coarse().filter(|_| time % second == 0))
-        };
+        let since = |time: SystemTime| start_of_command(commands, micros(time));
         let (mut written, mut done, mut files) = (Vec::new(), BTreeSet::new(), 0);
         while let Some(top) = tops.pop().filter(|_| done.len() < MAX_CHECKOUTS) {
             if !done.insert(top.clone()) {
@@ -238,6 +232,19 @@ impl Changes<'_> {
     }
 }
 
+fn is_slow(files: usize, took: Duration) -> bool {
+    files > MANY_FILES && took > SLOW_LOOK
+}
+
+/// Of the command that was running when a file got this time. A disk that keeps whole seconds gives a file a
+/// time of up to two seconds ago.
+fn start_of_command(commands: &Commands, time: Micros) -> Option<Micros> {
+    let second = 1_000_000;
+    let coarse =
+        || commands.spans.iter().map(|span| span.start).find(|start| (time..time + 2 * second).contains(start));
+    commands.running_at(time).or_else(|| coarse().filter(|_| time.is_multiple_of(second)))
+}
+
 fn claim_key(file: &ChangedFile) -> u64 {
     sha256_u64(format!("{} {:?}", file.path, file.stamp).as_bytes())
 }
@@ -246,4 +253,24 @@ fn claim_key(file: &ChangedFile) -> u64 {
 fn state_of(top: &Path) -> u64 {
     let git = GitDir::of(top).map(|git| (Stamp::read(&git.private.join("index")), git.log_length()));
     sha256_u64(format!("{git:?}").as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::commands::Span;
+
+    #[test]
+    fn only_a_long_look_at_many_files_is_slow() {
+        let looks = [(MANY_FILES + 1, 2 * SLOW_LOOK), (MANY_FILES, 2 * SLOW_LOOK), (MANY_FILES + 1, SLOW_LOOK)];
+        assert_eq!(looks.map(|(files, took)| is_slow(files, took)), [true, false, false]);
+    }
+
+    #[test]
+    fn a_time_in_whole_seconds_may_be_of_a_command_that_began_just_after_it() {
+        let span = Span { call: 0, start: 11_500_000, end: None, goes_on: false };
+        let commands = Commands { spans: vec![span], is_slow: false };
+        let is_its = |time| start_of_command(&commands, time).is_some();
+        assert_eq!([11_600_000, 10_000_000, 10_000_001, 9_000_000].map(is_its), [true, true, false, false]);
+    }
 }

@@ -95,3 +95,26 @@ pub(crate) fn keep_of_branch(receipts: &mut Vec<Receipt>, files: &[String], fork
     let written = std::collections::BTreeSet::from_iter(writes.filter_map(|receipt| receipt.path.as_ref()));
     files.iter().filter(|file| !written.contains(file)).cloned().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn receipt(name: &str, event: Occasion) -> Receipt {
+        let (rule, path, time) = (Some(name.into()), Some(name.into()), "2026-01-01T00:00:00Z".into());
+        Receipt { rule, path, time, event, how: Some(How::Host), ..Receipt::default() }
+    }
+
+    #[test]
+    fn of_rules_that_weigh_the_same_the_busiest_comes_first() {
+        let events = [("a", Occasion::Write), ("b", Occasion::Delivery), ("b", Occasion::Delivery)];
+        let found = tallies(Vec::new(), &events.map(|(name, event)| receipt(name, event)));
+        assert_eq!(Vec::from_iter(found.iter().map(|it| &it.rule)), ["b", "a"]);
+    }
+
+    #[test]
+    fn a_file_that_was_only_let_through_was_written_by_no_agent() {
+        let mut receipts = vec![receipt("a", Occasion::Write), receipt("b", Occasion::Pass)];
+        assert_eq!(keep_of_branch(&mut receipts, &["a".into(), "b".into()], 0), ["b"]);
+    }
+}

@@ -121,4 +121,13 @@ mod tests {
     fn a_whole_surrogate_pair_stays_beside_half_of_one() {
         assert_eq!(parse_event(br#""\ud83d\ude00 \ud83d""#).unwrap(), "\u{1f600} \u{fffd}");
     }
+
+    #[test]
+    fn an_event_past_the_limit_of_bytes_is_read_to_its_end_and_refused() {
+        let read = |bytes: usize| {
+            let mut input = BufReader::new(std::io::repeat(b' ').take(bytes as u64 - 2).chain(&b"{}"[..]));
+            (read_event(&mut input).is_ok(), input.fill_buf().unwrap().len())
+        };
+        assert_eq!([MAX_BYTES, MAX_BYTES + 100_000].map(read), [(true, 0), (false, 0)]);
+    }
 }

@@ -87,3 +87,31 @@ pub(crate) fn compose(
     // Codex drops a full stop at the very end.
     message + "\n"
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hook::texts::Piece;
+
+    #[test]
+    fn a_run_of_pieces_that_are_left_out_is_one_line_and_a_part_says_that_more_comes() {
+        let mut brief = Brief { text: "abcd".into(), ..Brief::note("a".into()) };
+        let piece = brief.pieces.remove(0);
+        brief.pieces.extend((0..4).map(|at| {
+            let mut next: Piece = piece.clone();
+            next.range = at..at + 1;
+            next
+        }));
+        brief.left_out = [(1, "r".into()), (2, "r".into())].into();
+        let subjects = Subjects { paths: Vec::new(), have_changed: false, is_refused: false };
+        let message = |from, to| {
+            let part = Part { text: brief.digest, from, to, is_shortened: true };
+            compose(Via::Read, &subjects, std::slice::from_ref(&brief), &[part], None)
+        };
+        let (start, left_out) =
+            ("From mcp-guide, for all work in this repository:\n\n", "[Left out: the same text as in r.]\n\n");
+        assert_eq!(message(0, 4), format!("{start}a{left_out}d\n"));
+        assert_eq!(message(2, 4), format!("{start}{left_out}d\n"));
+        assert_eq!(message(0, 1), format!("{start}a\n--- The rest comes with your next call. ---\n"));
+    }
+}

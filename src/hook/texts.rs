@@ -229,4 +229,24 @@ mod tests {
     fn a_character_that_the_host_escapes_weighs_as_its_longest_entity() {
         assert_eq!(weight("a <b> & c", Room { bytes: 0, is_escaped: true }), "a &amp;b&amp; &amp; c".len());
     }
+
+    fn rule(number: u64, text: &str, file: usize) -> Brief {
+        Brief { origin: format!("r{number}"), digest: number, files: vec![file], ..Brief::note(text.into()) }
+    }
+
+    #[test]
+    fn a_text_is_held_only_by_a_rule_that_has_its_lines_and_is_for_its_files() {
+        let of_first = |briefs: &[Brief]| holders(briefs, &Briefing::default()).remove(0);
+        let others = [rule(1, "a\nb", 0), rule(2, "a", 1), Brief { origin: String::new(), ..rule(3, "a", 0) }];
+        assert_eq!(of_first(&[&[rule(0, "a", 0)], &others[..]].concat()), [1]);
+        assert_eq!(of_first(&[&[rule(0, "<!-- a -->", 0)], &others[..]].concat()), [0; 0]);
+        let many = (0..=MAX_COMPARED as u64).map(|number| rule(number, if number < 2 { "a" } else { "a\nb" }, 0));
+        assert_eq!(of_first(&Vec::from_iter(many)), [1]);
+    }
+
+    #[test]
+    fn a_name_weighs_with_its_comma() {
+        let room = Room { bytes: 0, is_escaped: false };
+        assert_eq!(needs(&[rule(10, "a", 0)], room, &Briefing::default())[0].name, "r10, ".len());
+    }
 }

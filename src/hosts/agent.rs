@@ -54,22 +54,18 @@ impl Agent {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_clients_name_gives_its_class_prefix_and_folder() {
-        for (client, class, prefix, folder) in [
-            ("Claude Code", "claude", Some("/"), ".claude/knowledge/"),
-            ("Kiro", "q-dev", Some("@"), ".kiro/knowledge/"),
-            ("pi-mcp-guide", "pi", None, ".knowledge/"),
-            ("Goose", "goose", None, ".goose/skills/"),
-            ("My Own (2)", "my-own-2", None, ".knowledge/"),
-            ("?", "unknown", None, ".knowledge/"),
-        ] {
-            let agent = Agent::named(client);
-            assert_eq!((agent.class.as_str(), agent.prefix(), agent.export_folder()), (class, prefix, folder));
-            assert_eq!(agent.template_view((client, "1"))["is_claude"], class == "claude");
-        }
+#[test]
+fn a_clients_name_gives_its_class_prefix_and_folder() {
+    for (client, class, prefix, folder) in [
+        ("Claude Code", "claude", Some("/"), ".claude/knowledge/"),
+        ("Kiro", "q-dev", Some("@"), ".kiro/knowledge/"),
+        ("pi-mcp-guide", "pi", None, ".knowledge/"),
+        ("Goose", "goose", None, ".goose/skills/"),
+        ("My Own (2)", "my-own-2", None, ".knowledge/"),
+        ("?", "unknown", None, ".knowledge/"),
+    ] {
+        let agent = Agent::named(client);
+        assert_eq!((agent.class.as_str(), agent.prefix(), agent.export_folder()), (class, prefix, folder));
+        assert_eq!(agent.template_view((client, "1"))["is_claude"], class == "claude");
     }
 }

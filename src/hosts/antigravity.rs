@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::call::{HookCall, HookOutput, Moment, Opening, renamed, unknown_turn};
 use super::facts::{Facts, Files, GROUPED, Hooks, SettingsLayout, SharedFile, on, room};
 use super::others::server_only;
-use super::tool_use::{ToolKind, ToolUse};
+use super::tool_use::{NATIVE_SHELL, ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
 const TOOLS: &str = "write_to_file|replace_file_content|multi_replace_file_content|run_command|call_mcp_tool|mcp_.*";
@@ -83,8 +83,7 @@ fn read(input: &Value, event: &str) -> Option<HookCall> {
     HookCall::new(event, &input["conversationId"], &input["workspacePaths"][0], |folder| {
         let kind = match input["toolCall"]["name"].as_str() {
             Some("write_to_file" | "replace_file_content" | "multi_replace_file_content") => ToolKind::Write,
-            Some("run_command") if cfg!(windows) => ToolKind::PowerShell,
-            Some("run_command") => ToolKind::Shell,
+            Some("run_command") => NATIVE_SHELL,
             Some("call_mcp_tool") if input["toolCall"]["args"]["ServerName"] != "guide" => ToolKind::Opaque,
             name => ToolKind::of_server(name.and_then(|name| name.strip_prefix("mcp_"))),
         };

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::call::{Bookmark, HookCall, ObservedHistory, TurnSign, claude_answer, claude_call, claude_start};
 use super::facts::{Facts, Files, GROUPED, Hooks, Room, SettingsLayout, Shape, on, room, variable};
 use super::loading::Loading;
-use super::tool_use::ToolKind;
+use super::tool_use::{NATIVE_SHELL, ToolKind};
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
 use crate::os;
@@ -59,8 +59,7 @@ pub(crate) static FACTS: Facts = Facts {
         ],
         read: |input, _| {
             claude_call(input, |tool| match tool {
-                "Bash" if cfg!(windows) => ToolKind::PowerShell,
-                "Bash" => ToolKind::Shell,
+                "Bash" => NATIVE_SHELL,
                 "apply_patch" => ToolKind::Patch,
                 _ => ToolKind::of_server(tool.strip_prefix("mcp__")),
             })

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::call::{HookCall, HookOutput, Moment, Opening, prompt, unknown_turn};
 use super::facts::{FLAT, Facts, Files, Hooks, MCP_SERVERS, SettingsLayout, SharedFile, TIMEOUT_SECONDS, on, room};
-use super::tool_use::{ToolKind, ToolUse};
+use super::tool_use::{NATIVE_SHELL, ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 use crate::os;
 
@@ -89,8 +89,7 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
             Some("Write" | "Edit" | "StrReplace") => ToolKind::Write,
             Some("ApplyPatch") => ToolKind::Patch,
             Some("Delete") => ToolKind::Delete,
-            Some("Shell") if cfg!(windows) => ToolKind::PowerShell,
-            Some("Shell") => ToolKind::Shell,
+            Some("Shell") => NATIVE_SHELL,
             name => ToolKind::of_server(name.and_then(|name| name.strip_prefix("MCP:"))),
         };
         let tool = || ToolUse::new(kind, &input["tool_input"], &folder.join(input["cwd"].as_str().unwrap_or_default()));

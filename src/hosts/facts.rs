@@ -186,7 +186,11 @@ pub(crate) fn variable(name: &str) -> Option<PathBuf> {
 
 /// A program's folder of settings for the whole machine. On Windows it lies where `windows` says.
 pub(crate) fn managed_folder(unix_name: &str, name: &str, windows: &str) -> Option<PathBuf> {
-    match std::env::consts::OS {
+    managed_folder_on(std::env::consts::OS, unix_name, name, windows)
+}
+
+fn managed_folder_on(system: &str, unix_name: &str, name: &str, windows: &str) -> Option<PathBuf> {
+    match system {
         "macos" => Some(Path::new("/Library/Application Support").join(name)),
         "windows" => variable(windows).map(|folder| folder.join(name)),
         _ => Some(Path::new("/etc").join(unix_name)),
@@ -199,7 +203,11 @@ pub(crate) fn xdg_settings(home: &Path) -> PathBuf {
 
 /// The folder in which desktop programs keep their settings.
 pub(crate) fn desktop_settings(home: &Path) -> PathBuf {
-    match std::env::consts::OS {
+    desktop_settings_on(std::env::consts::OS, home)
+}
+
+pub(super) fn desktop_settings_on(system: &str, home: &Path) -> PathBuf {
+    match system {
         "macos" => home.join("Library/Application Support"),
         "windows" => variable("APPDATA").unwrap_or(home.join("AppData/Roaming")),
         _ => xdg_settings(home),
@@ -207,9 +215,11 @@ pub(crate) fn desktop_settings(home: &Path) -> PathBuf {
 }
 
 #[cfg(all(test, target_os = "linux"))]
-mod tests {
-    #[test]
-    fn an_administrators_settings_are_in_etc() {
-        assert_eq!(super::managed_folder("a-host", "AHost", "ProgramData"), Some("/etc/a-host".into()));
-    }
+#[test]
+fn each_system_has_its_own_folders_of_settings() {
+    let managed = |system| managed_folder_on(system, "a-host", "AHost", "CARGO_NO_SUCH_VARIABLE");
+    assert_eq!(managed_folder("a-host", "AHost", "ProgramData"), Some("/etc/a-host".into()));
+    assert_eq!(["macos", "windows"].map(managed), [Some("/Library/Application Support/AHost".into()), None]);
+    let desktop = ["macos", "windows"].map(|system| desktop_settings_on(system, "/me".as_ref()));
+    assert_eq!(desktop, ["/me/Library/Application Support", "/me/AppData/Roaming"].map(PathBuf::from));
 }

@@ -11,7 +11,7 @@ use super::facts::{
     Facts, Files, GROUPED, Hooks, MCP_SERVERS, Room, SettingsLayout, SharedFile, TIMEOUT_SECONDS, managed_folder, on,
     room, variable,
 };
-use super::tool_use::{ToolKind, ToolUse};
+use super::tool_use::{NATIVE_SHELL, ToolKind, ToolUse};
 use super::transcript::{added, last_line};
 use crate::machine::briefing::Via;
 use crate::root::{is_name, sha256_u64};
@@ -102,8 +102,7 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         let kind = match input["tool_name"].as_str() {
             Some("read_file") => ToolKind::Read,
             Some("write_file" | "replace") => ToolKind::Write,
-            Some("run_shell_command") if cfg!(windows) => ToolKind::PowerShell,
-            Some("run_shell_command") => ToolKind::Shell,
+            Some("run_shell_command") => NATIVE_SHELL,
             // A subagent has no stop event, so its parent's stands in.
             Some("invoke_agent") => ToolKind::Opaque,
             name => ToolKind::of_server(name.and_then(|name| name.strip_prefix("mcp_"))),

@@ -87,3 +87,10 @@ pub fn files_in_hook_input(input: &[u8]) -> Vec<std::path::PathBuf> {
     let tools = events.filter_map(|call| call.moment.into_tool());
     tools.flat_map(|tool| tool.reads.into_iter().chain(tool.writes.into_iter().map(|write| write.path))).collect()
 }
+
+#[cfg(all(test, unix))]
+#[test]
+fn the_fuzzer_is_given_the_files_of_an_event() {
+    let event = br#"{"sessionID": "s", "directory": "/shop", "tool": "write", "args": {"path": "a.rs"}}"#;
+    assert_eq!(files_in_hook_input(event).first(), Some(&"/shop/a.rs".into()));
+}

@@ -34,6 +34,9 @@ pub(crate) enum ToolKind {
     Other,
 }
 
+/// For a host that runs commands in PowerShell on Windows.
+pub(crate) const NATIVE_SHELL: ToolKind = if cfg!(windows) { ToolKind::PowerShell } else { ToolKind::Shell };
+
 impl ToolKind {
     /// For a tool that the host does not bring itself. `server_first` is its name from the server's name on.
     pub(crate) fn of_server(server_first: Option<&str>) -> Self {

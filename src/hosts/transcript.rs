@@ -51,25 +51,21 @@ pub(crate) fn tail(path: &Path) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
+#[test]
+fn only_whole_lines_count_and_only_within_a_look() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let last = |text: String| {
+        std::fs::write(file.path(), text).unwrap();
+        last_line(file.path(), |line| line.starts_with('w'))
+    };
+    let filler = |bytes: u64| "a".repeat(bytes as usize) + "\n";
+    assert_eq!(last("w1\nw2".into()), Some(Some("w1".into())));
+    assert_eq!(last("a\n".into()), Some(None));
+    assert_eq!(last(format!("w1\na{}\n", "w".repeat(2 * FIRST_LOOK_BYTES as usize))), Some(Some("w1".into())));
+    assert_eq!(last(format!("w1\n{}", filler(MAX_LOOK_BYTES))), None);
+    assert_eq!(last(filler(MAX_LOOK_BYTES) + "w2\n"), Some(Some("w2".into())));
 
-    #[test]
-    fn only_whole_lines_count_and_only_within_a_look() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let last = |text: String| {
-            std::fs::write(file.path(), text).unwrap();
-            last_line(file.path(), |line| line.starts_with('w'))
-        };
-        let filler = |bytes: u64| "a".repeat(bytes as usize) + "\n";
-        assert_eq!(last("w1\nw2".into()), Some(Some("w1".into())));
-        assert_eq!(last("a\n".into()), Some(None));
-        assert_eq!(last(format!("w1\na{}\n", "w".repeat(2 * FIRST_LOOK_BYTES as usize))), Some(Some("w1".into())));
-        assert_eq!(last(format!("w1\n{}", filler(MAX_LOOK_BYTES))), None);
-        assert_eq!(last(filler(MAX_LOOK_BYTES) + "w2\n"), Some(Some("w2".into())));
-
-        std::fs::write(file.path(), "one\ntw").unwrap();
-        let mut offset = Some(0);
-        assert_eq!((added(file.path(), &mut offset), offset), (Some("one\n".into()), Some(4)));
-    }
+    std::fs::write(file.path(), "one\ntw").unwrap();
+    let mut offset = Some(0);
+    assert_eq!((added(file.path(), &mut offset), offset), (Some("one\n".into()), Some(4)));
 }

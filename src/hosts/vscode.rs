@@ -8,7 +8,7 @@ use super::call::{
 use super::facts::{
     FLAT, Facts, Files, Hooks, SettingsLayout, Shape, SharedFile, TIMEOUT_SECONDS, desktop_settings, on, room,
 };
-use super::tool_use::{ToolKind, ToolUse};
+use super::tool_use::{NATIVE_SHELL, ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
 /// Where the editor keeps its settings for a folder.
@@ -86,8 +86,7 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
         | "edit_notebook_file"
         | "editFiles" => ToolKind::Write,
         "apply_patch" => ToolKind::Patch,
-        "run_in_terminal" if cfg!(windows) => ToolKind::PowerShell,
-        "run_in_terminal" => ToolKind::Shell,
+        "run_in_terminal" => NATIVE_SHELL,
         _ => ToolKind::of_server(tool.strip_prefix("mcp_")),
     };
     // Copilot CLI reads the same folders, and has hooks of its own.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::call::{HookCall, HookOutput, Moment, renamed, unknown_turn};
 use super::facts::{FLAT, Facts, Files, Hooks, SettingsLayout, SharedFile, on, room};
 use super::others::server_only;
-use super::tool_use::{ToolKind, ToolUse};
+use super::tool_use::{NATIVE_SHELL, ToolKind, ToolUse};
 use crate::machine::briefing::Via;
 
 pub(crate) static FACTS: Facts = Facts {
@@ -76,10 +76,7 @@ fn read(input: &Value, _: &str) -> Option<HookCall> {
             "user_prompt" => return Some(Moment::Prompt { is_notice: false }),
             "cascade_response" => return Some(Moment::Idle),
             "write_code" => ToolUse::new(ToolKind::Write, about, folder),
-            "run_command" => {
-                let kind = if cfg!(windows) { ToolKind::PowerShell } else { ToolKind::Shell };
-                ToolUse::new(kind, &renamed(about, &[("command_line", "command")]), folder)
-            }
+            "run_command" => ToolUse::new(NATIVE_SHELL, &renamed(about, &[("command_line", "command")]), folder),
             "mcp_tool_use" if about["mcp_server_name"] != "guide" => {
                 ToolUse::new(ToolKind::Opaque, &about["mcp_tool_arguments"], folder)
             }

@@ -100,3 +100,11 @@ pub(crate) fn named_folder(folder: &Path) -> Result<PathBuf, String> {
     let whole = std::path::absolute(folder).ok().filter(|whole| whole.is_dir());
     whole.ok_or_else(|| format!("{} is not a folder", folder.display()))
 }
+
+#[cfg(test)]
+#[test]
+fn a_plain_subfolder_is_no_clone() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("plain")).unwrap();
+    assert!(clones_in(folder.path()).is_empty());
+}

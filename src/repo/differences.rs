@@ -126,3 +126,10 @@ impl GitDir {
             .collect())
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_merges_file_has_its_new_version_and_no_one_old_one() {
+    let found = parse_raw("::100644 100644 100644 a b c MM\0file\0");
+    assert_eq!(found["file"], (FileVersion::Unknown, FileVersion::Id("c".into())));
+}

@@ -119,3 +119,38 @@ pub(crate) fn exclude(git_dir: &GitDir, pattern: &str) -> io::Result<()> {
         .open(file)?
         .write_all(format!("{line_end}{pattern}\n").as_bytes())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn scratch() -> (tempfile::TempDir, GitDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let git_dir = GitDir { private: folder.path().into(), common: folder.path().into() };
+        (folder, git_dir)
+    }
+
+    #[test]
+    fn an_included_file_of_settings_counts_and_is_watched() {
+        let (folder, git_dir) = scratch();
+        fs::write(folder.path().join("config"), "[include]\npath = more\npath = missing\n").unwrap();
+        fs::write(folder.path().join("more"), "[extensions]\nobjectFormat = sha256\n").unwrap();
+        let excludes = Excludes::read(folder.path(), Some(&git_dir));
+        assert!(excludes.is_sha256 && excludes.consulted.contains(&folder.path().join("more")));
+    }
+
+    #[test]
+    fn a_pattern_is_added_on_a_line_of_its_own_and_only_to_a_file_that_is_understood() {
+        let (folder, git_dir) = scratch();
+        let file = git_dir.exclude_file();
+        ["a", "b"].iter().for_each(|pattern| exclude(&git_dir, pattern).unwrap());
+        assert_eq!(fs::read_to_string(&file).unwrap(), "a\nb\n");
+        fs::File::create(&file).unwrap().set_len(ignores::MAX_BYTES + 1).unwrap();
+        assert!(exclude(&git_dir, "c").is_err());
+        fs::remove_file(&file).unwrap();
+        std::os::unix::fs::symlink(folder.path().join("elsewhere"), &file).unwrap();
+        assert!(exclude(&git_dir, "c").is_err());
+    }
+}

@@ -67,3 +67,14 @@ fn compile<'a>(lines: impl Iterator<Item = &'a str>, is_case_blind: bool) -> Opt
     }
     builder.build().ok()
 }
+
+#[cfg(test)]
+#[test]
+fn a_file_is_compiled_only_for_many_questions_and_until_then_only_its_likely_lines() {
+    let file = IgnoreFile::new(Ok("*.log".into()));
+    for asked in 0..=QUESTIONS_BEFORE_COMPILING {
+        assert_eq!(file.verdict("a.log", false, false), Some(true));
+        assert_eq!(file.whole[0].get().is_some(), asked == QUESTIONS_BEFORE_COMPILING);
+    }
+    assert!(!could_match("*.log", "a.rs"));
+}

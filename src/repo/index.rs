@@ -93,3 +93,31 @@ impl TrackedFile<'_> {
             })
     }
 }
+
+#[cfg(test)]
+#[test]
+#[ignore = "needs git"]
+fn an_index_is_read_once_and_tells_a_folder_from_a_file() {
+    let top = tempfile::tempdir().unwrap();
+    std::fs::create_dir(top.path().join("a")).unwrap();
+    std::fs::write(top.path().join("a/b"), "").unwrap();
+    for step in [["init", "-q"], ["add", "."]] {
+        let mut git = std::process::Command::new("git");
+        assert!(
+            git.args(step)
+                .env_remove("GIT_INDEX_FILE")
+                .env_remove("GIT_DIR")
+                .current_dir(&top)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    let index = IndexFile::new(top.path().join(".git/index"), false);
+    let tracked = index.tracked().unwrap();
+    assert!(Arc::ptr_eq(&tracked, &index.tracked().unwrap()));
+    assert_eq!(
+        [("a", true), ("a", false), ("c", true)].map(|(path, is_folder)| tracked.has(path, is_folder)),
+        [true, false, false]
+    );
+}

@@ -261,3 +261,28 @@ impl Surveyor<'_> {
         candidates.filter_map(moved).collect()
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_look_counts_its_entries_keeps_its_copies_and_stays_inside() {
+    let [top, kept] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let (top, copies) = (os::canonical(top.path()).unwrap(), Copies(kept.path().into()));
+    std::fs::write(top.join("a"), "a").unwrap();
+    let look = |before: &FileLedger| {
+        Surveyor { top: &top, before, was_running: &|_| true, copies: Some(&copies), sought: "" }.survey()
+    };
+    let mut first = look(&FileLedger::default());
+    let (stamp, id) = first.ledger.differing["a"].clone();
+    let id = id.unwrap();
+    assert!(first.files == 1 && copies.has(&id));
+
+    std::fs::remove_file(kept.path().join(&id)).unwrap();
+    first.ledger.differing.extend(["../gone", "/gone"].map(|path| (path.into(), (stamp, None))));
+    let mut second = look(&first.ledger);
+    assert!(second.changed.is_empty() && copies.has(&id));
+
+    // A file with the same stamp is not read again.
+    copies.keep("known", b"a");
+    second.ledger.differing.insert("a".into(), (stamp, Some("known".into())));
+    assert_eq!(look(&second.ledger).ledger.differing["a"].1.as_deref(), Some("known"));
+}

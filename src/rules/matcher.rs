@@ -243,9 +243,16 @@ fn it_agrees_with_every_reading_compiled() {
         let (compiled, index) = (matcher.globs[0].read(), PieceIndex::new([glob.as_str()].into_iter()).unwrap());
         for path in up_to_three(&names) {
             assert_eq!(!matcher.matches(&path).is_empty(), compiled.is_match(&path), "{glob} on {path}");
-            assert!(!compiled.is_match(&path) || !index.candidates(&path).is_empty(), "{glob} on {path}");
+            assert!(!compiled.is_match(&path) || index.candidates(&path).contains(&0), "{glob} on {path}");
         }
     }
+}
+
+#[cfg(test)]
+#[test]
+fn the_index_gives_only_the_globs_whose_piece_a_path_has() {
+    let index = PieceIndex::new(["**/*.rs", "**/*.{ts,tsx}", "**/*.py"].into_iter()).unwrap();
+    assert_eq!(["a.py", "a.ts", "a.md"].map(|path| index.candidates(path)), [vec![2], vec![1], vec![]]);
 }
 
 #[cfg(test)]

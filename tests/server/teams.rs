@@ -132,11 +132,12 @@ fn every_request_needs_the_header_and_is_audited() {
         .to_string()
         .replace("\"params\":{", r#""params":{"uri":1,"uri":1,"#);
     reader.fetch("POST", &odd);
+    reader.request("tools/call", json!({"name": "secret-place"}));
     let lines = eventually(|| {
         Some(Vec::from_iter(
             server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace(['\\', '"'], "")),
         ))
-        .filter(|lines| lines.len() == 6)
+        .filter(|lines| lines.len() == 7)
     });
     let expected = [
         "outcome:unauthorized",

@@ -360,3 +360,17 @@ impl Guard {
         self.step(Event::Withdrawn, &Seen::default(), &mut Ruling::default());
     }
 }
+
+#[cfg(test)]
+#[test]
+fn calls_that_write_other_files_are_other_calls() {
+    let id = |first: usize| {
+        let files = Vec::from_iter((first..first + 100).map(|number| number.to_string()));
+        call_id(&ToolUse::new(
+            crate::hosts::tool_use::ToolKind::Write,
+            &serde_json::json!({"files": files}),
+            "/".as_ref(),
+        ))
+    };
+    assert!(id(0) == id(0) && id(0) != id(1));
+}

@@ -217,3 +217,14 @@ impl<'a> Hearing<'a> {
         self.judge.duties(&Vec::from_iter(self.files.found.iter().map(|file| self.net_change(file))))
     }
 }
+
+#[cfg(test)]
+#[test]
+fn no_more_files_are_remembered_than_the_limit() {
+    let mut files = CheckoutFiles::default();
+    for number in 0..=MAX_FOUND {
+        let (path, before) = (number.to_string(), FileVersion::Missing);
+        files.remember(&FileStep { path, before, after: None, is_by_hand: false, is_ignored: false }, false);
+    }
+    assert_eq!(files.found.len(), MAX_FOUND);
+}

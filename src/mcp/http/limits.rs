@@ -145,3 +145,13 @@ impl RateLimits {
         take(&self.seats.of(caller, MAX_HANDSHAKE_CONNECTIONS), "open connections")
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_caller_keeps_its_allowance_while_it_holds_a_permit_and_idle_ones_are_forgotten() {
+    let allowances = Allowances::default();
+    let of = |number: usize| allowances.of(&Arc::new(Principal { name: number.to_string(), ..Default::default() }), 1);
+    let _held = of(0).try_acquire_owned().unwrap();
+    (1..=PRUNE_AT).for_each(|number| drop(of(number)));
+    assert_eq!((of(0).available_permits(), os::lock(&allowances.0).len()), (0, 2));
+}

@@ -41,7 +41,7 @@ fn a_commands_words_go_by_its_level() {
     for (command, words) in
         [("deny", "is not allowed"), ("ask", "needs the person's approval"), ("remind", "is advised against")]
     {
-        assert_has(session.shell_as(command, "true").text, &[words]);
+        assert_has(session.shell_as(command, "true").text, &[&format!("- This command {words}: {command}\n")]);
     }
     let outcomes =
         Vec::from_iter(receipts(&sandbox).iter().map(|line| format!("{} {}", line["outcome"], line["path"])));
@@ -57,10 +57,13 @@ fn each_clone_has_its_own_breaches_and_a_folders_command_guardrail_stays_in_it()
             .write(&format!("{clone}/.mcp-guide/guardrails/word.yaml"), format!("message: Mind {clone}\ntext: word"));
     }
     sandbox.write("shop/a/web/.mcp-guide/guardrails/npm.yaml", "message: m\ncommand: [npm]");
+    sandbox.write("shop/b/.mcp-guide/guardrails/yarn.yaml", "message: m\ncommand: [yarn]");
     let session = Session::new(&sandbox, "s");
     session.write("a/web/x.txt", "fine").is_silent();
     session.shell_as("npm i", "true").is_silent();
-    assert_has(session.script("echo word > a/x.txt; echo word > b/x.txt").text, &["x.txt:1"]);
+    session.shell_as("yarn", "true").is("deny", "`yarn`");
+    let said = session.script("echo word > a/x.txt; echo word > b/y.txt").text;
+    assert_has(said, &["x.txt:1", "y.txt:1"]);
     session.script("echo fine > a/x.txt").is_silent();
     session.stop().is("block", "Mind shop/b");
     let within = Session { agent: Agent { folder: "shop/a/web", ..session.agent.clone() }, approves: false };
@@ -151,13 +154,188 @@ fn a_change_by_hand_stays_one_after_a_program_has_changed_the_file_too() {
 }
 
 #[test]
-fn a_guardrail_that_a_subagent_finds_is_no_draft_if_it_was_there_at_the_prompt() {
+fn a_guardrail_that_was_made_since_the_prompt_is_a_draft_for_a_later_subagent_too() {
     let sandbox = shop();
     let session = Session::new(&sandbox, "s");
+    pause();
     let draft = sandbox.write("shop/.mcp-guide/guardrails/draft.yaml", "message: m\ntext: word");
     pause();
     let helper = session.subagent();
     helper.write("a.txt", "word").is("deny", "`draft`");
     std::fs::remove_file(draft).unwrap();
     helper.write("a.txt", "word").is_silent();
+}
+
+fn outcomes(sandbox: &Sandbox) -> Vec<Value> {
+    receipts(sandbox).iter().map(|line| line["outcome"].clone()).collect()
+}
+
+#[test]
+fn a_broken_guardrail_a_changed_one_and_a_breach_that_the_person_mended_have_receipts() {
+    let sandbox = shop();
+    guardrail(&sandbox, "typo", "txt: a");
+    sandbox.folder("shop/src");
+    let session = Session::new(&sandbox, "s");
+    session.script("echo process.env.A > src/a.ts").is("", "no-env");
+    sandbox.write("shop/src/a.ts", GOOD);
+    std::fs::remove_file(sandbox.path("shop/.mcp-guide/guardrails/no-env.yaml")).unwrap();
+    session.fire("Stop", json!({}));
+    assert_eq!(outcomes(&sandbox), ["skipped", "told", "changed", "fixed"]);
+}
+
+#[test]
+fn guardrails_are_read_for_any_command_or_other_servers_tool_and_not_for_a_read_or_a_turn() {
+    let sandbox = shop();
+    guardrail(&sandbox, "typo", "txt: a");
+    let is_read = |session: &str, event: &str, tool: &str| {
+        let session = Session { agent: Agent { session, ..Agent::new(&sandbox, "shop") }, approves: false };
+        session.fire(event, json!({"tool_name": tool, "tool_input": {"command": "cat a"}})).notice.contains("typo")
+    };
+    assert!(is_read("a", "PreToolUse", "Bash") && is_read("b", "PreToolUse", "mcp__files__save"));
+    assert!(!is_read("c", "PostToolUse", "Read") && !is_read("d", "PostToolBatch", ""));
+}
+
+#[test]
+fn two_writes_of_one_turn_are_both_judged_after_they_land() {
+    let sandbox = shop();
+    let session = Session::new(&sandbox, "s");
+    let call =
+        |name: &str| json!({"tool_name": "Write", "tool_input": {"file_path": sandbox.path(name), "content": GOOD}});
+    let names = ["shop/src/a.ts", "shop/src/b.ts"];
+    names.iter().for_each(|name| session.fire("PreToolUse", call(name)).is_silent());
+    for name in names {
+        sandbox.write(name, BAD);
+        session.fire("PostToolUse", call(name)).is("", &name[5..]);
+    }
+    assert_eq!(sandbox.run_in("shop", &["receipts"]).out.matches("wrote").count(), 2);
+}
+
+#[test]
+fn a_refusal_in_a_turn_that_has_had_its_rules_says_only_what_is_broken() {
+    let sandbox = shop();
+    sandbox.write("shop/src/AGENTS.md", "Be brief.");
+    let session = Session::new(&sandbox, "s");
+    let write = |name: &str| {
+        session.fire("PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": name, "content": BAD}}))
+    };
+    assert_has(write("src/a.ts").text, &["Also read", "Be brief."]);
+    assert_lacks(write("src/b.ts").text, &["Also read"]);
+}
+
+#[test]
+fn an_edit_of_one_of_several_alike_is_not_taken_for_an_edit_of_all() {
+    let sandbox = shop();
+    sandbox.write("shop/src/a.ts", "// env.A\nenv.A;\n");
+    let edit = |is_for_all: bool| {
+        let input = json!({"file_path": "src/a.ts", "old_string": "env.A", "new_string": "process.env.A", "replace_all": is_for_all});
+        Session::new(&sandbox, "s").fire("PreToolUse", json!({"tool_name": "Edit", "tool_input": input})).decision
+    };
+    assert_eq!([false, true].map(edit), ["", "deny"]);
+}
+
+#[test]
+fn powershell_has_its_own_quotes() {
+    let sandbox = shop();
+    guardrail(&sandbox, "npm", "command: [npm]");
+    let propose =
+        |tool| Session::new(&sandbox, tool).call(tool, json!({"command": "echo \"`npm -v`\""}), || true).decision;
+    assert_eq!(["Bash", "PowerShell"].map(propose), ["deny", ""]);
+}
+
+#[test]
+fn a_folder_that_has_become_a_link_out_of_the_checkout_is_not_read() {
+    let sandbox = shop();
+    sandbox.folder("shop/src");
+    let session = Session::new(&sandbox, "s");
+    session.script("echo process.env.A > src/a.ts").is("", "no-env");
+    std::fs::rename(sandbox.path("shop/src"), sandbox.path("out")).unwrap();
+    sandbox.link("../out", "shop/src");
+    session.stop().is_silent();
+}
+
+#[test]
+fn a_subfolders_guardrail_that_only_a_look_finds_knows_the_old_text_too() {
+    let sandbox = Sandbox::new();
+    sandbox.checkout("shop");
+    sandbox.write("shop/web/.mcp-guide/guardrails/word.yaml", "message: m\ntext: word");
+    sandbox.write("shop/web/a.txt", "word\n");
+    Session::new(&sandbox, "s").script("echo more >> web/a.txt").is_silent();
+}
+
+#[test]
+#[ignore = "needs git"]
+fn without_state_a_file_that_git_does_not_track_may_be_the_agents_own() {
+    let sandbox = shop();
+    guardrail(&sandbox, "frozen", "files: ['db/**']\nchange: [edit]");
+    sandbox.write("shop/db/old.sql", "a");
+    commit(&sandbox, "first");
+    sandbox.write("shop/db/new.sql", "a");
+    sandbox.write("shop/src/a.ts", BAD);
+    sandbox.write("config/hooks", "a file is in the folder's place");
+    let session = Session { agent: Agent::new(&sandbox, "shop"), approves: false };
+    let decisions = [("db/old.sql", "b"), ("db/new.sql", "b"), ("src/a.ts", &format!("{BAD}{GOOD}"))];
+    assert_eq!(decisions.map(|(path, text)| session.write(path, text).decision), ["deny", "", ""]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn verify_takes_a_linked_folder_for_deleted_and_one_that_has_become_a_checkout_for_unchanged() {
+    let sandbox = shop();
+    guardrail(&sandbox, "keep", "files: ['*.sql']\nchange: [delete]");
+    ["a", "b"].iter().for_each(|folder| drop(sandbox.write(&format!("shop/{folder}/1.sql"), folder)));
+    commit(&sandbox, "first");
+    sandbox.checkout("shop/a");
+    std::fs::rename(sandbox.path("shop/b"), sandbox.path("shop/c")).unwrap();
+    sandbox.link("c", "shop/b");
+    assert_eq!(findings(&sandbox, &["verify"]), (1, vec!["error keep b/1.sql:1".into()]));
+}
+
+#[test]
+fn verify_fails_on_a_folder_that_is_too_deep_to_enter() {
+    let sandbox = shop();
+    for (depth, status) in [(64, 0), (65, 2)] {
+        sandbox.write(&format!("shop/{}a.txt", "d/".repeat(depth)), "");
+        assert_eq!(findings(&sandbox, &["verify", "--all"]).0, status);
+    }
+}
+
+#[test]
+fn a_hosts_file_that_is_broken_or_loses_our_hooks_asks_and_another_edit_does_not() {
+    let ours = r#"{"hooks": [{"trigger": "Stop", "action": "mcp-guide hook kiro", "enabled": true}]}"#;
+    let (kiro, plugin) = (".kiro/hooks/mcp-guide.json", ".opencode/plugins/mcp-guide.js");
+    for (path, old, new, decision) in [
+        (kiro, ours, ours.replace("true", "false"), "ask"),
+        (kiro, ours, ours.replace("]}", ""), "ask"),
+        (kiro, ours, ours.replace("true", "true, \"timeout\": 5"), ""),
+        (kiro, &ours.replace("mcp-guide", "other"), "{}".into(), ""),
+        (plugin, "run(mcp-guide hook a)", "run(mcp-guide hook b)".into(), ""),
+    ] {
+        let sandbox = shop();
+        sandbox.write(&format!("shop/{path}"), old);
+        assert_eq!(Session::new(&sandbox, "s").write(path, &new).decision, decision, "{new}");
+    }
+}
+
+#[test]
+fn a_companion_that_is_written_as_it_was_has_not_changed() {
+    let sandbox = shop();
+    guardrail(&sandbox, "log", "files: [a.txt]\nwith: [log.md]");
+    sandbox.write("shop/log.md", "old");
+    let session = Session::new(&sandbox, "s");
+    [("a.txt", "a"), ("log.md", "new"), ("log.md", "old")]
+        .iter()
+        .for_each(|(path, text)| session.write(path, text).is_silent());
+    session.stop().is("block", "`log`");
+}
+
+#[test]
+fn a_script_that_is_run_from_its_own_folder_has_been_run() {
+    let sandbox = shop();
+    guardrail(&sandbox, "lint", "files: [a.txt]\nrun: [scripts/lint.sh]\nexamples: {bad: ./test.sh, good: ./lint.sh}");
+    guardrail(
+        &sandbox,
+        "go",
+        "files: ['*.go', '!gen.go']\nsyntax: 'defer $F()'\nexamples: {bad: defer f(), good: [f(), {path: gen.go, text: defer f()}]}",
+    );
+    assert_lacks(sandbox.run_in("shop", &["check"]).out, &["example"]);
 }

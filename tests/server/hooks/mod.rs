@@ -1,6 +1,8 @@
 //! `mcp-guide hook`, called as hosts call it. `tests/hosts` runs it in the hosts themselves.
 
 mod changes;
+#[cfg(unix)]
+mod corners;
 mod delivery;
 mod dialects;
 mod host_faults;

@@ -43,7 +43,7 @@ fn a_full_disk_and_a_held_lock_let_the_tool_run() {
     let held = std::fs::File::open(sandbox.path(&state_file(&sandbox))).unwrap();
     held.lock().unwrap();
     assert_eq!(agent.write("api/new.rs"), "");
-    assert_has(&receipts(&sandbox, &[])[0], &["unbriefed", "lock"]);
+    assert_has(&receipts(&sandbox, &[])[0], &["\"pass\"", "unbriefed", "lock"]);
 }
 
 /// [HOOK-8]

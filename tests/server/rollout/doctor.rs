@@ -87,3 +87,26 @@ fn an_event_is_played_through_each_host_s_hooks_and_another_program_of_our_name_
     );
     assert!(!output.ok && output.out.contains("did not answer an event"), "{}", output.out);
 }
+
+#[test]
+fn doctor_names_each_fault_and_runs_no_command_of_a_repositorys_own() {
+    let sandbox = shop(&[(".mcp-guide/guardrails/a.yaml", "message: m\ntext: a")]);
+    let doctor = || run_with(&sandbox, "shop", &[], &["doctor"]);
+    assert_has(doctor().out, &["guardrails: 1 on", "No host was found"]);
+    run_with(&sandbox, "shop", &[], &["install", "claude-code"]);
+    assert_lacks(doctor().out, &["No host was found", "copilot"]);
+    let mut without_path = sandbox.command(&["doctor"]);
+    let said = Output::of(without_path.current_dir(sandbox.path("shop")).env("MG_HOOKS", "off"), b"").out;
+    assert_has(said, &["MG_HOOKS is off", "so they do nothing"]);
+
+    let mut settings: Value = serde_json::from_str(&sandbox.read("shop/.claude/settings.json")).unwrap();
+    settings["hooks"]["Stop"] = json!([]);
+    save(&sandbox, "shop", &[(".claude/settings.json", &settings.to_string())]);
+    save(&sandbox, "shop", &[(".mcp.json", r#"{"mcpServers": {"guide": {"command": "./bin/mcp-guide"}}}"#)]);
+    assert_has(doctor().out, &["only 9 of 10", "a command of its own, which was not tried"]);
+
+    run_with(&sandbox, "shop", &[], &["install", "claude-code"]);
+    assert!(doctor().ok);
+    sandbox.write("shop/.mcp-guide/guardrails/a.yaml", "text: a");
+    assert!(!doctor().ok);
+}

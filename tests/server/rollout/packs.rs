@@ -190,3 +190,40 @@ fn each_command_of_packs_says_what_it_found() {
     assert_has(run("remove house"), &["0 "]);
     assert!(!sandbox.files("shop").keys().any(|path| path.contains("house")));
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_git_pack_is_up_to_date_until_its_ref_moves_or_goes() {
+    let sandbox = shop(&[]);
+    save(&sandbox, "house", &[("AGENTS.md", "Be brief.")]);
+    commit(&sandbox, "house");
+    sandbox.git("house", &["tag", "stable"]);
+    let run = |words: &[&str]| sandbox.run_in("shop", &[&["pack"], words].concat());
+    assert_has(run(&["add", "house", "../house", "--path", "../up"]).err, &["leaves the source"]);
+    assert_has(run(&["add", "house", "~"]).err + &run(&["add", "house", ".."]).err, &["your home folder"]);
+    assert!(run(&["add", "house", "../house", "--ref", "stable"]).ok);
+    assert_has(sandbox.read(FILE), &["git: \"../house\""]);
+    sandbox.git("house", &["tag", "-d", "stable"]);
+    assert_has(run(&["outdated", "house"]).out, &["stable is gone"]);
+}
+
+#[test]
+fn a_pack_takes_what_its_rules_import_and_leaves_what_cannot_be_copied() {
+    let sandbox = shop(&[]);
+    let links = "See [a](big.txt), [b](sub) and [c](/top.txt).";
+    save(&sandbox, "house", &[(".kiro/steering/a.md", "#[[file:api.yaml]]"), ("api.yaml", "a: 1"), ("top.txt", "Top")]);
+    save(
+        &sandbox,
+        "house",
+        &[
+            (".cursor/rules/a.mdc", links),
+            (".cursor/rules/sub/x.txt", ""),
+            (".cursor/rules/big.txt", &"a".repeat(2 << 20)),
+        ],
+    );
+    sandbox.link("/etc", "house/elsewhere");
+    let output = sandbox.run_in("shop", &["pack", "add", "house", "../house"]);
+    assert_has(output.out.clone() + &output.err, &["big.txt"]);
+    assert_lacks(output.out + &output.err, &["rules/sub"]);
+    assert_has(format!("{:?}", sandbox.files("shop").keys()), &["house/api.yaml", "house/top.txt"]);
+}

@@ -238,3 +238,30 @@ fn uninstall_keeps_a_server_that_the_person_has_added_to() {
         assert_has(sandbox.read(&format!("shop/{file}")), &[kept]);
     }
 }
+
+#[test]
+fn a_large_file_keeps_the_bytes_around_its_servers() {
+    let sandbox = Sandbox::new();
+    let (before, after) = (format!("{{\"a\":\"{}\",\"b\":1,", "x".repeat(300_000)), ",\"c\":[1],\"d\":2}");
+    sandbox.write(".claude.json", format!("{before}\"mcpServers\":{{}}{after}"));
+    assert!(sandbox.run(&["install", "claude-code", "--user"]).ok);
+    assert_has(sandbox.read(".claude.json").strip_prefix(&before).unwrap().strip_suffix(after).unwrap(), &["guide"]);
+}
+
+#[test]
+fn a_users_files_have_what_their_hosts_need() {
+    let sandbox = Sandbox::new();
+    ["copilot", "opencode"].iter().for_each(|host| assert!(sandbox.run(&["install", host, "--user"]).ok));
+    assert_has(sandbox.read(".copilot/mcp-config.json"), &["\"tools\"", "\"local\""]);
+    assert_has(sandbox.read(".config/opencode/plugins/mcp-guide.js"), &["\"--user\""]);
+    assert_lacks(sandbox.read(".copilot/hooks/mcp-guide.json"), &["exit 2"]);
+    assert_has(sandbox.run(&["uninstall", "codex", "--user"]).out, &["nothing of ours"]);
+}
+
+#[test]
+fn init_names_the_languages_that_have_a_tenth_of_the_files() {
+    let sandbox = shop(&[("a.py", ""), ("a.go", ""), ("b.go", "")]);
+    (0..17).for_each(|number| save(&sandbox, "shop", &[(&format!("{number}.rs"), "")]));
+    let said = run_with(&sandbox, "shop", &["codex"], &["init", "--dry-run"]).out;
+    assert_has(said, &["Languages: rust, go\n"]);
+}

@@ -2,6 +2,7 @@
 
 mod guards;
 mod readings;
+mod spellings;
 
 use crate::support::*;
 
