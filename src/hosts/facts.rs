@@ -214,7 +214,8 @@ pub(super) fn desktop_settings_on(system: &str, home: &Path) -> PathBuf {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 #[test]
 fn each_system_has_its_own_folders_of_settings() {
     let managed = |system| managed_folder_on(system, "a-host", "AHost", "CARGO_NO_SUCH_VARIABLE");

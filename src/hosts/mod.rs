@@ -88,7 +88,8 @@ pub fn files_in_hook_input(input: &[u8]) -> Vec<std::path::PathBuf> {
     tools.flat_map(|tool| tool.reads.into_iter().chain(tool.writes.into_iter().map(|write| write.path))).collect()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 #[test]
 fn the_fuzzer_is_given_the_files_of_an_event() {
     let event = br#"{"sessionID": "s", "directory": "/shop", "tool": "write", "args": {"path": "a.rs"}}"#;

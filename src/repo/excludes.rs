@@ -120,7 +120,8 @@ pub(crate) fn exclude(git_dir: &GitDir, pattern: &str) -> io::Result<()> {
         .write_all(format!("{line_end}{pattern}\n").as_bytes())
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::fs;
 
