@@ -31,8 +31,6 @@ CARGO += ["--config=profile.mutants.debug-assertions=false", "--message-format=j
 # These read the source, or are too slow to be run thousands of times.
 SKIPPED = ("layout::", "::postgres", "replicas::", "databases::", "stalls::", "limits::connections", "a_bulky_file")
 WORKERS = (os.cpu_count() or 1) + 1  # Tests also wait.
-# A larger group saves runs, but its mutants are likelier to hide each other.
-GROUP = 48
 T = TypeVar("T")
 
 
@@ -137,6 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="+", help="the files to mutate")
     parser.add_argument("--seconds", type=float, default=30, help="a test that takes longer is left out")
+    parser.add_argument("--group", type=int, default=48, help="more at a time saves runs, but they may hide each other")
     parser.add_argument("--again", action="store_true", help="only what survived the last run, if no mutated file has changed")
     options = parser.parse_args()
     shutil.rmtree(TREE, ignore_errors=True)
@@ -176,7 +175,7 @@ def main() -> None:
 
     def judge(test: str) -> None:
         numbers = sorted(reached_by[test] & set(alive))
-        groups = -(-len(numbers) // GROUP)
+        groups = -(-len(numbers) // options.group)
         # Neighbours go to different groups, since they may share an expression.
         for first in range(groups):
             sift(test, numbers[first::groups])

@@ -59,9 +59,9 @@ fn each_clone_has_its_own_breaches_and_a_folders_command_guardrail_stays_in_it()
     sandbox.write("shop/a/web/.mcp-guide/guardrails/npm.yaml", "message: m\ncommand: [npm]");
     sandbox.write("shop/b/.mcp-guide/guardrails/yarn.yaml", "message: m\ncommand: [yarn]");
     let session = Session::new(&sandbox, "s");
+    session.shell_as("yarn", "true").is("deny", "`yarn`");
     session.write("a/web/x.txt", "fine").is_silent();
     session.shell_as("npm i", "true").is_silent();
-    session.shell_as("yarn", "true").is("deny", "`yarn`");
     let said = session.script("echo word > a/x.txt; echo word > b/y.txt").text;
     assert_has(said, &["x.txt:1", "y.txt:1"]);
     session.script("echo fine > a/x.txt").is_silent();
@@ -155,7 +155,8 @@ fn a_change_by_hand_stays_one_after_a_program_has_changed_the_file_too() {
 
 #[test]
 fn a_guardrail_that_was_made_since_the_prompt_is_a_draft_for_a_later_subagent_too() {
-    let sandbox = shop();
+    let sandbox = Sandbox::new();
+    sandbox.checkout("shop");
     let session = Session::new(&sandbox, "s");
     pause();
     let draft = sandbox.write("shop/.mcp-guide/guardrails/draft.yaml", "message: m\ntext: word");
@@ -243,14 +244,16 @@ fn powershell_has_its_own_quotes() {
 }
 
 #[test]
-fn a_folder_that_has_become_a_link_out_of_the_checkout_is_not_read() {
-    let sandbox = shop();
-    sandbox.folder("shop/src");
-    let session = Session::new(&sandbox, "s");
-    session.script("echo process.env.A > src/a.ts").is("", "no-env");
-    std::fs::rename(sandbox.path("shop/src"), sandbox.path("out")).unwrap();
-    sandbox.link("../out", "shop/src");
-    session.stop().is_silent();
+fn a_folder_that_has_become_a_link_is_not_read_through() {
+    for target in ["out", "shop/lib"] {
+        let sandbox = shop();
+        sandbox.folder("shop/src");
+        let session = Session::new(&sandbox, "s");
+        session.script("echo process.env.A > src/a.ts").is("", "no-env");
+        std::fs::rename(sandbox.path("shop/src"), sandbox.path(target)).unwrap();
+        sandbox.link(&format!("../{target}"), "shop/src");
+        session.stop().is_silent();
+    }
 }
 
 #[test]
@@ -338,4 +341,30 @@ fn a_script_that_is_run_from_its_own_folder_has_been_run() {
         "files: ['*.go', '!gen.go']\nsyntax: 'defer $F()'\nexamples: {bad: defer f(), good: [f(), {path: gen.go, text: defer f()}]}",
     );
     assert_lacks(sandbox.run_in("shop", &["check"]).out, &["example"]);
+}
+
+#[test]
+fn on_a_full_disk_no_reminder_or_return_comes_that_could_not_be_counted() {
+    let sandbox = shop();
+    guardrail(&sandbox, "npm", "command: [npm]\nlevel: remind");
+    sandbox.folder("shop/src");
+    let session = Session::new(&sandbox, "s");
+    session.script("echo process.env.A > src/a.ts").is("", "no-env");
+    for (event, call) in
+        [("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "npm i"}})), ("Stop", json!({}))]
+    {
+        let mut hook = sandbox.command_after("trap '' XFSZ; ulimit -f 0;", &["hook", "claude-code"]);
+        assert_lacks(Output::of(&mut hook, &session.agent.input(event, call)).out, &["deny", "block"]);
+    }
+}
+
+#[test]
+fn a_write_that_changes_nothing_makes_no_run_due() {
+    let sandbox = shop();
+    guardrail(&sandbox, "lint", "files: ['*.rs']\nrun: [lint]");
+    let session = Session::new(&sandbox, "s");
+    session.write("a.rs", "a").is_silent();
+    session.shell_as("lint", "true").is_silent();
+    session.write("a.rs", "a").is_silent();
+    session.stop().is_silent();
 }

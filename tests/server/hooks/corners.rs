@@ -121,6 +121,8 @@ fn another_contexts_write_hides_none_of_this_ones_and_the_list_of_them_is_bounde
     let (ours, theirs) = (fresh(&sandbox, "ours"), fresh(&sandbox, "theirs"));
     let write = |name: &str| theirs.tool("Write", json!({"file_path": name}), || put(&sandbox, name));
     assert_has(ours.command("./make", || drop((put(&sandbox, "api/a.rs"), write("b.rs")))), &[RULE]);
+    ours.command("./make", || drop(write("theirs.rs")));
+    assert_eq!(receipts(&sandbox, &["theirs.rs"]).iter().filter(|line| line["context"] == "ours").count(), 0);
     let claims = sandbox.files("config/hooks/changes").into_keys().find(|name| !name.contains('.')).unwrap();
     for (name, is_kept) in [("c.rs", true), ("d.rs", false)] {
         sandbox.write(&claims, "\n".repeat((1 << 20) + usize::from(!is_kept)));
@@ -259,9 +261,10 @@ fn what_a_host_loads_with_a_read_it_loads_only_for_its_main_agents_own_reads() {
     sandbox.write("shop/.claude/rules/rs.md", "---\npaths: ['**/*.rs']\n---\nNo unsafe.");
     sandbox.write("shop/api/.claude/rules/rs.md", "---\npaths: ['**/*.rs']\n---\nNo panics.");
     sandbox.write("shop/api/CLAUDE.md", "Be brief.");
+    sandbox.write("shop/.claude/rules/odd.md", "\n---\npaths: ['**/*.rs']\n---\nNo macros.");
     let copilot = Speaker::new(&sandbox, "copilot", "s");
     assert_has(copilot.with(json!({"agentId": "a"})).read("api/old.rs"), &["No unsafe."]);
-    assert_has(copilot.read("api/old.rs"), &["No panics."]);
+    assert_has(copilot.read("api/old.rs"), &["No panics.", "No macros."]);
     let claude = |session| Speaker::new(&sandbox, "claude-code", session);
     assert_has(claude("tail").after("Bash", &json!({"command": "tail api/old.rs"})), &["No unsafe.", "Be brief."]);
     assert_has(claude("below").in_folder("shop/api").read("old.rs"), &["No unsafe."]);
@@ -307,4 +310,47 @@ fn cursor_loads_only_its_own_rules_that_always_apply() {
     let sandbox = shop();
     sandbox.write("shop/.cursor/rules/odd.mdc", "\n---\nalwaysApply: true\n---\nBe brief.");
     assert_has(Speaker::new(&sandbox, "cursor", "s").start(), &["Be brief."]);
+}
+
+#[test]
+fn without_state_a_host_that_takes_no_context_before_a_write_has_the_rule_after_it() {
+    let sandbox = shop();
+    sandbox.write("config/hooks", "a file is in the folder's place");
+    let after =
+        |host, tool| Speaker::new(&sandbox, host, "s").after(tool, &json!({"path": "api/old.rs"})).contains(RULE);
+    assert!(after("gemini", "write_file") && !after("claude-code", "Write"));
+}
+
+#[test]
+fn a_rule_on_request_with_no_description_is_only_named() {
+    let sandbox = shop();
+    sandbox.write("shop/.windsurf/rules/release.md", "---\ntrigger: model_decision\n---\nTag it.");
+    assert_has(Agent::new(&sandbox, "shop").start(), &[": release."]);
+}
+
+#[test]
+#[ignore = "needs git, and waits for files to count as settled"]
+fn a_server_sees_a_change_of_what_git_ignores_or_tracks() {
+    let sandbox = repository();
+    ["web", "lib"].iter().for_each(|folder| put(&sandbox, &format!("{folder}/AGENTS.md")));
+    sandbox.write("shop/.gitignore", "web/\nlib/\n");
+    std::thread::sleep(std::time::Duration::from_millis(2_200));
+    let mut client = sandbox.stdio(MODERN, &[]).bound(&sandbox.path("shop"));
+    let mut is_served = |folder: &str| {
+        let rules = client.text("get_rules", json!({"paths": [format!("{folder}/a.rs")]}));
+        rules.lines().any(|line| line == format!("{folder}/AGENTS.md"))
+    };
+    assert!(!is_served("web") && !is_served("lib"));
+    sandbox.git("shop", &["add", "-f", "lib"]);
+    assert!(is_served("lib"));
+    sandbox.write("shop/.gitignore", "");
+    assert!(is_served("web"));
+}
+
+#[test]
+fn one_look_covers_at_most_256_checkouts() {
+    let sandbox = Sandbox::new();
+    (0..257).for_each(|number| drop(sandbox.checkout(&format!("shop/{number}"))));
+    Agent::new(&sandbox, "shop").shell("./make");
+    assert_eq!(names_in(&sandbox, "config/hooks/changes").len(), 256);
 }

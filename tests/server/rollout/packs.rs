@@ -227,3 +227,15 @@ fn a_pack_takes_what_its_rules_import_and_leaves_what_cannot_be_copied() {
     assert_lacks(output.out + &output.err, &["rules/sub"]);
     assert_has(format!("{:?}", sandbox.files("shop").keys()), &["house/api.yaml", "house/top.txt"]);
 }
+
+#[test]
+fn a_pack_is_added_beside_the_nearest_project_file_and_names_only_the_guidance_that_git_ignores() {
+    let sandbox = shop(&[("web/.mcp-guide/config.yaml", "version: 1\n"), ("web/src/a.ts", "")]);
+    let ignored =
+        [(".gitignore", "out/\n*.log\n.cursor/\n"), ("out/a", ""), ("a.log", ""), (".cursor/rules/a.mdc", "A")];
+    save(&sandbox, "house", &[&ignored[..], &[("AGENTS.md", "Be brief.")]].concat());
+    let output = sandbox.run_in("shop/web/src", &["pack", "add", "house", "../../../house"]);
+    assert_has(output.out.clone() + &output.err, &[".cursor"]);
+    assert_lacks(output.out + &output.err, &["a.log", " out,"]);
+    assert_has(sandbox.read("shop/web/.mcp-guide/config.yaml"), &["house"]);
+}
