@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::assemble::{guide, journal, rules, service};
 use super::logging;
 use super::options::{Cli, path_of};
-use super::output::Exit;
+use super::output::{Exit, tell};
 use crate::machine::Transport;
 use crate::machine::replica::Terms;
 use crate::mcp::http::auth::Auth;
@@ -73,8 +73,8 @@ async fn over_stdio(cli: &Cli, fit: Fit) -> Result<(), String> {
     service.fit_to_hosts(fit);
     let stop = stop_or(broken.clone())?;
     if std::io::stdin().is_terminal() {
-        eprintln!(
-            "mcp-guide is waiting for an MCP client on standard input; Ctrl-D stops it.\nTo read your guidelines here, run `mcp-guide get guidelines`. To register with a host, run `mcp-guide install --help`."
+        tell(
+            "mcp-guide is waiting for an MCP client on standard input; Ctrl-D stops it.\nTo read your guidelines here, run `mcp-guide get guidelines`. To register with a host, run `mcp-guide install --help`.",
         );
     }
     let (input, output) = rmcp::transport::io::stdio_pipes();

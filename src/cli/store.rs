@@ -1,7 +1,7 @@
 //! The commands of a team deployment: tokens, and moving data in and out of PostgreSQL.
 
 use super::options::{Cli, Direction};
-use super::output::{Exit, print};
+use super::output::{Exit, print, tell};
 use crate::os;
 use crate::root::{MAX_NAME_CHARS, is_name, sha256_hex};
 use crate::store::postgres::{Database, Migration};
@@ -14,8 +14,8 @@ pub(crate) fn token(name: &str, role: &str) -> Exit {
     }
     let token = format!("mg_{}", os::secret());
     let line = format!("- {{name: \"{name}\", sha256: \"{}\", role: {role}}}", sha256_hex(token.as_bytes()));
-    eprintln!(
-        "Give the first line to the caller; it is not kept. Put the second under a tenant's `tokens:` in the auth file."
+    tell(
+        "Give the first line to the caller; it is not kept. Put the second under a tenant's `tokens:` in the auth file.",
     );
     print(format_args!("{token}\n{line}\n"))
 }
