@@ -173,7 +173,9 @@ pub(crate) fn check(
         // A link that climbs out of the repository from its own folder points to the hosting site,
         // so it is not missing.
         let is_missing = |visit: &mut Visit<'_>, (at, path): (usize, &String)| match visit.resolve(path) {
-            Err(Barred::Missing) => !visit.is_ignored(path, false) && !visit.is_ignored(path, true),
+            Err(Barred::Missing) => {
+                !visit.is_ignored(path, false) && !visit.is_ignored(path, true) && !holds_ignored(visit, path)
+            }
             Err(Barred::Outside) => at > 0,
             _ => false,
         };
@@ -233,4 +235,11 @@ fn spanned(code: &str) -> Option<String> {
         && !MEDIA_TYPES.contains(&first)
         && (has_ending(path) || path.ends_with('/')))
     .then(|| path.into())
+}
+
+/// Whether the top `.gitignore` names something in this folder, which a fresh clone may then lack.
+fn holds_ignored(visit: &mut Visit<'_>, folder: &str) -> bool {
+    let text = visit.resolve(".gitignore").ok().and_then(|place| visit.read(&place, 1 << 20).ok());
+    let start = format!("{folder}/");
+    text.unwrap_or_default().lines().any(|line| line.trim_start_matches('/').starts_with(&start))
 }

@@ -205,3 +205,9 @@ fn a_path_that_git_ignores_in_some_package_is_not_broken() {
     save(&sandbox, "shop", &[("AGENTS.md", "See `src/shared/proto/`.\n\nSee `src/shared/wire/`.")]);
     assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:3"]);
 }
+
+#[test]
+fn a_folder_that_holds_only_ignored_files_is_not_missing_from_a_fresh_clone() {
+    let sandbox = shop(&[("AGENTS.md", "See [it](out/).\nSee [it](gone/)."), (".gitignore", "/out/config.toml\n")]);
+    assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:2"]);
+}
