@@ -49,7 +49,6 @@ def listed(globs: list[str]) -> list[Mutant]:
             number,
             it["name"],
             it["file"],
-            
             it["genre"],
             it["replacement"],
             offset(it["file"], it["span"]["start"]),

@@ -48,7 +48,6 @@ class Mutant:
     number: int
     name: str
     file: str
-    
     genre: str
     replacement: str
     # Bytes of the file.

@@ -206,7 +206,7 @@ pub(crate) fn desktop_settings(home: &Path) -> PathBuf {
     desktop_settings_on(std::env::consts::OS, home)
 }
 
-pub(super) fn desktop_settings_on(system: &str, home: &Path) -> PathBuf {
+fn desktop_settings_on(system: &str, home: &Path) -> PathBuf {
     match system {
         "macos" => home.join("Library/Application Support"),
         "windows" => variable("APPDATA").unwrap_or(home.join("AppData/Roaming")),

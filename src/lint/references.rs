@@ -94,7 +94,7 @@ impl<'a> Known<'a> {
         let is_ignored_in = |folder: &str| {
             let rest = below(path.trim_end_matches('/'), folder).unwrap_or_default();
             let mut places = self.ending_like(folder).map(|found| join(&found, rest));
-            places.any(|place| visit.is_ignored(&place, false) || visit.is_ignored(&place, true))
+            places.any(|place| would_be_ignored(visit, &place))
         };
         self.ending_like(path).next().is_some() || down_to(path).skip(1).any(is_ignored_in)
     }
@@ -173,9 +173,7 @@ pub(crate) fn check(
         // A link that climbs out of the repository from its own folder points to the hosting site,
         // so it is not missing.
         let is_missing = |visit: &mut Visit<'_>, (at, path): (usize, &String)| match visit.resolve(path) {
-            Err(Barred::Missing) => {
-                !visit.is_ignored(path, false) && !visit.is_ignored(path, true) && !holds_ignored(visit, path)
-            }
+            Err(Barred::Missing) => !would_be_ignored(visit, path) && !holds_ignored(visit, path),
             Err(Barred::Outside) => at > 0,
             _ => false,
         };
@@ -237,9 +235,15 @@ fn spanned(code: &str) -> Option<String> {
     .then(|| path.into())
 }
 
+/// For a path that is not there, and so may be a file or a folder.
+fn would_be_ignored(visit: &mut Visit<'_>, path: &str) -> bool {
+    visit.is_ignored(path, false) || visit.is_ignored(path, true)
+}
+
 /// Whether the top `.gitignore` names something in this folder, which a fresh clone may then lack.
 fn holds_ignored(visit: &mut Visit<'_>, folder: &str) -> bool {
-    let text = visit.resolve(".gitignore").ok().and_then(|place| visit.read(&place, 1 << 20).ok());
+    let text =
+        visit.resolve(".gitignore").ok().and_then(|place| visit.read(&place, crate::repo::ignores::MAX_BYTES).ok());
     let start = format!("{folder}/");
     text.unwrap_or_default().lines().any(|line| line.trim_start_matches('/').starts_with(&start))
 }

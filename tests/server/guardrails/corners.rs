@@ -167,10 +167,6 @@ fn a_guardrail_that_was_made_since_the_prompt_is_a_draft_for_a_later_subagent_to
     helper.write("a.txt", "word").is_silent();
 }
 
-fn outcomes(sandbox: &Sandbox) -> Vec<Value> {
-    receipts(sandbox).iter().map(|line| line["outcome"].clone()).collect()
-}
-
 #[test]
 fn a_broken_guardrail_a_changed_one_and_a_breach_that_the_person_mended_have_receipts() {
     let sandbox = shop();

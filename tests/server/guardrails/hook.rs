@@ -1,15 +1,5 @@
 use super::*;
 
-fn outcomes(sandbox: &Sandbox) -> Vec<String> {
-    let printed = sandbox.run_in("shop", &["receipts", "--json"]).out;
-    assert!(!printed.contains("process.env"));
-    serde_json::from_str::<Vec<Value>>(&printed)
-        .unwrap()
-        .iter()
-        .filter_map(|it| Some(it["outcome"].as_str()?.into()))
-        .collect()
-}
-
 /// [GUARD-4]
 #[test]
 fn a_refusal_explains_brings_unread_rules_and_never_yields() {

@@ -42,6 +42,16 @@ fn findings(sandbox: &Sandbox, words: &[&str]) -> (i32, Vec<String>) {
     (output.status.unwrap(), found.iter().map(line).collect())
 }
 
+fn outcomes(sandbox: &Sandbox) -> Vec<String> {
+    let printed = sandbox.run_in("shop", &["receipts", "--json"]).out;
+    assert!(!printed.contains("process.env"));
+    serde_json::from_str::<Vec<Value>>(&printed)
+        .unwrap()
+        .iter()
+        .filter_map(|it| Some(it["outcome"].as_str()?.into()))
+        .collect()
+}
+
 fn pause() {
     std::thread::sleep(std::time::Duration::from_millis(20));
 }
