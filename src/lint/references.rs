@@ -173,7 +173,7 @@ pub(crate) fn check(
         // A link that climbs out of the repository from its own folder points to the hosting site,
         // so it is not missing.
         let is_missing = |visit: &mut Visit<'_>, (at, path): (usize, &String)| match visit.resolve(path) {
-            Err(Barred::Missing) => !would_be_ignored(visit, path) && !holds_ignored(visit, path),
+            Err(Barred::Missing) => !would_be_ignored(visit, path) && !visit.holds_ignored(path),
             Err(Barred::Outside) => at > 0,
             _ => false,
         };
@@ -240,10 +240,4 @@ fn would_be_ignored(visit: &mut Visit<'_>, path: &str) -> bool {
     visit.is_ignored(path, false) || visit.is_ignored(path, true)
 }
 
-/// Whether the top `.gitignore` names something in this folder, which a fresh clone may then lack.
-fn holds_ignored(visit: &mut Visit<'_>, folder: &str) -> bool {
-    let text =
-        visit.resolve(".gitignore").ok().and_then(|place| visit.read(&place, crate::repo::ignores::MAX_BYTES).ok());
-    let start = format!("{folder}/");
-    text.unwrap_or_default().lines().any(|line| line.trim_start_matches('/').starts_with(&start))
-}
+

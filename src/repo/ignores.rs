@@ -32,6 +32,12 @@ impl IgnoreFile {
         Self { text, questions: AtomicUsize::new(0), whole: Default::default() }
     }
 
+    /// Whether a line spells out a path in this folder.
+    pub(crate) fn names_within(&self, folder: &str) -> bool {
+        let start = format!("{folder}/");
+        self.text.iter().flat_map(|text| text.lines()).any(|line| line.trim_start_matches('/').starts_with(&start))
+    }
+
     /// Whether it ignores a path from its own folder, if it says. One that can't be used ignores
     /// everything, so that it never widens what is read.
     pub(crate) fn verdict(&self, path: &str, is_folder: bool, is_case_blind: bool) -> Option<bool> {

@@ -256,6 +256,12 @@ impl Visit<'_> {
         is_ignored
     }
 
+    /// Whether an ignore file above this folder names something in it. A fresh clone may then lack the folder.
+    pub(crate) fn holds_ignored(&mut self, folder: &str) -> bool {
+        let ignores = down_to(parent(folder)).fold(Ignores::default(), |above, path| self.ignores_in(path, &above));
+        ignores.files.iter().any(|(start, file)| below(folder, start).is_some_and(|folder| file.names_within(folder)))
+    }
+
     /// An answer that came from git's index holds only while that file is unchanged.
     pub(crate) fn note_index_if_asked(&mut self, ignores: &Ignores) {
         if let Some(checkout) = ignores.checkout.as_ref().filter(|checkout| checkout.was_asked.swap(false, Relaxed)) {
