@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use super::options::{CheckFormat, Verify};
 use super::output::{Exit, print, print_coloured, tell};
-use crate::guardrails::words::NEW_WAIVER;
+
 use crate::lint::formats;
 use crate::lint::report::{Diagnostic, Report};
 use crate::lint::verify::{Extent, Verification, verify};
@@ -77,8 +77,7 @@ fn history(Verification { report, guardrails, commits, .. }: Verification) -> Ex
                     .as_ref()
                     .map(|(line, ..)| format!(":{}: {}", hit.line, line.trim()))
                     .unwrap_or_default();
-                let is_waived = hit.message.contains(NEW_WAIVER);
-                let mark = if is_waived { "(waived) " } else { "" };
+                let mark = if hit.is_waived { "(waived) " } else { "" };
                 print(format_args!("    {mark}{}\n", one_line(&format!("{}{place}", hit.file))))?;
             }
         }

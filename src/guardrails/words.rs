@@ -7,14 +7,12 @@ use crate::text::wording::some_of;
 
 const MAX_NAMED: usize = 3;
 
-pub(crate) const NEW_WAIVER: &str = "has a new waiver, which only a person may give";
-
 impl Breach {
     /// What its file or command does wrong, as the end of a sentence.
     pub(crate) fn deed(&self) -> String {
         match (&self.offence, &self.guardrail.kind) {
             (Offence::Match, _) => "breaks this guardrail".into(),
-            (Offence::Waiver, _) => NEW_WAIVER.into(),
+            (Offence::Waiver, _) => "has a new waiver, which only a person may give".into(),
             (Offence::Lack, GuardrailKind::Needs(pattern)) => format!("lacks a match of /{:.100}/", pattern.source),
             (Offence::Change(verb), kind) => {
                 let word = match verb {

@@ -239,5 +239,3 @@ fn spanned(code: &str) -> Option<String> {
 fn would_be_ignored(visit: &mut Visit<'_>, path: &str) -> bool {
     visit.is_ignored(path, false) || visit.is_ignored(path, true)
 }
-
-

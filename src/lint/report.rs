@@ -33,6 +33,9 @@ pub(crate) struct Diagnostic {
     /// It is about a file that only this person has.
     #[serde(rename = "personal", skip_serializing_if = "std::ops::Not::not")]
     pub is_personal: bool,
+    /// It is a new waiver, or a new match under one.
+    #[serde(skip)]
+    pub is_waived: bool,
     /// The line, and the bytes of it that match.
     #[serde(skip)]
     pub excerpt: Option<(String, usize, usize)>,
@@ -46,7 +49,19 @@ impl Diagnostic {
         // On Windows a path that was joined from parts would show both kinds of slash.
         let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let (id, line, path) = (id.into(), line.max(1), path.into());
-        Self { file, line, severity, message, fix, id, commit: None, is_personal: false, excerpt: None, path }
+        Self {
+            file,
+            line,
+            severity,
+            message,
+            fix,
+            id,
+            commit: None,
+            is_personal: false,
+            is_waived: false,
+            excerpt: None,
+            path,
+        }
     }
 }
 

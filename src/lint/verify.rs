@@ -12,7 +12,7 @@ use super::report::Severity::{Error, Warning};
 use super::report::{Diagnostic, Report};
 use super::team::silence;
 use crate::guardrails::guardrail::Guardrail;
-use crate::guardrails::judge::{Breach, FileChange, Judge, Judgement, LazyText};
+use crate::guardrails::judge::{Breach, FileChange, Judge, Judgement, LazyText, Offence};
 use crate::machine::enforcement::Level;
 use crate::os;
 use crate::project::guardrails::{GuardrailSource, guardrails_in_commit, home_of_own_file};
@@ -316,6 +316,7 @@ fn diagnostic(top: &Path, breach: &Breach) -> Diagnostic {
     };
     let (guardrail, line) = (&breach.guardrail, breach.line().unwrap_or(1));
     Diagnostic {
+        is_waived: breach.offence == Offence::Waiver,
         excerpt: breach.excerpt.as_ref().map(|it| (it.text.clone(), it.matched.start, it.matched.end)),
         ..Diagnostic::new(&guardrail.id, severity, &top.join(&breach.path), line, message, guardrail.message.clone())
     }
