@@ -364,3 +364,64 @@ fn a_write_that_changes_nothing_makes_no_run_due() {
     session.write("a.rs", "a").is_silent();
     session.stop().is_silent();
 }
+
+#[test]
+fn a_change_that_only_asks_is_said_to_need_approval() {
+    for (level, words) in
+        [("ask", "must not be created without the person's approval"), ("deny", "must not be created.")]
+    {
+        let sandbox = shop();
+        guardrail(&sandbox, "new", &format!("files: [a.txt]\nchange: [create]\nlevel: {level}"));
+        assert_has(Session::new(&sandbox, "s").write("a.txt", "a").text, &[words]);
+    }
+}
+
+#[test]
+fn each_of_several_lines_alike_is_a_breach_of_its_own_and_a_match_is_shown_from_its_first_character() {
+    let sandbox = shop();
+    guardrail(&sandbox, "eval", r"text: '^\s*eval'");
+    sandbox.write("shop/src/a.ts", BAD.repeat(3));
+    sandbox.write("shop/b.txt", "a\n\n\n  eval\n");
+    let places = ["eval b.txt:4", "no-env src/a.ts:1", "no-env src/a.ts:2", "no-env src/a.ts:3"];
+    assert_eq!(findings(&sandbox, &["verify", "--all"]).1, places.map(|place| format!("error {place}")));
+}
+
+#[test]
+fn a_new_waiver_is_marked_from_its_first_word_to_its_id() {
+    let sandbox = shop();
+    sandbox.write("shop/src/a.ts", WAIVER);
+    let marks = format!("   {}\n", "^".repeat("guide-allow no-env:".len()));
+    assert_has(sandbox.run_in("shop", &["verify", "--all"]).out, &[&marks]);
+}
+
+#[test]
+fn each_guardrail_that_wants_a_companion_is_met_by_its_own() {
+    let sandbox = shop();
+    ["one", "two"].iter().for_each(|id| guardrail(&sandbox, id, &format!("files: [a.txt]\nwith: [{id}.md]")));
+    let session = Session::new(&sandbox, "s");
+    session.script("echo a | tee a.txt one.md two.md").is_silent();
+    session.stop().is_silent();
+}
+
+#[test]
+fn a_hosts_file_that_cannot_be_read_is_not_said_to_have_lost_our_hooks() {
+    let sandbox = shop();
+    assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
+    let said = Session::new(&sandbox, "s").script("head -c 20000000 /dev/zero | tr '\\0' ' ' >> .claude/settings.json");
+    assert_lacks(said.text, &["would stop hooks"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_history_marks_as_waived_only_what_is() {
+    let sandbox = shop();
+    let says = "has a new waiver, which only a person may give";
+    guardrail(&sandbox, "no-env", &format!("{NO_ENV}\nrule: {{file: AGENTS.md, says: '{says}'}}"));
+    commit(&sandbox, "first");
+    sandbox.save("shop/src", &[("a.ts", BAD), ("b.ts", &format!("{WAIVER}{BAD}"))]);
+    commit(&sandbox, "second");
+    assert_has(
+        sandbox.run_in("shop", &["verify", "--history", "1"]).out,
+        &["    src/a.ts:1", "    (waived) src/b.ts:2"],
+    );
+}

@@ -88,6 +88,13 @@ fn each_pattern_matches_what_it_says_and_nothing_like_it() {
         ("text: TODO\ncomments: true", "a.rs", "// TODO", "// Done"),
         ("text: '^\\s*eval'", "a.txt", "a\n\n\n# guide-allow no-env:\neval", "a"),
         ("syntax: {all: [{pattern: $F()}, {regex: old}]}", "a.js", "old()", "fresh()"),
+        ("syntax: 'x := $V'", "a.go", "func f() { x := 1 }", "func f() { x = 1 }"),
+        (
+            "files: ['*.go', 'cmd/main.go', 'LICENSE.txt']\nsyntax: panic($V)",
+            "a.go",
+            "func f() { panic(1) }",
+            "func f() {}",
+        ),
     ];
     for (keys, path, bad, good) in cases {
         let found = [bad, good].map(|text| count(&judge(keys), &[change(path, None, Some(text))]));

@@ -3,7 +3,7 @@
 use super::*;
 
 fn set_up(hosts: &[&str]) -> Sandbox {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     assert!(sandbox.run_in("shop", &[&["init"], hosts].concat()).ok);
     sandbox
 }
@@ -90,7 +90,7 @@ fn an_event_is_played_through_each_host_s_hooks_and_another_program_of_our_name_
 
 #[test]
 fn doctor_names_each_fault_and_runs_no_command_of_a_repositorys_own() {
-    let sandbox = shop(&[(".mcp-guide/guardrails/a.yaml", "message: m\ntext: a")]);
+    let sandbox = Sandbox::shop(&[(".mcp-guide/guardrails/a.yaml", "message: m\ntext: a")]);
     let doctor = || run_with(&sandbox, "shop", &[], &["doctor"]);
     assert_has(doctor().out, &["guardrails: 1 on", "No host was found"]);
     run_with(&sandbox, "shop", &[], &["install", "claude-code"]);
@@ -101,8 +101,8 @@ fn doctor_names_each_fault_and_runs_no_command_of_a_repositorys_own() {
 
     let mut settings: Value = serde_json::from_str(&sandbox.read("shop/.claude/settings.json")).unwrap();
     settings["hooks"]["Stop"] = json!([]);
-    save(&sandbox, "shop", &[(".claude/settings.json", &settings.to_string())]);
-    save(&sandbox, "shop", &[(".mcp.json", r#"{"mcpServers": {"guide": {"command": "./bin/mcp-guide"}}}"#)]);
+    sandbox.save("shop", &[(".claude/settings.json", &settings.to_string())]);
+    sandbox.save("shop", &[(".mcp.json", r#"{"mcpServers": {"guide": {"command": "./bin/mcp-guide"}}}"#)]);
     assert_has(doctor().out, &["only 9 of 10", "a command of its own, which was not tried"]);
 
     run_with(&sandbox, "shop", &[], &["install", "claude-code"]);

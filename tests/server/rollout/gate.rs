@@ -11,8 +11,10 @@ fn passes_strictly(sandbox: &Sandbox, options: &[&str]) -> bool {
 
 #[test]
 fn every_folder_of_ours_is_checked_from_the_top() {
-    let sandbox =
-        shop(&[("web/.mcp-guide/config.yaml", "profiles: [rust"), ("api/.mcp-guide/guardrails/a.yaml", "text: a")]);
+    let sandbox = Sandbox::shop(&[
+        ("web/.mcp-guide/config.yaml", "profiles: [rust"),
+        ("api/.mcp-guide/guardrails/a.yaml", "text: a"),
+    ]);
     let found = findings(&sandbox, &[]).join("\n");
     assert_has(
         found,
@@ -23,7 +25,7 @@ fn every_folder_of_ours_is_checked_from_the_top() {
 
 #[test]
 fn a_warning_about_the_person_s_own_file_is_shown_and_fails_no_gate() {
-    let sandbox = shop(&[("src/a.rs", "")]);
+    let sandbox = Sandbox::shop(&[("src/a.rs", "")]);
     let rule = "---\nglobs: '*.py'\n---\nUse types.";
     sandbox.doc("context/python.md", rule);
     let checked = sandbox.run_in("shop", &["check", "--strict"]);
@@ -34,7 +36,7 @@ fn a_warning_about_the_person_s_own_file_is_shown_and_fails_no_gate() {
 
 #[test]
 fn the_project_file_sets_a_finding_s_severity() {
-    let sandbox = shop(&[("AGENTS.md", DEAD_LINK)]);
+    let sandbox = Sandbox::shop(&[("AGENTS.md", DEAD_LINK)]);
     for (severity, expected) in [
         ("error", &["error broken-reference AGENTS.md:1"][..]),
         ("warning", &["warning broken-reference AGENTS.md:1"]),
@@ -52,7 +54,7 @@ fn the_project_file_sets_a_finding_s_severity() {
 
 #[test]
 fn a_program_that_is_too_old_says_so_to_the_person_and_in_check() {
-    let sandbox = shop(&[(".mcp-guide/config.yaml", "requires: '>=0.2'")]);
+    let sandbox = Sandbox::shop(&[(".mcp-guide/config.yaml", "requires: '>=0.2'")]);
     assert_eq!(findings(&sandbox, &[]), NONE);
     sandbox.write(FILE, "requires: '>=99.1'");
     assert_eq!(findings(&sandbox, &[]), ["error bad-project-file .mcp-guide/config.yaml:1"]);
@@ -65,7 +67,7 @@ fn a_program_that_is_too_old_says_so_to_the_person_and_in_check() {
 #[test]
 #[ignore = "needs git"]
 fn with_a_base_only_what_is_new_is_reported() {
-    let sandbox = shop(&[("AGENTS.md", &format!("{DEAD_LINK}Read [the plan](plan.md).\n")), ("plan.md", "")]);
+    let sandbox = Sandbox::shop(&[("AGENTS.md", &format!("{DEAD_LINK}Read [the plan](plan.md).\n")), ("plan.md", "")]);
     commit(&sandbox, "shop");
     sandbox.git("shop", &["checkout", "-qb", "work"]);
     sandbox.write("shop/AGENTS.md", format!("# Moved down\n{}", sandbox.read("shop/AGENTS.md")));
@@ -80,7 +82,7 @@ fn with_a_base_only_what_is_new_is_reported() {
 #[ignore = "needs git"]
 fn a_path_that_git_shows_was_moved_is_stale() {
     let text = "Routes are in `src/api/routes.rb`.\nTables are in `src/db/tables.rb`.\nWe load `rails/rails.js`.\n";
-    let sandbox = shop(&[("AGENTS.md", text), ("src/api/routes.rb", "a"), ("src/db/tables.rb", "b")]);
+    let sandbox = Sandbox::shop(&[("AGENTS.md", text), ("src/api/routes.rb", "a"), ("src/db/tables.rb", "b")]);
     commit(&sandbox, "shop");
     assert_eq!(findings(&sandbox, &[]), NONE);
     sandbox.git("shop", &["mv", "src", "lib"]);
@@ -94,9 +96,9 @@ fn a_path_that_git_shows_was_moved_is_stale() {
 #[test]
 fn a_command_whose_script_or_target_is_gone_is_stale() {
     let text = "Run `npm run lint`.\nRun `npm run tidy`.\n\n```sh\nmake check\nmake polish\n```\n";
-    let sandbox = shop(&[("AGENTS.md", text)]);
+    let sandbox = Sandbox::shop(&[("AGENTS.md", text)]);
     assert_eq!(findings(&sandbox, &[]), NONE, "with no manifest nothing is known");
-    save(&sandbox, "shop", &[("web/package.json", r#"{"scripts": {"lint": "x"}}"#), ("Makefile", "check:\n\ttrue\n")]);
+    sandbox.save("shop", &[("web/package.json", r#"{"scripts": {"lint": "x"}}"#), ("Makefile", "check:\n\ttrue\n")]);
     assert_eq!(
         findings(&sandbox, &[]),
         ["warning broken-reference AGENTS.md:2", "warning broken-reference AGENTS.md:6"]
@@ -108,7 +110,7 @@ fn a_command_whose_script_or_target_is_gone_is_stale() {
 #[test]
 fn examples_skills_and_other_worktrees_raise_no_alarm() {
     let lines = |word: &str, bytes: usize| format!("A line about the {word}.\n").repeat(bytes / 22);
-    let sandbox = shop(&[
+    let sandbox = Sandbox::shop(&[
         ("AGENTS.md", &format!("{DEAD_LINK}Link each page. Example: [Setup](guides/setup.md)\n")),
         ("api/AGENTS.md", &lines("api", 20_000)),
         ("web/AGENTS.md", &lines("web", 20_000)),
@@ -122,7 +124,7 @@ fn examples_skills_and_other_worktrees_raise_no_alarm() {
 
 #[test]
 fn front_matter_in_a_fence_or_without_its_opening_line_still_applies() {
-    let sandbox = shop(&[
+    let sandbox = Sandbox::shop(&[
         (".github/instructions/ruby.instructions.md", "```instructions\n---\napplyTo: '**/*.rb'\n---\nFenced.\n```\n"),
         (".cursor/rules/ruby.mdc", "description: Ruby\nglobs: '*.rb'\n---\nUnopened.\n"),
         ("a.rb", ""),
@@ -134,20 +136,21 @@ fn front_matter_in_a_fence_or_without_its_opening_line_still_applies() {
 
 #[test]
 fn a_key_that_no_format_knows_is_named() {
-    let sandbox = shop(&[(".cursor/rules/a.mdc", "---\nalwaysApply: true\nauthor: me\nforbid: 'eval'\n---\nNo eval.")]);
+    let sandbox =
+        Sandbox::shop(&[(".cursor/rules/a.mdc", "---\nalwaysApply: true\nauthor: me\nforbid: 'eval'\n---\nNo eval.")]);
     assert_eq!(findings(&sandbox, &[]), ["warning ignored-key .cursor/rules/a.mdc:4"]);
     assert_has(sandbox.run_in("shop", &["check"]).out, &["`forbid`", "guardrail"]);
 }
 
 #[test]
 fn sarif_doubles_braces() {
-    let sandbox = shop(&[(".cursor/rules/a.mdc", "---\nglobs: '**/*.{zz,yy}'\n---\nA.")]);
+    let sandbox = Sandbox::shop(&[(".cursor/rules/a.mdc", "---\nglobs: '**/*.{zz,yy}'\n---\nA.")]);
     assert_has(sandbox.run_in("shop", &["check", "--format", "sarif"]).out, &["*.{{zz,yy}}"]);
 }
 
 #[test]
 fn each_schema_names_exactly_the_keys_that_its_file_takes() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     for (kind, file, start) in
         [("project", FILE, ""), ("guardrail", "shop/.mcp-guide/guardrails/a.yaml", "message: A\n")]
     {
@@ -175,8 +178,11 @@ fn the_action_fails_a_pull_request_for_what_it_adds() {
     let action = mcp_guide::for_checks::yaml::parse(include_str!("../../../action.yml")).unwrap().value;
     let script = action["runs"]["steps"][0]["run"].as_str().unwrap();
     let guardrail = "message: Leave it out.\ntext: forbidden\nexamples: {bad: [forbidden], good: [fine]}";
-    let sandbox =
-        shop(&[("AGENTS.md", DEAD_LINK), (".mcp-guide/guardrails/word.yaml", guardrail), ("a.txt", "forbidden\n")]);
+    let sandbox = Sandbox::shop(&[
+        ("AGENTS.md", DEAD_LINK),
+        (".mcp-guide/guardrails/word.yaml", guardrail),
+        ("a.txt", "forbidden\n"),
+    ]);
     commit(&sandbox, "shop");
     sandbox.git("shop", &["checkout", "-qb", "work"]);
     let run = |base: &str, strict: &str| {
@@ -201,13 +207,15 @@ fn the_action_fails_a_pull_request_for_what_it_adds() {
 #[test]
 fn a_path_that_git_ignores_in_some_package_is_not_broken() {
     let files = [("src/a.rb", ""), ("apps/tug/src/shared/a.rb", ""), (".gitignore", "apps/tug/src/shared/proto/")];
-    let sandbox = shop(&files);
-    save(&sandbox, "shop", &[("AGENTS.md", "See `src/shared/proto/`.\n\nSee `src/shared/wire/`.")]);
+    let sandbox = Sandbox::shop(&files);
+    sandbox.save("shop", &[("AGENTS.md", "See `src/shared/proto/`.\n\nSee `src/shared/wire/`.")]);
     assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:3"]);
 }
 
 #[test]
 fn a_folder_that_holds_only_ignored_files_is_not_missing_from_a_fresh_clone() {
-    let sandbox = shop(&[("AGENTS.md", "See [it](out/).\nSee [it](gone/)."), (".gitignore", "/out/config.toml\n")]);
-    assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:2"]);
+    for (file, line) in [(".gitignore", "/web/out/a.toml"), ("web/.gitignore", "out/a.toml")] {
+        let sandbox = Sandbox::shop(&[("AGENTS.md", "See [it](web/out/).\nSee [it](web/gone/)."), (file, line)]);
+        assert_eq!(findings(&sandbox, &[]), ["warning broken-reference AGENTS.md:2"]);
+    }
 }

@@ -1,7 +1,11 @@
 //! A team's first day: the gate, packs, and the hosts' files.
 
 mod doctor;
+mod entries;
 mod gate;
+mod notes;
+mod pack_contents;
+mod pack_sources;
 mod packs;
 mod round_trip;
 mod setup;
@@ -9,23 +13,27 @@ mod setup;
 use crate::support::*;
 
 const FILE: &str = "shop/.mcp-guide/config.yaml";
-
-/// A repository that needs no git, with these files.
-fn shop(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
-    save(&sandbox, "shop", files);
-    sandbox
-}
-
-fn save(sandbox: &Sandbox, folder: &str, files: &[(&str, &str)]) {
-    files.iter().for_each(|(name, text)| drop(sandbox.write(&format!("{folder}/{name}"), text)));
-}
+const COPY: &str = "shop/.mcp-guide/packs/house";
 
 fn commit(sandbox: &Sandbox, folder: &str) {
     for step in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "Save"]] {
         sandbox.git(folder, step);
     }
+}
+
+/// A repository, and beside it the folder `house` with these files.
+fn with_house(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::shop(&[]);
+    sandbox.save("house", files);
+    sandbox
+}
+
+/// Adds `house` as a pack, and gives what that printed.
+#[track_caller]
+fn add(sandbox: &Sandbox, options: &[&str]) -> String {
+    let output = sandbox.run_in("shop", &[&["pack", "add", "house", "../house"], options].concat());
+    assert!(output.ok, "{}", output.err);
+    output.out
 }
 
 /// What `check` finds, each as "SEVERITY ID FILE:LINE".

@@ -4,22 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 
-const COPY: &str = "shop/.mcp-guide/packs/house";
 const SKILL: &str = "---\nname: moor\ndescription: Moors a boat\n---\nRun ./scripts/tag.sh.";
-
-fn with_house(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = shop(&[]);
-    save(&sandbox, "house", files);
-    sandbox
-}
-
-/// What it printed.
-#[track_caller]
-fn add(sandbox: &Sandbox, options: &[&str]) -> String {
-    let output = sandbox.run_in("shop", &[&["pack", "add", "house", "../house"], options].concat());
-    assert!(output.ok, "{}", output.err);
-    output.out
-}
 
 fn keeps_a_script_s_mode(is_git: bool) {
     let sandbox = with_house(&[("skills/moor/SKILL.md", SKILL), ("skills/moor/scripts/tag.sh", "#!/bin/sh\n")]);
@@ -80,9 +65,9 @@ fn leftovers_are_no_drift_but_an_added_changed_or_missing_file_is() {
         "skills/moor/SKILL.md~",
         "Thumbs.db",
     ];
-    save(&sandbox, COPY, &left.map(|name| (name, "x")));
+    sandbox.save(COPY, &left.map(|name| (name, "x")));
     assert_eq!(findings(&sandbox, &[]), [""; 0]);
-    save(&sandbox, COPY, &[("CLAUDE.md", "Added."), ("AGENTS.md", "Changed.")]);
+    sandbox.save(COPY, &[("CLAUDE.md", "Added."), ("AGENTS.md", "Changed.")]);
     std::fs::remove_file(sandbox.path(&format!("{COPY}/GEMINI.md"))).unwrap();
     let found = findings(&sandbox, &[]);
     assert!(found.len() == 3 && found.iter().all(|it| it.starts_with("error pack-drift")), "{found:?}");
@@ -144,7 +129,7 @@ fn either_kind_of_hash_is_fetched_whatever_git_s_default() {
 
 #[test]
 fn an_interrupted_fetch_leaves_no_clone() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     let git = sandbox.write("bin/git", format!("#!/bin/sh\n: > '{}'\nexec /bin/sleep 2\n", sandbox.path("started")));
     std::fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = sandbox.command(&["pack", "add", "house", "https://example.com/house.git"]);
@@ -161,7 +146,7 @@ fn an_interrupted_fetch_leaves_no_clone() {
 #[test]
 fn a_name_that_some_system_cannot_hold_is_refused() {
     for name in ["a./x.mdc", "git~1/x.mdc", "a:b.mdc", "a\u{1}.mdc", "a\u{202e}.mdc", "A.mdc"] {
-        let sandbox = shop(&[]);
+        let sandbox = Sandbox::shop(&[]);
         ["a.mdc", name].iter().for_each(|name| drop(sandbox.write(&format!("house/.cursor/rules/{name}"), "A rule.")));
         assert_has(sandbox.run_in("shop", &["pack", "add", "house", "../house"]).err, &["not every system can hold"]);
     }
@@ -169,7 +154,7 @@ fn a_name_that_some_system_cannot_hold_is_refused() {
 
 #[test]
 fn each_command_of_packs_says_what_it_found() {
-    let sandbox = shop(&[("src/a.rs", "")]);
+    let sandbox = Sandbox::shop(&[("src/a.rs", "")]);
     let run = |words: &str| {
         let output = sandbox.run_in("shop/src", &Vec::from_iter(["pack"].into_iter().chain(words.split(' '))));
         format!("{} {}{}", output.status.unwrap(), output.out, output.err)
@@ -194,8 +179,8 @@ fn each_command_of_packs_says_what_it_found() {
 #[test]
 #[ignore = "needs git"]
 fn a_git_pack_is_up_to_date_until_its_ref_moves_or_goes() {
-    let sandbox = shop(&[]);
-    save(&sandbox, "house", &[("AGENTS.md", "Be brief.")]);
+    let sandbox = Sandbox::shop(&[]);
+    sandbox.save("house", &[("AGENTS.md", "Be brief.")]);
     commit(&sandbox, "house");
     sandbox.git("house", &["tag", "stable"]);
     let run = |words: &[&str]| sandbox.run_in("shop", &[&["pack"], words].concat());
@@ -209,11 +194,10 @@ fn a_git_pack_is_up_to_date_until_its_ref_moves_or_goes() {
 
 #[test]
 fn a_pack_takes_what_its_rules_import_and_leaves_what_cannot_be_copied() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     let links = "See [a](big.txt), [b](sub) and [c](/top.txt).";
-    save(&sandbox, "house", &[(".kiro/steering/a.md", "#[[file:api.yaml]]"), ("api.yaml", "a: 1"), ("top.txt", "Top")]);
-    save(
-        &sandbox,
+    sandbox.save("house", &[(".kiro/steering/a.md", "#[[file:api.yaml]]"), ("api.yaml", "a: 1"), ("top.txt", "Top")]);
+    sandbox.save(
         "house",
         &[
             (".cursor/rules/a.mdc", links),
@@ -230,10 +214,10 @@ fn a_pack_takes_what_its_rules_import_and_leaves_what_cannot_be_copied() {
 
 #[test]
 fn a_pack_is_added_beside_the_nearest_project_file_and_names_only_the_guidance_that_git_ignores() {
-    let sandbox = shop(&[("web/.mcp-guide/config.yaml", "version: 1\n"), ("web/src/a.ts", "")]);
+    let sandbox = Sandbox::shop(&[("web/.mcp-guide/config.yaml", "version: 1\n"), ("web/src/a.ts", "")]);
     let ignored =
         [(".gitignore", "out/\n*.log\n.cursor/\n"), ("out/a", ""), ("a.log", ""), (".cursor/rules/a.mdc", "A")];
-    save(&sandbox, "house", &[&ignored[..], &[("AGENTS.md", "Be brief.")]].concat());
+    sandbox.save("house", &[&ignored[..], &[("AGENTS.md", "Be brief.")]].concat());
     let output = sandbox.run_in("shop/web/src", &["pack", "add", "house", "../../../house"]);
     assert_has(output.out.clone() + &output.err, &[".cursor"]);
     assert_lacks(output.out + &output.err, &["a.log", " out,"]);

@@ -60,7 +60,7 @@ proptest! {
         let value = settings(layout, &hooks, servers);
         let text = indent.map_or(value.to_string(), |indent| format!("{value:#}").replace("  ", indent));
         let text = format!("{start}{text}{end}").replace('\n', line_end);
-        let sandbox = shop(&layout.1.map(|file| (file, text.as_str())));
+        let sandbox = Sandbox::shop(&layout.1.map(|file| (file, text.as_str())));
         let after = |command: &str| {
             let output = sandbox.run_in("shop", &[command, layout.0]);
             assert!(output.ok, "{}", output.err);

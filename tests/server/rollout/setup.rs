@@ -11,7 +11,7 @@ fn parsed(sandbox: &Sandbox, file: &str) -> Value {
 #[test]
 fn from_a_subfolder_the_root_is_set_up_and_cleared() {
     for command in ["install", "init"] {
-        let sandbox = shop(&[("src/a.txt", "")]);
+        let sandbox = Sandbox::shop(&[("src/a.txt", "")]);
         assert!(sandbox.run_in("shop/src", &[command, "claude-code"]).ok);
         assert_has(sandbox.read(SETTINGS), &["hook claude-code"]);
         assert!(sandbox.files("shop/src").len() == 1 && sandbox.run_in("shop/src", &["uninstall", "claude-code"]).ok);
@@ -21,7 +21,7 @@ fn from_a_subfolder_the_root_is_set_up_and_cleared() {
 
 #[test]
 fn uninstall_without_a_host_takes_out_all() {
-    let sandbox = shop(&[(".mcp-guide/config.yaml", "")]);
+    let sandbox = Sandbox::shop(&[(".mcp-guide/config.yaml", "")]);
     let before = sandbox.files("shop");
 
     assert!(
@@ -33,7 +33,7 @@ fn uninstall_without_a_host_takes_out_all() {
 
 #[test]
 fn a_file_in_a_folder_s_place_stops_only_its_own_host() {
-    let sandbox = shop(&[(".codex", ""), ("CLAUDE.md", "Ours.")]);
+    let sandbox = Sandbox::shop(&[(".codex", ""), ("CLAUDE.md", "Ours.")]);
     let output = run_with(&sandbox, "shop", &["codex"], &["init"]);
     assert!(output.ok && sandbox.home.join(SETTINGS).exists(), "{}", output.err);
     assert_has(run_with(&sandbox, "shop", &[], &["init", "codex"]).err, &[".codex", "remove"]);
@@ -41,7 +41,7 @@ fn a_file_in_a_folder_s_place_stops_only_its_own_host() {
 
 #[test]
 fn installed_hosts_that_read_agents_md_are_set_up_too() {
-    let sandbox = shop(&[("AGENTS.md", "Ours."), ("CLAUDE.md", "Theirs.")]);
+    let sandbox = Sandbox::shop(&[("AGENTS.md", "Ours."), ("CLAUDE.md", "Theirs.")]);
     assert_has(
         run_with(&sandbox, "shop", &["codex", "opencode"], &["init"]).out,
         &["Hosts: claude-code, codex, opencode ("],
@@ -50,16 +50,16 @@ fn installed_hosts_that_read_agents_md_are_set_up_too() {
 
 #[test]
 fn init_names_its_files_that_git_ignores() {
-    let sandbox = shop(&[(".gitignore", ".claude/\n")]);
+    let sandbox = Sandbox::shop(&[(".gitignore", ".claude/\n")]);
     let told = sandbox.run_in("shop", &["init", "claude-code"]).out;
     let line = told.lines().find(|line| line.contains("ignores")).expect(&told);
     assert!(line.contains(".claude/settings.json") && !line.contains(".mcp.json"), "{line}");
-    assert_lacks(shop(&[]).run_in("shop", &["init", "claude-code"]).out, &["ignores"]);
+    assert_lacks(Sandbox::shop(&[]).run_in("shop", &["init", "claude-code"]).out, &["ignores"]);
 }
 
 #[test]
 fn the_server_that_init_registers_changes_no_setting() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     sandbox.run_in("shop", &["init", "claude-code"]);
     let entry = parsed(&sandbox, "shop/.mcp.json");
     let options =
@@ -77,7 +77,7 @@ fn the_server_that_init_registers_changes_no_setting() {
 
 #[test]
 fn an_old_matcher_is_renewed_and_the_person_s_hook_keeps_its_own() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     sandbox.run_in("shop", &["install", "claude-code"]);
     let today = parsed(&sandbox, SETTINGS);
     let mut old = today.clone();
@@ -96,7 +96,7 @@ fn an_old_matcher_is_renewed_and_the_person_s_hook_keeps_its_own() {
 
 #[test]
 fn a_file_of_bare_servers_stays_one() {
-    let sandbox = shop(&[(".mcp.json", r#"{"tide": {"command": "tide-mcp"}}"#)]);
+    let sandbox = Sandbox::shop(&[(".mcp.json", r#"{"tide": {"command": "tide-mcp"}}"#)]);
     assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
     assert_eq!(Vec::from_iter(parsed(&sandbox, "shop/.mcp.json").as_object().unwrap().keys()), ["tide", "guide"]);
 }
@@ -112,7 +112,7 @@ fn mixed_line_ends_stay_as_they_are() {
         "  }\n",
         "}\n",
     ];
-    let sandbox = shop(&[(".mcp.json", &lines.concat())]);
+    let sandbox = Sandbox::shop(&[(".mcp.json", &lines.concat())]);
     assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
     let text = sandbox.read("shop/.mcp.json");
     assert!(text.starts_with(&lines[..4].concat()) && text.matches('\r').count() == 1, "{text:?}");
@@ -135,7 +135,7 @@ fn a_teammate_without_the_program_is_told_at_the_start_and_never_blocked() {
     for (host, file) in
         [("claude-code", SETTINGS), ("codex", "shop/.codex/hooks.json"), ("gemini", "shop/.gemini/settings.json")]
     {
-        let sandbox = shop(&[]);
+        let sandbox = Sandbox::shop(&[]);
         sandbox.run_in("shop", &["install", host]);
         sandbox.link("/bin/sh", "bin/sh");
         let run = |groups: &Value| {
@@ -157,8 +157,10 @@ fn a_teammate_without_the_program_is_told_at_the_start_and_never_blocked() {
 
 #[test]
 fn explain_shows_a_host_s_messages_as_the_hook_gives_them_and_leaves_no_trace() {
-    let sandbox =
-        shop(&[("AGENTS.md", "For all."), (".cursor/rules/api.mdc", "---\nglobs: api/**\n---\nVersion each route.")]);
+    let sandbox = Sandbox::shop(&[
+        ("AGENTS.md", "For all."),
+        (".cursor/rules/api.mdc", "---\nglobs: api/**\n---\nVersion each route."),
+    ]);
     let explain = |host| sandbox.run_in("shop", &["explain", "api/a.txt", "--host", host]).out;
     let (claudes, codexs) = (explain("claude-code"), explain("codex"));
     assert_has(&codexs, &["loads these by itself:\n  AGENTS.md", "Version each route."]);
@@ -172,12 +174,12 @@ fn explain_shows_a_host_s_messages_as_the_hook_gives_them_and_leaves_no_trace() 
 
 #[test]
 fn a_host_that_takes_only_hooks_is_not_set_up_without_them() {
-    assert_has(shop(&[]).run_in("shop", &["install", "pi", "--no-hooks"]).err, &["leave out --no-hooks"]);
+    assert_has(Sandbox::shop(&[]).run_in("shop", &["install", "pi", "--no-hooks"]).err, &["leave out --no-hooks"]);
 }
 
 #[test]
 fn init_says_when_it_narrows_a_server_that_was_there() {
-    let sandbox = shop(&[]);
+    let sandbox = Sandbox::shop(&[]);
     assert!(sandbox.run_in("shop", &["install", "claude-code"]).ok);
     let says_so = || sandbox.run_in("shop", &["init", "claude-code"]).out.contains("now has `--tools reader`");
     assert_eq!([says_so(), says_so()], [true, false]);
@@ -185,7 +187,8 @@ fn init_says_when_it_narrows_a_server_that_was_there() {
 
 #[test]
 fn a_dry_run_says_what_would_change_and_asks_for_no_commit() {
-    let sandbox = shop(&[(".mcp.json", r#"{"mcpServers":{"tide":{"command":"tide","env":{"KEY":"hunter2"}}}}"#)]);
+    let sandbox =
+        Sandbox::shop(&[(".mcp.json", r#"{"mcpServers":{"tide":{"command":"tide","env":{"KEY":"hunter2"}}}}"#)]);
     let run = |words: &[&str]| sandbox.run_in("shop", words).out;
     let planned = run(&["init", "claude-code", "--dry-run"]);
     assert_has(&planned, &["would get, from line 1:", "\"guide\""]);
@@ -209,7 +212,7 @@ fn a_file_that_the_host_would_not_read_or_that_is_another_programs_is_left_alone
     let others =
         [("opencode", ".opencode/plugins/mcp-guide.js", "// Mine"), ("kiro", ".kiro/hooks/mcp-guide.json", "{}")];
     for (host, file, text) in lax.into_iter().chain(others) {
-        let sandbox = shop(&[(file, text)]);
+        let sandbox = Sandbox::shop(&[(file, text)]);
         assert!(!sandbox.run_in("shop", &["install", host]).ok, "{text}");
         sandbox.run_in("shop", &["uninstall", host]);
         assert_eq!(sandbox.read(&format!("shop/{file}")), text);
@@ -233,7 +236,7 @@ fn uninstall_keeps_a_server_that_the_person_has_added_to() {
         ),
         ("codex", ".codex/config.toml", "[mcp_servers.guide]\ncommand = 'mcp-guide'\ncwd = 'mine'\n", "mine"),
     ] {
-        let sandbox = shop(&[(file, text)]);
+        let sandbox = Sandbox::shop(&[(file, text)]);
         ["install", "uninstall"].iter().for_each(|verb| assert!(sandbox.run_in("shop", &[verb, host]).ok));
         assert_has(sandbox.read(&format!("shop/{file}")), &[kept]);
     }
@@ -260,8 +263,8 @@ fn a_users_files_have_what_their_hosts_need() {
 
 #[test]
 fn init_names_the_languages_that_have_a_tenth_of_the_files() {
-    let sandbox = shop(&[("a.py", ""), ("a.go", ""), ("b.go", "")]);
-    (0..17).for_each(|number| save(&sandbox, "shop", &[(&format!("{number}.rs"), "")]));
+    let sandbox = Sandbox::shop(&[("a.py", ""), ("a.go", ""), ("b.go", "")]);
+    (0..17).for_each(|number| sandbox.save("shop", &[(&format!("{number}.rs"), "")]));
     let said = run_with(&sandbox, "shop", &["codex"], &["init", "--dry-run"]).out;
     assert_has(said, &["Languages: rust, go\n"]);
 }

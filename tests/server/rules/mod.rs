@@ -1,6 +1,8 @@
 //! Rule files, and search.
 
 mod guards;
+mod order;
+mod places;
 mod readings;
 mod spellings;
 

@@ -2,13 +2,6 @@
 
 use crate::support::*;
 
-fn shop(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
-    files.iter().for_each(|(name, text)| drop(sandbox.write(&format!("shop/{name}"), text)));
-    sandbox
-}
-
 #[test]
 fn globs_and_conditions_mean_what_their_authors_did() {
     for (keys, file, text, applies) in [
@@ -24,7 +17,7 @@ fn globs_and_conditions_mean_what_their_authors_did() {
         ("contains: ['(?i)wombat', quokka]", "a.rs", "QUOKKA", false),
         ("contains: \"a\\tb\\nc\"", "a.rs", "a\tb\nc", true),
     ] {
-        let sandbox = shop(&[(".cursor/rules/a.mdc", &format!("---\n{keys}\n---\nFeed it."))]);
+        let sandbox = Sandbox::shop(&[(".cursor/rules/a.mdc", &format!("---\n{keys}\n---\nFeed it."))]);
         let agent = Agent::new(&sandbox, "shop");
         assert_eq!(
             agent.hook(&agent.tool_input("PreToolUse", "Write", file, text)).contains("Feed it."),
@@ -51,7 +44,7 @@ fn check_names_what_cannot_be_used_and_takes_prose_for_prose() {
         ("CLAUDE.md", "---\nNote: a line\nand no end", "0 errors, 0 warnings"),
         (".clinerules/a.md", "---\nA rule below a line.", "0 errors, 0 warnings"),
     ] {
-        let sandbox = shop(&[(name, text), ("docs/a", ""), ("out/a", ""), (".gitignore", "out/")]);
+        let sandbox = Sandbox::shop(&[(name, text), ("docs/a", ""), ("out/a", ""), (".gitignore", "out/")]);
         let output = sandbox.run_in("shop", &["check"]).out;
         assert!(output.contains(said), "{text}: {output}");
     }
@@ -60,7 +53,7 @@ fn check_names_what_cannot_be_used_and_takes_prose_for_prose() {
 /// [HOOK-3]
 #[test]
 fn only_a_plain_import_of_markdown_that_is_not_too_deep_counts_as_loaded() {
-    let sandbox = shop(&[
+    let sandbox = Sandbox::shop(&[
         ("CLAUDE.md", "@1.md\n@a.txt\nSee (@b.md).\n"),
         ("a.txt", "Mind a."),
         ("b.md", "Mind b.\n@c.md"),
@@ -75,7 +68,7 @@ fn only_a_plain_import_of_markdown_that_is_not_too_deep_counts_as_loaded() {
 #[test]
 fn a_line_with_words_beside_its_import_is_sent() {
     for line in ["Follow @a.md", "@a.md is law"] {
-        let sandbox = shop(&[("GEMINI.md", line), ("a.md", "Mind a.")]);
+        let sandbox = Sandbox::shop(&[("GEMINI.md", line), ("a.md", "Mind a.")]);
         assert_has(Agent::new(&sandbox, "shop").start(), &[line]);
     }
 }

@@ -54,6 +54,18 @@ impl Sandbox {
         Self { home: dunce::canonicalize(folder.path()).unwrap(), logs: AtomicUsize::new(0), _folder: folder }
     }
 
+    /// With a repository `shop` that needs no git, and has these files.
+    pub fn shop(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self::new();
+        sandbox.checkout("shop");
+        sandbox.save("shop", files);
+        sandbox
+    }
+
+    pub fn save(&self, folder: &str, files: &[(&str, &str)]) {
+        files.iter().for_each(|(name, text)| drop(self.write(&format!("{folder}/{name}"), text)));
+    }
+
     pub fn path(&self, name: &str) -> String {
         self.home.join(name.replace('/', std::path::MAIN_SEPARATOR_STR)).to_str().unwrap().into()
     }
