@@ -86,6 +86,10 @@ impl AuditEntry {
 
     pub(crate) fn note_status(&self, status: StatusCode) {
         self.status.get_or_init(|| status);
+        // rmcp gives this status for nothing else.
+        if status == StatusCode::FORBIDDEN {
+            self.note_reason("the Host or Origin is not allowed; see --allowed-host and --allowed-origin");
+        }
     }
 
     pub(crate) fn settle(&self, outcome: &'static str) {
@@ -110,7 +114,7 @@ impl Drop for AuditEntry {
         }
         if *self.is_logged.get_mut() {
             let caller = self.caller.take().unwrap_or_default();
-            tracing::info!(target: "audit", tenant = ?caller.tenant, caller = ?caller.name, method, name = ?name, outcome, reason = self.reason.get());
+            tracing::info!(target: "audit", tenant = caller.tenant, caller = caller.name, method, name, outcome, reason = self.reason.get());
         }
     }
 }

@@ -222,7 +222,12 @@ impl Effects {
 impl Visitor {
     /// The client's own words are written as quoted values, so they can't forge a line. [DOC-5]
     pub(crate) fn log_established(&self) {
-        tracing::info!(revision = ?self.revision, client = ?self.client_name, version = ?self.client_version, "interaction established");
+        tracing::info!(
+            revision = self.revision,
+            client = self.client_name,
+            version = self.client_version,
+            "interaction established"
+        );
     }
 }
 

@@ -199,6 +199,7 @@ fn the_log_names_the_client_once_and_holds_no_id_or_path() {
     let log = sandbox.read("logs/guide.log");
     let established = Vec::from_iter(log.lines().filter(|line| line.contains("establish")));
     assert_eq!(established.len(), 1, "{log}");
-    assert_has(serde_json::from_str::<Value>(established[0]).unwrap(), &[HANDSHAKE, "tester", "1.2.3"]);
+    let line: Value = serde_json::from_str(established[0]).unwrap();
+    assert_eq!([&line["revision"], &line["client"], &line["version"]], [HANDSHAKE, "tester", "1.2.3"]);
     assert_lacks(log + &server.log(), &["secret-place", client.session.as_ref().unwrap(), &client.headers[0].1]);
 }

@@ -135,7 +135,7 @@ fn every_request_needs_the_header_and_is_audited() {
     reader.request("tools/call", json!({"name": "secret-place"}));
     let lines = eventually(|| {
         Some(Vec::from_iter(
-            server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace(['\\', '"'], "")),
+            server.log().lines().filter(|line| line.contains("\"audit\"")).map(|line| line.replace('"', "")),
         ))
         .filter(|lines| lines.len() == 7)
     });
@@ -148,6 +148,29 @@ fn every_request_needs_the_header_and_is_audited() {
     ];
     assert_has(lines.concat(), &expected);
     assert_lacks(server.log(), &["acme-bot", "secret-place", reader.session.as_ref().unwrap()]);
+}
+
+/// [TEAM-12]
+#[test]
+fn the_audit_log_says_that_a_host_or_an_origin_was_why() {
+    let (_sandbox, server) = team(&[]);
+    for (name, value) in [("origin", "https://app.example"), ("host", "guide.example")] {
+        let mut caller = server.caller(MODERN, "acme-ann").with_header(name, value);
+        assert_eq!(caller.post("tools/list", json!({})).status, 403);
+    }
+    let line =
+        r#"tenant="acme" caller="ann" method="tools/list" name="" outcome="forbidden" reason="the Host or Origin"#;
+    eventually(|| (server.log().matches(line).count() == 2).then_some(()));
+}
+
+#[test]
+fn tenants_may_name_one_docroot_and_a_mistyped_one_is_logged() {
+    let sandbox = Sandbox::new();
+    sandbox.folder("ours");
+    let file = "tenants:\n  acme: {docroot: ours}\n  beta: {docroot: ours}\n  typo: {docroot: uors}\n  plain: {}\n";
+    let log = sandbox.http(&["--auth", &sandbox.write("auth.yaml", file)]).log();
+    let warnings = Vec::from_iter(log.lines().filter(|line| line.contains("is not a folder")));
+    assert!(matches!(warnings[..], [line] if line.ends_with("tenant=\"typo\"")), "{log}");
 }
 
 /// [TEAM-9] [DOC-4]

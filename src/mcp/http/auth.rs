@@ -116,7 +116,7 @@ impl Auth {
                 match text.clone().and_then(|text| self.parse(&text, &last.good)) {
                     Ok(good) => (last.good, last.broken) = (good.into(), None),
                     Err(reason) => {
-                        tracing::error!(?reason, "the auth file is broken, so only its unchanged tokens go on working");
+                        tracing::error!(reason, "the auth file is broken, so only its unchanged tokens go on working");
                         let from = last.broken.as_ref().map_or_else(|| self.end_of_saving(), |(from, _)| *from);
                         last.broken = Some((from, last.good.still_in(&text.clone().unwrap_or_default()).into()));
                     }
@@ -178,6 +178,10 @@ impl Auth {
                 return Err(wrong(
                     "its docroot lies inside the shared one, where every tenant could read it; move it out".into(),
                 ));
+            }
+            // No fault, since the folder may be made or mounted later.
+            if tenant.docroots.own.as_ref().is_some_and(|own| !own.is_dir()) {
+                tracing::warn!(tenant = name, "this tenant's docroot is not a folder; check its path in the auth file");
             }
             directory.tenants.insert(name.clone(), tenant);
             let layouts = parsed.layout.at(&["tenants", name, "tokens"]).map_or(&[][..], |list| &list.children);

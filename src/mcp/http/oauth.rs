@@ -191,7 +191,7 @@ impl Issuer {
         if last_fetch.is_none_or(|at| at.elapsed() >= pause) {
             match self.fetch_keys() {
                 Ok(keys) => *os::lock(&self.keys) = Some(keys.into()),
-                Err(reason) => tracing::warn!(?reason, "the issuer's keys were not fetched"),
+                Err(reason) => tracing::warn!(reason, "the issuer's keys were not fetched"),
             }
             *last_fetch = Some(Instant::now());
         }
