@@ -58,6 +58,7 @@ fn a_role_that_may_create_nothing_serves_a_migrated_database() {
     let url = database.url.replace("guide@", "app@");
     assert_has(sandbox.run(&["http://127.0.0.1:0", "--store", &url]).err, &["store migrate"]);
     assert!(sandbox.run(&["store", "migrate", "--store", &database.url]).ok);
+    assert_has(sandbox.run(&["http://127.0.0.1:0", "--store", &url]).err, &["; grant this role SELECT"]);
     database.sql("GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO app");
     many_calls_at_once(&sandbox, &url);
 }
@@ -95,4 +96,20 @@ fn what_is_idle_goes_unasked_and_the_journals_of_replicas_join() {
     }
     let replayed = sandbox.run(&["replay", "one", "two", "--fail-on-cut"]);
     assert!(replayed.ok && replayed.out.contains("2 interactions"), "{}{}", replayed.out, replayed.err);
+}
+
+/// [TEAM-15]
+#[test]
+#[ignore = "needs PostgreSQL's server programs"]
+fn a_client_certificate_is_asked_for_by_name_and_then_used() {
+    let (sandbox, database) = (Sandbox::new(), Postgres::start());
+    let pair = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+    let (certificate, key) = (pair.cert.pem(), pair.signing_key.serialize_pem());
+    database.admit_only(&certificate);
+    database.use_tls(&certificate, &key);
+    let (certificate, key) = (sandbox.write("cert.pem", certificate), sandbox.write("key.pem", key));
+    let url = format!("{}?sslrootcert={certificate}", database.url);
+    assert_has(sandbox.run(&["store", "migrate", "--store", &url]).err, &["add sslcert=FILE"]);
+    let output = sandbox.run(&["store", "migrate", "--store", &format!("{url}&sslcert={certificate}&sslkey={key}")]);
+    assert!(output.ok, "{}", output.err);
 }

@@ -91,10 +91,14 @@ fn unavailable(error: impl Error + 'static) -> StoreError {
 fn unusable(error: &(dyn Error + 'static)) -> String {
     let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string();
     let remedy = match refusal(error).map(DbError::code) {
+        Some(&SqlState::INSUFFICIENT_PRIVILEGE) if cause.contains("denied for table") => {
+            "; grant this role SELECT, INSERT, UPDATE and DELETE on the `guide_` tables"
+        }
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
             "; run `mcp-guide store migrate` as a role that may create tables, and grant this one their use"
         }
         _ if cause.contains("does not support TLS") => "; turn on TLS there, or accept plain text with sslmode=disable",
+        _ if cause.contains("client certificate") => "; add sslcert=FILE and sslkey=FILE to the URL",
         _ if cause.contains("certificate") => {
             "; if a private CA signed it, add sslrootcert=FILE to the URL, and use the host name that it was made for"
         }

@@ -102,6 +102,14 @@ impl Postgres {
         Pooler { url: format!("postgres://guide@127.0.0.1:{port}/postgres"), process }
     }
 
+    /// From its next start.
+    pub fn admit_only(&self, certificate: &str) {
+        let data = self.folder.path().join("data");
+        std::fs::write(data.join("client.crt"), certificate).unwrap();
+        std::fs::write(data.join("pg_hba.conf"), "hostssl all all all trust clientcert=verify-ca\n").unwrap();
+        self.sql("ALTER SYSTEM SET ssl_ca_file = 'client.crt'");
+    }
+
     pub fn use_tls(&self, certificate: &str, key: &str) {
         for (name, pem) in [("server.crt", certificate), ("server.key", key)] {
             let path = self.folder.path().join("data").join(name);
