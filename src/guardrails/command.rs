@@ -21,6 +21,20 @@ const SWITCHES: [(&str, &[&str]); 6] = [
     ("cargo", &["-q", "-v", "--locked", "--frozen"]),
 ];
 
+/// For git's commands, the short options that take a value. The rest of `-mnew` is a message, and no more options.
+const GIT_LETTERS_WITH_VALUE: [(&str, &str); 10] = [
+    ("commit", "mFCctuS"),
+    ("push", "o"),
+    ("clean", "e"),
+    ("checkout", "bB"),
+    ("switch", "cC"),
+    ("branch", "u"),
+    ("merge", "mFsXS"),
+    ("rebase", "sXxCS"),
+    ("stash", "m"),
+    ("tag", "mFu"),
+];
+
 /// Each word is a list of alternatives.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CommandPattern {
@@ -54,7 +68,12 @@ fn cluster(option: &str) -> Option<&str> {
     option.strip_prefix('-').filter(|letters| !letters.is_empty() && letters.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
-fn has_option(wanted: &str, options: &[&ShellWord]) -> bool {
+fn letters_with_value(program: &str, arguments: &[ShellWord]) -> &'static str {
+    let of_command = |word: &ShellWord| GIT_LETTERS_WITH_VALUE.iter().find(|(command, _)| *command == word.text);
+    arguments.iter().find_map(of_command).filter(|_| program == "git").map_or("", |(_, letters)| letters)
+}
+
+fn has_option(wanted: &str, options: &[&ShellWord], letters_with_value: &str) -> bool {
     let is_named = |word: &&ShellWord| {
         fits(wanted, &word.text)
             || word.text.split_once('=').is_some_and(|(name, value)| fits(wanted, name) && value != "false")
@@ -63,7 +82,8 @@ fn has_option(wanted: &str, options: &[&ShellWord]) -> bool {
     let has_letter = |letter: char| {
         let unquoted =
             options.iter().map(|word| &word.text[..word.quoted_from.filter(|at| *at > 0).unwrap_or(word.text.len())]);
-        unquoted.filter_map(cluster).any(|letters| letters.contains(letter))
+        let before_value = |letters| str::split_inclusive(letters, |c| letters_with_value.contains(c)).next();
+        unquoted.filter_map(cluster).filter_map(before_value).any(|letters| letters.contains(letter))
     };
     options.iter().any(is_named)
         || cluster(wanted).is_some_and(|it| it.len() <= MAX_PATTERN_CLUSTER && it.chars().all(has_letter))
@@ -146,7 +166,9 @@ impl CommandPattern {
         // An option takes its value with it, wherever it stands.
         let without_values = self.plain.iter().filter(|it| !it.is_value_in(&arguments[..end])).collect();
         let readings: [Vec<_>; 2] = [self.plain.iter().collect(), without_values];
-        self.options.iter().all(|word| word.iter().any(|it| has_option(it, &options)))
+        self.options
+            .iter()
+            .all(|word| word.iter().any(|it| has_option(it, &options, letters_with_value(program, arguments))))
             && readings.iter().any(|plain| has_plain_words(plain, program, arguments, end))
     }
 }

@@ -165,12 +165,18 @@ fn a_command_is_found_where_it_runs_and_nowhere_else() {
         ),
         (
             "git commit -n",
-            &["git commit -anm x"],
-            &["git commit -m\"done\"", "git commit -m 'fix -n'", "git commit --no-edit"],
+            &["git commit -anm x", "git commit -nmx", "git commit -m push -on"],
+            &[
+                "git commit -m\"done\"",
+                "git commit -amnew",
+                "git commit -uno",
+                "git commit -m 'fix -n'",
+                "git commit --no-edit",
+            ],
         ),
         (
             "rm -rf",
-            &["rm -r -f a", "find . -exec rm -fr {} +", "ls | xargs -I {} rm -rf {}"],
+            &["rm -r -f a", "rm -mrf commit", "find . -exec rm -fr {} +", "ls | xargs -I {} rm -rf {}"],
             &["rm -r a", "git rm -rf a"],
         ),
         ("find -delete", &["find . -delete"], &["find . -depth -ls -type f"]),

@@ -7,6 +7,7 @@ command:
   - git checkout * .
   - git checkout|switch -f|--force|--discard-changes
   - git stash clear
+unless: ['git clean -n|--dry-run']
 examples:
-  bad: ['git reset --hard HEAD~1', 'git clean -fdx', 'git checkout -- .', 'git checkout HEAD -- .', 'git stash clear']
-  good: ['git reset HEAD~1', 'git clean -n', 'git checkout -- src/a.rs', 'git checkout -b fix', 'git restore --staged .']
+  bad: ['git reset --hard HEAD~1', 'git clean -fdx', 'git clean -f -enode_modules', 'git checkout -- .', 'git checkout HEAD -- .', 'git stash clear']
+  good: ['git reset HEAD~1', 'git clean -fdn', 'git checkout -- src/a.rs', 'git checkout -bfix', 'git restore --staged .']
