@@ -257,6 +257,7 @@ impl Guard {
             let steps = Vec::from_iter(steps.into_values());
             self.judge_steps(&top, &steps, &mut seen);
             let (judge, files) = (&self.judges[&top], self.state.checkouts.entry(top.clone()).or_default());
+            files.calls += 1;
             for step in steps {
                 files.remember(&step, top.join(&step.path).symlink_metadata().is_err());
                 let duties = judge.covering(&step.path).into_iter().filter(|it| it.kind.is_duty() && !step.is_ignored);

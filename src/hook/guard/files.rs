@@ -28,12 +28,16 @@ pub(super) struct FoundFile {
     is_deleted: bool,
     is_ignored: bool,
     is_by_hand: bool,
+    /// The number of the last call that changed it.
+    call: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct CheckoutFiles {
     /// Each file that the session has changed, as it was before that.
     found: BTreeMap<String, FoundFile>,
+    /// How many calls have changed files.
+    pub calls: u64,
     /// Each file that a tool is about to change, as it is.
     pub awaited: BTreeMap<String, FileVersion>,
 }
@@ -122,9 +126,9 @@ impl CheckoutFiles {
     pub(super) fn remember(&mut self, step: &FileStep, is_deleted: bool) {
         if self.found.len() < MAX_FOUND || self.found.contains_key(&step.path) {
             let FileStep { is_by_hand, is_ignored, .. } = *step;
-            let first = FoundFile { version: step.before.clone(), is_deleted, is_ignored, is_by_hand };
+            let first = FoundFile { version: step.before.clone(), is_deleted, is_ignored, is_by_hand, call: 0 };
             let found = self.found.entry(step.path.clone()).or_insert(first);
-            (found.is_deleted, found.is_by_hand) = (is_deleted, found.is_by_hand || is_by_hand);
+            (found.is_deleted, found.is_by_hand, found.call) = (is_deleted, found.is_by_hand || is_by_hand, self.calls);
         }
     }
 }
@@ -213,8 +217,11 @@ impl<'a> Hearing<'a> {
         )
     }
 
+    /// A breach names the file that was changed last, since a command may have succeeded after the others.
     pub(super) fn duties(&self) -> Vec<Breach> {
-        self.judge.duties(&Vec::from_iter(self.files.found.iter().map(|file| self.net_change(file))))
+        let mut found = Vec::from_iter(&self.files.found);
+        found.sort_by_key(|(_, file)| std::cmp::Reverse(file.call));
+        self.judge.duties(&Vec::from_iter(found.into_iter().map(|file| self.net_change(file))))
     }
 }
 

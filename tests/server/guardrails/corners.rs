@@ -425,3 +425,16 @@ fn the_history_marks_as_waived_only_what_is() {
         &["    src/a.ts:1", "    (waived) src/b.ts:2"],
     );
 }
+
+#[test]
+fn a_run_that_is_due_names_a_file_that_changed_after_the_last_one() {
+    for [tested, untested] in [["a.rs", "z.rs"], ["z.rs", "a.rs"]] {
+        let sandbox = shop();
+        guardrail(&sandbox, "lint", "files: ['*.rs']\nrun: [lint]");
+        let session = Session::new(&sandbox, "s");
+        session.write(tested, "a").is_silent();
+        session.shell_as("lint", "true").is_silent();
+        session.write(untested, "a").is_silent();
+        session.stop().is("block", &format!("{untested} changed"));
+    }
+}
