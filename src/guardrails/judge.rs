@@ -41,6 +41,8 @@ pub struct FileChange<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Offence {
     Match,
+    /// A match beside what looks like a waiver, and is none for this guardrail.
+    MatchBesideWaiver,
     /// A waiver was added, or a match under one.
     Waiver,
     Lack,
@@ -270,7 +272,11 @@ impl Trial<'_> {
             let (detail, line) = (format!("{} {} {number}", it.key, it.is_waiver), self.new.line_range(it.line));
             *number -= 1;
             let matched = it.range.start.saturating_sub(line.start)..it.range.end.saturating_sub(line.start);
-            let offence = if it.is_waiver || it.is_waived { Offence::Waiver } else { Offence::Match };
+            let offence = match it.is_waiver || it.is_waived {
+                true => Offence::Waiver,
+                false if self.new.mentions_waiver_for(it.line) => Offence::MatchBesideWaiver,
+                false => Offence::Match,
+            };
             let excerpt = Some(Excerpt::of(it.line + 1, &self.new.text[line], matched));
             Breach { excerpt, ..Breach::new(guardrail, self.path, offence, &detail) }
         };

@@ -42,12 +42,13 @@ pub(crate) struct Scanned<'a> {
     comments: OnceCell<Result<Vec<Range<usize>>, String>>,
     /// Where each line starts, and its key once that is known.
     lines: OnceCell<Vec<(usize, OnceCell<Digest>)>>,
+    waiver_lines: OnceCell<HashSet<usize>>,
 }
 
 impl<'a> Scanned<'a> {
     pub(crate) fn new(path: &str, text: &'a str, is_late: Deadline<'a>) -> Self {
-        let (code, comments, lines) = Default::default();
-        Self { text, language: language_of(path), is_late, code, comments, lines }
+        let (code, comments, lines, waiver_lines) = Default::default();
+        Self { text, language: language_of(path), is_late, code, comments, lines, waiver_lines }
     }
 
     fn code(&self, language: SupportLang) -> Result<&ParsedCode, String> {
@@ -161,6 +162,13 @@ impl<'a> Scanned<'a> {
 
     pub(crate) fn has_waivers(&self) -> bool {
         memchr::memmem::find(self.text.as_bytes(), WAIVER.as_bytes()).is_some()
+    }
+
+    /// Whether the word that starts a waiver stands on this line or the one above.
+    pub(crate) fn mentions_waiver_for(&self, line: usize) -> bool {
+        let find = || memchr::memmem::find_iter(self.text.as_bytes(), WAIVER).map(|at| self.line_at(at)).collect();
+        let lines = self.waiver_lines.get_or_init(find);
+        lines.contains(&line) || lines.contains(&line.wrapping_sub(1))
     }
 
     /// For each of these `syntax` and `text` guardrails, its matches and then its waivers.

@@ -12,6 +12,12 @@ impl Breach {
     pub(crate) fn deed(&self) -> String {
         match (&self.offence, &self.guardrail.kind) {
             (Offence::Match, _) => "breaks this guardrail".into(),
+            (Offence::MatchBesideWaiver, _) => {
+                format!(
+                    "breaks this guardrail, which only a comment `guide-allow {}: REASON` waives",
+                    self.guardrail.id
+                )
+            }
             (Offence::Waiver, _) => "has a new waiver, which only a person may give".into(),
             (Offence::Lack, GuardrailKind::Needs(pattern)) => format!("lacks a match of /{:.100}/", pattern.source),
             (Offence::Change(verb), kind) => {

@@ -30,14 +30,18 @@ impl GitDir {
 
     pub(crate) fn commit_of(&self, name: &str) -> Result<String, String> {
         let commit = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
-        commit
-            .map(|id| id.trim().into())
-            .map_err(|reason| format!("it names no commit here ({reason}); fetch it, or correct it"))
+        // A plain `git fetch` brings no other branch into a clone of one.
+        let fix = "correct it, or run `git fetch origin '+refs/heads/*:refs/remotes/origin/*'`";
+        commit.map(|id| id.trim().into()).map_err(|reason| format!("it names no commit here ({reason}); {fix}"))
     }
 
-    /// Where `HEAD` parted from a commit.
+    /// Where the working tree parted from a commit. During a merge, it holds the work of both sides.
     pub(crate) fn fork_from(&self, commit: &str) -> Result<String, String> {
-        let fork = self.git(&["merge-base", commit, "HEAD"]).map(|id| id.trim().into());
+        self.merge_base(commit, self.merging().as_deref())
+    }
+
+    fn merge_base(&self, commit: &str, merged: Option<&str>) -> Result<String, String> {
+        let fork = self.git(&[&["merge-base", commit, "HEAD"], merged.as_slice()].concat()).map(|id| id.trim().into());
         fork.map_err(|_| "it shares no commit with HEAD; in a shallow clone, run `git fetch --unshallow`".into())
     }
 
@@ -142,11 +146,19 @@ impl GitDir {
         files
     }
 
-    /// The files that `HEAD` has changed since it parted from `base`, and when that commit was made.
+    /// The files that `HEAD` has changed since it parted from `base`, and the time of the commit that this work began on.
     pub(crate) fn changed_on_branch(&self, base: &str) -> Result<(Vec<String>, i64), String> {
-        let fork = self.fork_from(&self.commit_of(base)?)?;
-        let time = self.git(&["rev-list", "--timestamp", "--max-count=1", &fork])?;
-        let time = time.split(' ').next().and_then(|seconds| seconds.parse().ok()).unwrap_or_default();
+        let fork = self.merge_base(&self.commit_of(base)?, None)?;
+        let earliest = |arguments: &[&str]| {
+            let listed = self.git(&[&["rev-list"], arguments, &["--"]].concat()).ok()?;
+            listed.lines().filter_map(|line| line.parse::<i64>().ok()).min()
+        };
+        let time_of = |commit: &str| earliest(&["--format=%ct", "--max-count=1", commit]);
+        // A merge or a rebase moves the fork past the first work. It keeps the author's dates, and the log of `HEAD`
+        // tells what was checked out before the earliest.
+        let first_commit = earliest(&["--format=%at", &format!("{fork}..HEAD")]);
+        let began = first_commit.and_then(|time| time_of(&format!("HEAD@{{{}}}", time.saturating_sub(1))));
+        let time = time_of(&fork).into_iter().chain(began).min().unwrap_or_default();
         Ok((self.between(&[&fork, "HEAD"])?.into_keys().collect(), time))
     }
 

@@ -36,6 +36,7 @@ fn the_tree_the_index_and_a_merge_have_only_their_own_breaches() {
     sandbox.git("shop", &["checkout", "-q", "main"]);
     sandbox.git("shop", &["merge", "--no-ff", "--no-commit", "other"]);
     std::fs::rename(sandbox.path("shop/src/old.ts"), sandbox.path("shop/src/moved.ts")).unwrap();
+    assert_eq!(findings(&sandbox, &["verify", "--base", "other"]), (0, Vec::new()));
     assert_eq!(findings(&sandbox, &["verify"]), (0, Vec::new()));
     sandbox.write("shop/src/staged.ts", "f(process.env.B)");
     sandbox.git("shop", &["add", "src/staged.ts"]);
@@ -146,4 +147,34 @@ fn only_takes_no_id_that_would_pass_unjudged() {
         assert_eq!(findings(&sandbox, &["verify", "--all", "--only", id]).0, 2, "{id}");
     }
     assert_eq!(findings(&sandbox, &["verify", "--all", "--only", "no-env"]).0, 0);
+}
+
+#[test]
+#[ignore = "it runs git"]
+fn the_advice_to_a_shallow_clone_of_one_branch_works() {
+    let sandbox = committed();
+    sandbox.git("shop", &["checkout", "-qb", "topic"]);
+    commit(&sandbox, "work");
+    sandbox.git(".", &["clone", "-q", "--depth=1", &format!("file://{}", sandbox.path("shop")), "ci"]);
+    let verify = || sandbox.run_in("ci", &["verify", "--base", "origin/main"]);
+    for _ in 0..2 {
+        let told = verify().err;
+        let advice = told.split_once("run `git ").and_then(|(_, rest)| rest.split_once('`')).expect(&told).0;
+        sandbox.git("ci", &Vec::from_iter(advice.split(' ').map(|word| word.trim_matches('\''))));
+    }
+    assert!(verify().ok);
+}
+
+#[test]
+fn a_waiver_that_does_not_count_is_said_not_to() {
+    let sandbox = shop();
+    for (above, beside, is_said) in [
+        ("// guide-allow no-env:", "", true),
+        ("", "// guide-allow no-evn: why", true),
+        ("// guide-allow no-env:\n", "", false),
+    ] {
+        sandbox.write("shop/src/a.ts", format!("{above}\nf(process.env.A) {beside}\n"));
+        let output = sandbox.run_in("shop", &["verify", "--all"]);
+        assert!(!output.ok && output.out.contains("`guide-allow no-env: REASON`") == is_said, "{}", output.out);
+    }
 }

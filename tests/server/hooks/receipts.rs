@@ -168,3 +168,28 @@ fn a_receipt_says_why_a_rule_was_not_read() {
     let reasons = Vec::from_iter(writes.map(|line| line["why"].clone()));
     assert_eq!(reasons, ["it was too long to send, and was named", "it applies only since this write"]);
 }
+
+/// [HOOK-9]
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git"]
+fn a_branch_keeps_its_receipts_when_it_catches_up_and_has_none_of_earlier_work() {
+    // Git's times are in seconds.
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(1_100));
+    for catch_up in ["merge -q --no-edit main", "rebase -q main"] {
+        let sandbox = changes::repository();
+        let git =
+            |steps: &[&str]| steps.iter().for_each(|it| drop(sandbox.git("shop", &Vec::from_iter(it.split(' ')))));
+        let write = |path: &str| Agent::new(&sandbox, "shop").command("make", || drop(sandbox.write(path, "x")));
+        write("shop/earlier.rs");
+        pause();
+        git(&["add -A", "commit -qm earlier", "checkout -qb topic"]);
+        write("shop/agents.rs");
+        sandbox.write("shop/earlier.rs", "the person's");
+        pause();
+        git(&["add -A", "commit -qm work", "checkout -q main", "commit -q --allow-empty -m more"]);
+        git(&["checkout -q topic", catch_up]);
+        let listed = sandbox.run_in("shop", &["receipts", "--base", "main"]).out;
+        assert_has(listed, &["wrote agents.rs", "earlier.rs has no receipt"]);
+    }
+}
