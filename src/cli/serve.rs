@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use axum::http::Uri;
+use clap::CommandFactory;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +27,7 @@ use crate::session::rows::Replica;
 use crate::store::ConfigStore;
 use crate::store::config_file::ConfigFile;
 use crate::store::postgres::{Database, Migration, TenantStore};
+use crate::text::wording::closest;
 use crate::tools::context::fit::Fit;
 
 /// Work that may wait runs on these threads; more of it queues.
@@ -93,8 +95,13 @@ struct Endpoint {
 
 impl Endpoint {
     fn parse(text: &str) -> Result<Self, String> {
-        let unknown =
-            || format!("`{text}` is neither a command nor a transport; try stdio, http://localhost:8080 or --help");
+        let unknown = || {
+            let (cli, mut advice) = (Cli::command(), "try stdio, http://localhost:8080 or --help".to_owned());
+            if let Some(meant) = closest(text, cli.get_subcommands().map(clap::Command::get_name), 0.8) {
+                advice = format!("did you mean `{meant}`?");
+            }
+            format!("`{text}` is neither a command nor a transport; {advice}")
+        };
         let (scheme, rest) = text.split_once("://").unwrap_or((text, ""));
         let (is_tls, default_host, default_port) = match scheme.to_ascii_lowercase().as_str() {
             "http" => (false, "localhost", 8080),

@@ -75,8 +75,13 @@ pub(crate) fn fetch(home: &Path, scratch: &os::ScratchFolder, source: &PackSourc
     if is_absolute(&folder) || climbs(&folder) {
         return Err(format!("the path `{folder}` leaves the source; give a folder from its top"));
     }
-    let ((scratch, commit), folder) =
-        (Scratch::fetched(scratch, &git::locate(home, url), reference)?, normalise(&folder));
+    // Git's own words would speak of access rights.
+    let explained = |reason| match git::on_this_disk(home, url).filter(|path| !path.exists()) {
+        Some(_) => format!("there is no folder {url}; give a folder, or a git URL"),
+        None => reason,
+    };
+    let (scratch, commit) = Scratch::fetched(scratch, &git::locate(home, url), reference).map_err(explained)?;
+    let folder = normalise(&folder);
     let inside =
         |blob: Blob| Some(Blob { path: below(&blob.path, &folder).filter(|rest| !rest.is_empty())?.into(), ..blob });
     let blobs = scratch.blobs(&commit)?.into_iter().filter_map(inside).collect();

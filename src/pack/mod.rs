@@ -17,7 +17,7 @@ use crate::project::team::folder::CONFIG;
 use crate::repo::checkout::relative_to;
 use crate::repo::git_dir::{GitDir, checkout_of};
 use crate::rules::finder::FOLDER;
-use crate::text::paths::{join, normalise};
+use crate::text::paths::{depth, join, normalise};
 use crate::text::printout::Printout;
 use crate::text::wording::{count, one_line, suggest};
 use fetch::{Fetched, fetch, local_folder};
@@ -178,6 +178,7 @@ fn source_from(given: PackSource, here: &Path, home: &Path) -> Result<PackSource
     }
     // The project file's paths are relative to the folder that holds `.mcp-guide`.
     let from_home = relative_to(home, here)
+        .or_else(|| relative_to(here, home).map(|down| "../".repeat(depth(&down))))
         .filter(|_| Path::new(&typed).is_relative())
         .map(|here| normalise(&join(&here, &typed.replace('\\', "/"))));
     let stored = from_home.unwrap_or_else(|| crate::os::resolve_links(&folder).to_string_lossy().into());

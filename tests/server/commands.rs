@@ -8,9 +8,12 @@ fn get_prints_what_an_agent_gets_and_stores_nothing() {
     let printed = sandbox.run(&["get", "guidelines", "--project", &sandbox.folder("shop")]);
     assert!(printed.ok && !sandbox.home.join("config").exists());
     assert_eq!(printed.out, sandbox.stdio(MODERN, &[]).bound(&sandbox.path("shop")).content("guidelines"));
-    for (arguments, complaint) in
-        [(&["get", "nothing"][..], "no category"), (&["--no-such"], "--no-such"), (&["serve"], "neither a command")]
-    {
+    for (arguments, complaint) in [
+        (&["get", "nothing"][..], "no category"),
+        (&["--no-such"], "--no-such"),
+        (&["serve"], "neither a command"),
+        (&["verfy"], "did you mean `verify`"),
+    ] {
         let failed = sandbox.run(arguments);
         assert!(!failed.ok && failed.out.is_empty());
         assert_has(failed.err, &[complaint]);

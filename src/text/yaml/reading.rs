@@ -15,7 +15,8 @@ pub(crate) type FileFault = (usize, String);
 /// Reads a map of `key: value` lines, which may be empty.
 pub(crate) fn parse_map(text: &str) -> Result<Parsed, FileFault> {
     let not_yaml = |reason: &str| {
-        format!("it is not valid YAML ({reason}); indent with spaces, and quote what holds `:`, `*` or `{{`")
+        let fix = "indent with spaces, close each bracket, and put what holds `:`, `*`, `{` or `\\` in 'single quotes'";
+        format!("it is not valid YAML ({reason}); {fix}")
     };
     let parsed = parse_cheaply(text).map_err(|error| (error.line, not_yaml(&error.reason.replace(';', ","))))?;
     match &parsed.value {

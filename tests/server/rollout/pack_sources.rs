@@ -84,6 +84,22 @@ fn a_bare_repository_a_bundle_and_a_file_url_are_fetched_and_a_folder_that_only_
 }
 
 #[test]
+#[ignore = "needs git"]
+fn a_mistyped_folder_is_told_from_a_mistyped_ref() {
+    let sandbox = with_forge();
+    assert_has(pack(&sandbox, "add house ../hose").1, &["there is no folder ../hose"]);
+    assert_has(pack(&sandbox, "add house ../house --ref v9").1, &["that `v9` is a tag"]);
+}
+
+#[test]
+fn a_relative_source_stays_relative_for_a_project_below_the_working_folder() {
+    let sandbox = with_house(&[("AGENTS.md", "Be brief.")]);
+    sandbox.folder("shop/apps/web/.mcp-guide");
+    add(&sandbox, &["--project", "apps/web"]);
+    assert_has(sandbox.read("shop/apps/web/.mcp-guide/config.yaml"), &["path: \"../../../house\""]);
+}
+
+#[test]
 fn what_git_could_take_for_an_option_or_a_helper_is_no_source() {
     let sandbox = Sandbox::shop(&[]);
     for source in ["", "-x", "-x://a", "ssh://-x/a", "a\tb", "ext::x", "ftp://forge.example/a"] {
