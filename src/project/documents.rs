@@ -64,6 +64,10 @@ pub(crate) struct CategoryFile {
 }
 
 impl CategoryFile {
+    fn of(category: &Category, file: &str) -> Self {
+        Self { category: category.name.clone(), file: file.into(), path: join(&normalise(&category.dir), file).into() }
+    }
+
     pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.category, without_template_suffix(&self.file))
     }
@@ -175,6 +179,7 @@ impl DocumentRules {
     pub(crate) fn find(
         scene: &Scene<'_>,
         entry: &ProjectEntry,
+        own_entry: &ProjectEntry,
         is_start_teams: bool,
         lead: &str,
         team: Option<&Team>,
@@ -193,10 +198,12 @@ impl DocumentRules {
         }
         for category in entry.categories.values() {
             scene.of_category(&category.name, |scene| found.add_scoped(scene, entry, category, fronts, &mut seen));
-            // The project file decides what a category selects, but the person's own rules are not selected.
-            if scene.is_teams_category(&category.name) {
-                found.add_scoped(scene, entry, category, fronts, &mut seen);
+            // The person's own rules apply under a project file too. Their own settings say where those lie, or a
+            // repository could reach any folder of the docroot by naming it. [SHARE-2]
+            if let Some(own) = own_entry.categories.get(&category.name).filter(|it| scene.is_teams_category(&it.name)) {
+                found.add_scoped(scene, entry, own, fronts, &mut seen);
             }
+            found.add_stored(scene, entry, category);
         }
         found.add_language_pages(scene, entry);
         let mut list = std::mem::take(&mut found.candidates.list);
@@ -274,11 +281,6 @@ impl DocumentRules {
         fronts: &mut Fronts,
         seen: &mut HashSet<Arc<str>>,
     ) {
-        let named = |file: &str| CategoryFile {
-            category: category.name.clone(),
-            file: file.into(),
-            path: join(&normalise(&category.dir), file).into(),
-        };
         let found = search(scene.library, &category.dir, &["**"], Underscores::Skip);
         self.problems.extend(found.problems);
         for file in found.files.iter().filter(|file| file.entry.disk_path().is_some()) {
@@ -289,13 +291,18 @@ impl DocumentRules {
                 break;
             }
             match seen.insert(path.clone()).then(|| fronts.get(scene.library, &file.entry)) {
-                Some(Ok(Some(front))) => self.add_by_front(entry, named(file.file()), &front, |named| {
-                    (TextSource::File(named, file.entry.clone()), whose_file(&file.entry))
-                }),
+                Some(Ok(Some(front))) => {
+                    self.add_by_front(entry, CategoryFile::of(category, file.file()), &front, |named| {
+                        (TextSource::File(named, file.entry.clone()), whose_file(&file.entry))
+                    })
+                }
                 Some(Err(problem)) => self.problems.push(problem),
                 Some(Ok(None)) | None => {}
             }
         }
+    }
+
+    fn add_stored(&mut self, scene: &Scene<'_>, entry: &ProjectEntry, category: &Category) {
         let stored = scene.stored(&category.name).unwrap_or_else(|error| {
             let whose = format!("the stored documents of {}", category.name);
             self.problems.push(Problem::new(ProblemKind::Unreadable, &whose, error));
@@ -304,7 +311,7 @@ impl DocumentRules {
         for stored in stored.iter().filter(|stored| is_served(&stored.name)) {
             let document = Document::stored(stored);
             if let Some(front) = front_of(&document) {
-                let named = named(&with_plain_extensions(&stored.name));
+                let named = CategoryFile::of(category, &with_plain_extensions(&stored.name));
                 self.add_by_front(entry, named, &front, |named| {
                     (TextSource::Parsed(named, document.into()), Whose::Person)
                 });

@@ -71,6 +71,8 @@ pub(crate) struct Project<'a> {
 pub(crate) struct Settings {
     pub config: Arc<Config>,
     pub entry: Arc<ProjectEntry>,
+    /// Without the project file.
+    pub own_entry: Arc<ProjectEntry>,
     pub library: Arc<Library>,
     /// Without the repository's layers.
     pub own_library: Arc<Library>,
@@ -122,7 +124,8 @@ impl<'a> Project<'a> {
             self.notes.left_out(problem);
         }
         Ok(Settings {
-            entry: Layers::entry_with(layers.as_deref(), own, &config.global_flags),
+            entry: Layers::entry_with(layers.as_deref(), own.clone(), &config.global_flags),
+            own_entry: own,
             library: layers.as_ref().map_or(&own_library, |layers| &layers.library).clone(),
             owners: [&site.identity].into_iter().chain(main).map(owner).chain([SHARED.into()]).collect(),
             config,

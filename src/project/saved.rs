@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::documents::{DocumentRules, TextSource};
 use super::failure::Failure;
-use super::open::Project;
+use super::open::{Project, Settings};
 use crate::content::source::profiles;
 use crate::os::{self, Evidence, SealedEvidence};
 use crate::root::sha256_hex;
@@ -47,12 +47,14 @@ fn load(path: &Path) -> Option<DocumentRules> {
 
 impl Project<'_> {
     pub(crate) fn find_document_rules(&self) -> Result<DocumentRules, Failure> {
-        let (layers, mut fronts) = (&self.settings()?.layers, os::lock(&self.tenant.shelves.fronts));
+        let (Settings { layers, own_entry, .. }, mut fronts) =
+            (self.settings()?, os::lock(&self.tenant.shelves.fronts));
         let is_start_teams = layers.as_ref().is_some_and(|layers| layers.decided.has("project_flags", "start-content"));
         let (found, made_from) = self.make(|scene, entry| {
             DocumentRules::find(
                 scene,
                 entry,
+                own_entry,
                 is_start_teams,
                 &self.lead,
                 layers.as_ref().map(|it| &it.team),

@@ -169,3 +169,14 @@ fn it_makes_nothing_run_or_be_fetched() {
     }
     assert!(!sandbox.home.join("ran").exists(), "{}", sandbox.read("ran"));
 }
+
+/// [SHARE-2]
+#[test]
+fn naming_a_folder_of_the_docroot_brings_none_of_its_rules() {
+    let sandbox = shop("categories: {other: {dir: client}, guide: {dir: client}}");
+    sandbox.doc("client/a.md", "---\nglobs: '*.rs'\n---\nAnother client's.");
+    sandbox.doc("guide/a.md", "---\nglobs: '*.rs'\n---\nMine.");
+    for sent in [rules(&mut bound(&sandbox), "a.rs"), Agent::new(&sandbox, "shop").insist("a.rs").concat()] {
+        assert!(sent.contains("Mine.") && !sent.contains("Another"), "{sent}");
+    }
+}
