@@ -4,6 +4,7 @@ mod checking;
 mod corners;
 mod hook;
 mod judge;
+mod starters;
 mod verify;
 mod with_git;
 

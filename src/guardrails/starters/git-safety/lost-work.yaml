@@ -3,11 +3,31 @@ level: ask
 command:
   - git reset --hard
   - git clean -f|--force
-  - git checkout .
-  - git checkout * .
+  - git checkout .|./|:/
+  - git checkout * .|./|:/
   - git checkout|switch -f|--force|--discard-changes
   - git stash clear
-unless: ['git clean -n|--dry-run']
+  - git restore .|./|:/
+unless:
+  - git clean -n|--dry-run
+  - git checkout|restore -p|--patch|--ours|--theirs
+  - git restore -S|--staged
+  - git stash -m|--message
 examples:
-  bad: ['git reset --hard HEAD~1', 'git clean -fdx', 'git clean -f -enode_modules', 'git checkout -- .', 'git checkout HEAD -- .', 'git stash clear']
-  good: ['git reset HEAD~1', 'git clean -fdn', 'git checkout -- src/a.rs', 'git checkout -bfix', 'git restore --staged .']
+  bad:
+    - git reset --hard HEAD~1
+    - git clean -fdx
+    - git clean -f -enode_modules
+    - git checkout -- .
+    - git checkout HEAD -- ./
+    - git restore .
+    - git stash clear
+  good:
+    - git reset HEAD~1
+    - git clean -fdn
+    - git checkout -- src/a.rs
+    - git checkout -bfix
+    - git checkout --theirs .
+    - git restore -p .
+    - git restore --staged .
+    - git stash -m clear
