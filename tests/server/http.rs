@@ -149,3 +149,21 @@ fn a_call_that_panics_is_counted_as_failed() {
     let metrics = Client::http(&format!("{url}/metrics"));
     eventually(|| metrics.fetch("GET", "").body.contains("method=\"tools/call\",outcome=\"failed\"} 1").then_some(()));
 }
+
+#[test]
+fn a_body_may_have_four_mib_and_one_that_announces_more_is_refused_before_it_is_sent() {
+    use std::io::{Read, Write};
+    let sandbox = Sandbox::new();
+    let server = sandbox.http(&[]);
+    let address = server.url.split('/').nth(2).unwrap();
+    for (length, status) in [(4 << 20, "100"), ((4 << 20) + 1, "413"), (5 << 20, "413")] {
+        let mut stream = std::net::TcpStream::connect(address).unwrap();
+        let head = format!(
+            "POST /mcp HTTP/1.1\r\nhost: {address}\r\nexpect: 100-continue\r\ncontent-length: {length}\r\n\r\n"
+        );
+        stream.write_all(head.as_bytes()).unwrap();
+        let mut start = [0; 12];
+        stream.read_exact(&mut start).unwrap();
+        assert_eq!(String::from_utf8_lossy(&start), format!("HTTP/1.1 {status}"));
+    }
+}

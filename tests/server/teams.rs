@@ -164,6 +164,17 @@ fn the_audit_log_says_that_a_host_or_an_origin_was_why() {
 }
 
 #[test]
+fn the_audit_log_names_the_opening_of_a_stream_and_the_closing_of_a_connection() {
+    let (_sandbox, server) = team(&[]);
+    let mut caller = server.caller(HANDSHAKE, "acme-ann");
+    caller.open_stream();
+    caller.fetch("DELETE", "");
+    eventually(|| {
+        ["stream", "close"].iter().all(|it| server.log().contains(&format!("method=\"{it}\""))).then_some(())
+    });
+}
+
+#[test]
 fn tenants_may_name_one_docroot_and_a_mistyped_one_is_logged() {
     let sandbox = Sandbox::new();
     sandbox.folder("ours");

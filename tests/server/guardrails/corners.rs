@@ -438,3 +438,66 @@ fn a_run_that_is_due_names_a_file_that_changed_after_the_last_one() {
         session.stop().is("block", &format!("{untested} changed"));
     }
 }
+
+#[test]
+fn a_file_that_lacks_what_it_needs_fails_unless_it_has_a_waiver() {
+    let sandbox = shop();
+    guardrail(&sandbox, "head", "files: ['*.txt']\nneeds: Licence");
+    sandbox.save("shop", &[("a.txt", "A\n"), ("b.txt", "guide-allow head: it is not ours\n")]);
+    let found = findings(&sandbox, &["verify", "--all"]).1;
+    assert!(
+        matches!(&found[..], [a, b] if a.starts_with("error head a.txt") && b.starts_with("warning head b.txt")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn of_two_alike_lines_the_added_one_is_named() {
+    let old = format!("a();\nb();\n{BAD}c();\n");
+    for (new, line) in [(format!("{BAD}{old}"), 1), (format!("{old}{BAD}"), 5)] {
+        let sandbox = shop();
+        sandbox.write("shop/src/a.ts", &old);
+        Session::new(&sandbox, "s").write("src/a.ts", &new).is("deny", &format!("src/a.ts:{line}"));
+    }
+}
+
+#[test]
+fn a_second_alike_line_is_a_breach_of_its_own_after_the_first_was_approved() {
+    let sandbox = shop();
+    guardrail(&sandbox, "no-env", &format!("{NO_ENV}\nlevel: ask"));
+    let session = Session { approves: true, ..Session::new(&sandbox, "s") };
+    assert_eq!(session.write("src/a.ts", BAD).decision, "ask");
+    assert_has(session.script("cat src/a.ts src/a.ts > b && mv b src/a.ts").text, &["no-env"]);
+    session.stop().is("block", "no-env");
+}
+
+#[test]
+fn an_example_is_judged_as_it_is_written_and_in_the_languages_that_files_names() {
+    for keys in [
+        "files: ['*.go']\ntext: '^func '\nexamples: {bad: 'func f() {}', good: 'var f int'}",
+        "files: ['*.ts']\nsyntax: {kind: statement_block}\nexamples: {bad: 'if (a) {}', good: 'a();'}",
+        "files: ['*.ts', '*.config.*']\nsyntax: a()\nexamples: {bad: a(), good: b()}",
+    ] {
+        let sandbox = shop();
+        sandbox.save("shop", &[("src/a.ts", ""), ("a.go", ""), ("a.config.ts", "")]);
+        guardrail(&sandbox, "other", keys);
+        assert_eq!(findings(&sandbox, &["check", "--strict"]), (0, Vec::new()), "{keys}");
+    }
+}
+
+#[test]
+fn a_lone_dash_is_a_word_and_no_option() {
+    let sandbox = shop();
+    guardrail(&sandbox, "piped", "command: ['kubectl apply -']");
+    let session = Session::new(&sandbox, "s");
+    session.shell_as("kubectl apply -", "true").is("deny", "piped");
+    session.shell_as("kubectl apply a.yaml -", "true").is_silent();
+}
+
+#[test]
+fn a_bare_copy_in_the_place_of_a_waived_line_is_the_breach() {
+    let sandbox = shop();
+    sandbox.write("shop/src/a.ts", format!("{WAIVER}{BAD}a();\nb();\nc();\n"));
+    let new = format!("{BAD}a();\nb();\nc();\n{WAIVER}{BAD}");
+    Session::new(&sandbox, "s").write("src/a.ts", &new).is("deny", "src/a.ts:1");
+}

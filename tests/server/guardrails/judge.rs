@@ -227,3 +227,22 @@ fn a_command_is_found_where_it_runs_and_nowhere_else() {
         assert!(CommandPattern::new(pattern).is_err(), "{pattern}");
     }
 }
+
+#[test]
+fn a_file_is_renamed_if_half_of_its_lines_are_a_deleted_files() {
+    let (judge, old) = (judge(NO_ENV), format!("{BAD}a();\n"));
+    for (added, breaches) in [("b();\nc();\n", 0), ("b();\nc();\nd();\n", 1)] {
+        let new = format!("{old}{added}");
+        assert_eq!(
+            count(&judge, &[change("src/a.ts", Some(&old), None), change("src/b.ts", None, Some(&new))]),
+            breaches
+        );
+    }
+}
+
+#[test]
+fn needs_is_met_only_by_the_whole_expression() {
+    let judge = judge(r"needs: 'Copyright \d{4}'");
+    assert_eq!(count(&judge, &[change("a", None, Some("Copyright YEAR\n"))]), 1);
+    assert_eq!(count(&judge, &[change("a", None, Some("Copyright 2026\n"))]), 0);
+}

@@ -144,3 +144,25 @@ fn what_was_on_one_line_stays_on_one_and_the_rest_keeps_its_lines() {
     assert!(sandbox.run_in("shop", &["uninstall", "cursor"]).ok);
     assert_eq!(sandbox.read("shop/.cursor/mcp.json"), text);
 }
+
+#[test]
+fn the_entry_names_the_link_that_was_called_and_not_the_file_behind_it() {
+    let sandbox = Sandbox::new();
+    sandbox.link(program(), "opt/mcp-guide");
+    let called = sandbox.path("opt/mcp-guide");
+    let mut install = sandbox.command_after(&format!("exec '{called}' install cursor --user;"), &[]);
+    assert!(Output::of(&mut install, b"").ok);
+    let saved: Value = serde_json::from_str(&sandbox.read(".cursor/mcp.json")).unwrap();
+    assert_eq!(saved["mcpServers"]["guide"]["command"], called);
+}
+
+#[test]
+fn a_list_that_was_on_one_line_stays_so() {
+    let before = "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{\"command\": \"notify\"}]\n  }\n}\n";
+    let sandbox = Sandbox::shop(&[(".cursor/hooks.json", before)]);
+    assert!(sandbox.run_in("shop", &["install", "cursor"]).ok);
+    let after = sandbox.read("shop/.cursor/hooks.json");
+    assert!(after.lines().any(|line| line.contains("notify") && line.contains("mcp-guide hook")), "{after}");
+    assert!(sandbox.run_in("shop", &["uninstall", "cursor"]).ok);
+    assert_eq!(sandbox.read("shop/.cursor/hooks.json"), before);
+}

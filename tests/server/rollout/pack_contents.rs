@@ -124,3 +124,38 @@ fn the_advice_on_a_heavy_pack_is_what_would_help() {
     assert_has(warning(11, &[1, 2]), &["They did so without it too."]);
     assert_has(warning(10, &[2]), &["adds 2000 bytes", "come to 12000", "--scope confines"]);
 }
+
+#[test]
+fn a_link_to_a_folder_of_the_source_is_not_said_to_be_missing() {
+    let sandbox = with_house(&[
+        ("AGENTS.md", "See [these](samples.d) and [those](gone.md)."),
+        ("samples.d/a.txt", "A"),
+        ("z.txt", "Z"),
+    ]);
+    let output = sandbox.run_in("shop", &["pack", "add", "house", "../house"]);
+    let said = output.out + &output.err;
+    assert!(said.contains("gone") && !said.contains("samples"), "{said}");
+}
+
+#[test]
+fn a_first_pack_that_fills_the_disk_leaves_no_lock() {
+    let sandbox = with_house(&[("AGENTS.md", "A")]);
+    let config = "# Ours\n".repeat(2_000);
+    sandbox.write(FILE, &config);
+    let mut add = sandbox.command_after("trap '' XFSZ; ulimit -f 8;", &["pack", "add", "house", "../house"]);
+    assert_has(Output::of(add.current_dir(sandbox.path("shop")), b"").err, &["too large"]);
+    assert!(sandbox.read(FILE) == config && sandbox.files(COPY).is_empty());
+    assert!(!sandbox.home.join("shop/.mcp-guide/packs.lock").exists());
+}
+
+#[test]
+fn a_scope_takes_a_folder_that_may_hold_its_files_and_no_file_of_that_name() {
+    let sandbox = with_house(&[("AGENTS.md", "House rule.")]);
+    add(&sandbox, &["--scope", "web/*.ts", "--scope", "app/*.ts"]);
+    sandbox.save("shop", &[("web/a.ts", ""), ("api/a.ts", ""), ("app", "")]);
+    let mut client = sandbox.stdio(MODERN, &[]).bound(&sandbox.path("shop"));
+    for (path, applies) in [("api", false), ("app", false), ("web", true)] {
+        let sent = client.call("get_rules", json!({"paths": [path]})).to_string();
+        assert_eq!(sent.contains("House rule."), applies, "{path}: {sent}");
+    }
+}

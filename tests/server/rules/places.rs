@@ -160,3 +160,22 @@ fn a_host_is_trusted_with_several_globs_in_one_text_only_in_copilots_format() {
     assert_has(&sent, &["Mind b.", "Mind c."]);
     assert_lacks(sent, &["Mind a."]);
 }
+
+#[test]
+fn only_a_skill_may_name_commands_that_the_repository_lacks() {
+    for (path, is_named) in [(".agents/skills/a/SKILL.md", false), ("src/skills/AGENTS.md", true)] {
+        let text = "---\nname: a\ndescription: Moors\n---\nRun `npm run moor`.";
+        let sandbox = Sandbox::shop(&[("package.json", r#"{"scripts": {"test": "a"}}"#), (path, text)]);
+        assert_eq!(sandbox.run_in("shop", &["check"]).out.contains("`npm run moor` names nothing"), is_named, "{path}");
+    }
+}
+
+#[test]
+fn a_disabling_for_some_hosts_that_names_no_rule_is_reported() {
+    for (file, is_dead) in [("AGENTS.md", false), ("GONE.md", true)] {
+        let config = format!("disable: [{{file: {file}, hosts: [codex]}}, CLAUDE.md]");
+        let sandbox = Sandbox::shop(&[("AGENTS.md", "A"), ("CLAUDE.md", "B"), (".mcp-guide/config.yaml", &config)]);
+        let checked = sandbox.run_in("shop", &["check"]).out;
+        assert_eq!(checked.contains(file), is_dead, "{checked}");
+    }
+}

@@ -8,6 +8,11 @@ fn globs_and_conditions_mean_what_their_authors_did() {
         (r"globs: 'src\api\*.rs'", "src/api/a.rs", "", true),
         (r"globs: 'src\.hidden\*.rs'", "src/.hidden/a.rs", "", true),
         (r"globs: 'src/api\deep\**'", "src/api/deep/a.rs", "", true),
+        (r"globs: 'src\*.rs'", "src/a.rs", "", true),
+        (r"globs: 'src\api'", "src/api/a.rs", "", true),
+        (r"globs: '\[id\].tsx'", "app/[id].tsx", "", true),
+        (r"globs: 'app/\[id\]/*.tsx'", "app/[id]/a.tsx", "", true),
+        ("globs: 'app/[id]/a[?].tsx'", "app/[id]/a?.tsx", "", true),
         ("globs: 'src/**.rs'", "src/api/a.rs", "", true),
         ("globs: '*.{ts,js};*.rs'", "a.rs", "", true),
         ("# Why\nglobs: '*.rs'", "a.rs", "", true),
@@ -40,6 +45,11 @@ fn check_names_what_cannot_be_used_and_takes_prose_for_prose() {
         (".kiro/steering/a.md", "#[[file:gone.md]]", "gone.md"),
         ("CLAUDE.md", "See @~/.aws/config now", "outside"),
         ("CLAUDE.md", "See @../../other now", "outside"),
+        ("CLAUDE.md", "@gone.json", "gone.json"),
+        ("CLAUDE.md", "- @gone.json\nMore", "gone.json"),
+        ("CLAUDE.md", "See @gone.json\n\n@gone.json holds it", "0 errors, 0 warnings"),
+        ("CLAUDE.md", "@/utils/date.ts\n\n@~/utils/date.ts\n\n@scope/package", "0 errors, 0 warnings"),
+        ("CLAUDE.md", "See @/utils/date.ts now", "0 errors, 0 warnings"),
         ("CLAUDE.md", "Use @/components, and look in @docs and @out now", "0 errors, 0 warnings"),
         ("CLAUDE.md", "---\nNote: a line\nand no end", "0 errors, 0 warnings"),
         (".clinerules/a.md", "---\nA rule below a line.", "0 errors, 0 warnings"),
@@ -70,5 +80,24 @@ fn a_line_with_words_beside_its_import_is_sent() {
     for line in ["Follow @a.md", "@a.md is law"] {
         let sandbox = Sandbox::shop(&[("GEMINI.md", line), ("a.md", "Mind a.")]);
         assert_has(Agent::new(&sandbox, "shop").start(), &[line]);
+    }
+}
+
+#[test]
+fn a_file_of_nothing_but_imports_has_no_section_of_its_own() {
+    for text in ["@a.md\n@b.md", "\n- @a.md\n\n- @b.md\n"] {
+        let sandbox = Sandbox::shop(&[("GEMINI.md", text), ("a.md", "Mind a."), ("b.md", "Mind b.")]);
+        let sent = Agent::new(&sandbox, "shop").start();
+        assert_has(&sent, &["Mind a.", "Mind b."]);
+        assert_lacks(&sent, &["@a.md"]);
+    }
+}
+
+/// [HOOK-3]
+#[test]
+fn an_import_that_touches_other_text_on_one_side_does_not_count_as_loaded() {
+    for line in ["See (@a.md too)", "See @a.md, too"] {
+        let sandbox = Sandbox::shop(&[("CLAUDE.md", line), ("a.md", "Mind a.")]);
+        assert_has(Agent::new(&sandbox, "shop").start(), &["Mind a."]);
     }
 }
