@@ -501,3 +501,53 @@ fn a_bare_copy_in_the_place_of_a_waived_line_is_the_breach() {
     let new = format!("{BAD}a();\nb();\nc();\n{WAIVER}{BAD}");
     Session::new(&sandbox, "s").write("src/a.ts", &new).is("deny", "src/a.ts:1");
 }
+
+#[test]
+fn a_quoted_value_holds_no_options_and_nothing_after_two_dashes_is_one() {
+    let sandbox = shop();
+    guardrail(&sandbox, "force", "command: ['tool -f', 'tool drop *']");
+    let session = Session::new(&sandbox, "s");
+    session.shell_as("tool -m\"fine\"", "true").is_silent();
+    session.shell_as("tool \"-xf\"", "true").is("deny", "force");
+    session.shell_as("tool drop -- -a", "true").is("deny", "force");
+}
+
+#[test]
+fn a_script_that_is_started_from_its_own_folder_has_been_run() {
+    let sandbox = shop();
+    guardrail(&sandbox, "lint", "files: ['*.rs']\nrun: [scripts/lint.sh]");
+    let session = Session::new(&sandbox, "s");
+    session.write("a.rs", "a").is_silent();
+    session.shell_as("cd scripts && ./lint.sh", "true").is_silent();
+    session.stop().is_silent();
+}
+
+#[test]
+fn a_command_guardrail_of_a_subfolder_or_a_scoped_pack_holds_only_there() {
+    let sandbox = shop();
+    sandbox.write("shop/web/.mcp-guide/guardrails/pnpm.yaml", "message: m\ncommand: [npm]");
+    sandbox.write("house/.mcp-guide/guardrails/uv.yaml", "message: m\ncommand: [pip]");
+    assert!(sandbox.run_in("shop", &["pack", "add", "house", "../house", "--scope", "api/**"]).ok);
+    let mut session = Session::new(&sandbox, "s");
+    for (folder, refused) in [("shop/web", "npm"), ("shop/api", "pip"), ("shop", "")] {
+        sandbox.folder(folder);
+        session.agent.folder = folder;
+        for program in ["npm", "pip"] {
+            assert_eq!(
+                session.shell_as(program, "true").decision == "deny",
+                program == refused,
+                "{program} in {folder}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_is_left_of_approved_lines_is_approved() {
+    let sandbox = shop();
+    guardrail(&sandbox, "no-env", &format!("{NO_ENV}\nlevel: ask"));
+    let session = Session { approves: true, ..Session::new(&sandbox, "s") };
+    assert_eq!(session.write("src/a.ts", &BAD.repeat(2)).decision, "ask");
+    session.script("head -1 src/a.ts > b && mv b src/a.ts").is_silent();
+    session.stop().is_silent();
+}

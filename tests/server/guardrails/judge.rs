@@ -89,6 +89,9 @@ fn each_pattern_matches_what_it_says_and_nothing_like_it() {
         ("text: '^\\s*eval'", "a.txt", "a\n\n\n# guide-allow no-env:\neval", "a"),
         ("syntax: {all: [{pattern: $F()}, {regex: old}]}", "a.js", "old()", "fresh()"),
         ("syntax: 'x := $V'", "a.go", "func f() { x := 1 }", "func f() { x = 1 }"),
+        ("syntax: 'import \"unsafe\"'", "a.go", "import \"unsafe\"", "import \"os\"\nvar a = \"unsafe\""),
+        ("syntax: 'func init() { $$$ }'", "a.go", "func init() { a() }", "func f() { init(); g(func() { a() }) }"),
+        ("syntax: '$A.Close() == nil'", "a.go", "var b = a.Close() == nil", "var b = a.Close() != nil"),
         (
             "files: ['*.go', 'cmd/main.go', 'LICENSE.txt']\nsyntax: panic($V)",
             "a.go",

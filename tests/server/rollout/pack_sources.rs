@@ -138,3 +138,23 @@ fn after_a_killed_update_an_edit_of_either_folder_is_not_lost() {
         assert_eq!(pack(&sandbox, "update house").1.contains("would be lost"), is_refused, "{in_place} {aside}");
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_repository_that_is_named_from_a_subfolder_is_stored_as_seen_from_the_root() {
+    let sandbox = with_house(&[("AGENTS.md", "Ours.")]);
+    commit(&sandbox, "house");
+    sandbox.folder("shop/web");
+    let output = sandbox.run_in("shop/web", &["pack", "add", "house", "../../house"]);
+    assert!(output.ok, "{}", output.err);
+    assert_has(sandbox.read(FILE), &["git: \"../house\""]);
+}
+
+#[test]
+fn a_persons_global_ignore_file_hides_nothing_of_a_packs_copy() {
+    let sandbox = with_house(&[("CLAUDE.md", "@notes.md"), ("notes.md", "Ours.")]);
+    add(&sandbox, &[]);
+    sandbox.write(".config/git/ignore", "notes.md");
+    assert_has(sandbox.run_in("shop", &["explain", "a.rs", "--host", "claude-code"]).out, &["Ours."]);
+    assert_eq!(findings(&sandbox, &[]), [""; 0]);
+}

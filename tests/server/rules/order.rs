@@ -89,3 +89,12 @@ fn explain_says_why_a_rule_waits() {
         assert_has(told.lines().find(|line| line.contains(file)).expect(&told), &[reason]);
     }
 }
+
+#[test]
+fn a_glob_from_above_the_root_is_as_deep_as_the_folders_that_it_names_below_it() {
+    let sandbox = Sandbox::shop(&[
+        (".cursor/rules/a.mdc", &scoped("web/src/**", "First")),
+        ("web/.cursor/rules/b.mdc", &scoped("src/deep/**", "Second")),
+    ]);
+    assert_order(&answer(&sandbox, "shop/web", &["src/deep/a.rs"]), &["First", "Second"]);
+}
