@@ -1,6 +1,6 @@
 use mcp_guide::machine::invariants;
 use mcp_guide_model::table::Table;
-use mcp_guide_model::trace::Citations;
+use mcp_guide_model::trace::{Citations, checks_in};
 use mcp_guide_model::{generated, machines, read};
 
 #[test]
@@ -20,6 +20,14 @@ fn tracing_fails_on_a_gap_or_an_unknown_or_repeated_id() {
     {
         assert!(gaps.contains(gap), "{gaps}");
     }
+}
+
+#[test]
+fn a_citation_names_its_own_test_or_file_and_no_neighbour() {
+    // Spelt apart, or this test would cite them.
+    let text = "//! <ONE-1]\nfn helper() {}\n/// <ONE-2]\n#[test]\nfn first() {\n  // <ONE-3]\n}\nfn second() {}";
+    let expected = [("ONE-1", "tests/a.rs"), ("ONE-2", "first"), ("ONE-3", "first")];
+    assert_eq!(checks_in("tests/a.rs", &text.replace('<', "[")), expected.map(|(id, check)| (id.into(), check.into())));
 }
 
 #[test]
