@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -30,6 +31,8 @@ CARGO = ["--locked", "--profile=mutants", f"--target-dir={WORK / 'build'}", "--c
 CARGO += ["--config=profile.mutants.debug-assertions=false", "--message-format=json"]
 # These read the source, or are too slow to be run thousands of times.
 SKIPPED = ("layout::", "::postgres", "replicas::", "databases::", "stalls::", "limits::connections", "a_bulky_file")
+# A mutant may allocate without end, and must fail before the machine does.
+LIMITED = ["prlimit", f"--data={1 << 30}"]
 WORKERS = (os.cpu_count() or 1) + 1  # Tests also wait.
 T = TypeVar("T")
 
@@ -110,17 +113,20 @@ class Bench:
         folder, (program, name) = self.folders.get(), test.split()
         (folder / "mutants").write_text(" ".join(map(str, numbers)))
         (folder / "reached").write_text("")
-        (folder / "tmp").mkdir(exist_ok=True)
+        # Outside the checkout, which a mutant of `setup` could otherwise take for its repository and write to.
+        scratch = tempfile.mkdtemp()
+        Path(scratch).chmod(0o755)  # Under root, some tests run a program as another user.
         variables = os.environ | {"TESTED_BINARY": str(folder / "mcp-guide"), "INSTA_UPDATE": "no", "RUST_BACKTRACE": "0"}
-        variables |= {"INSTA_WORKSPACE_ROOT": str(TREE), "TMPDIR": str(folder / "tmp")}
-        argv, start, null = [str(folder / program), "--include-ignored", "--exact", name], time.time(), subprocess.DEVNULL
-        child = subprocess.Popen(argv, cwd=TREE, env=variables, stdin=null, stdout=null, stderr=null, start_new_session=True)
+        variables |= {"INSTA_WORKSPACE_ROOT": str(TREE), "TMPDIR": scratch}
+        argv = [*LIMITED, str(folder / program), "--include-ignored", "--exact", name]
+        start, null = time.time(), subprocess.DEVNULL
+        child = subprocess.Popen(argv, cwd=scratch, env=variables, stdin=null, stdout=null, stderr=null, start_new_session=True)
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(timeout)
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         outcome = child.wait() == 0, time.time() - start, set(map(int, (folder / "reached").read_text().split()))
-        shutil.rmtree(folder / "tmp", ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
         self.folders.put(folder)
         return outcome
 
