@@ -171,6 +171,8 @@ impl Sandbox {
             .env_clear()
             .envs(needed)
             .env("USERPROFILE", &self.home)
+            // Without it, Windows takes the home for the temporary folder.
+            .env("TMP", std::env::temp_dir())
             .env("MG_CONFIGDIR", "~/config")
             .env("GIT_CEILING_DIRECTORIES", self.home.parent().unwrap());
         command.env("APPDATA", self.path("AppData/Roaming")).env("LOCALAPPDATA", self.path("AppData/Local"));
