@@ -96,10 +96,10 @@ struct Endpoint {
 impl Endpoint {
     fn parse(text: &str) -> Result<Self, String> {
         let unknown = || {
-            let (cli, mut advice) = (Cli::command(), "try stdio, http://localhost:8080 or --help".to_owned());
-            if let Some(meant) = closest(text, cli.get_subcommands().map(clap::Command::get_name), 0.8) {
-                advice = format!("did you mean `{meant}`?");
-            }
+            let advice = match closest(text, Cli::command().get_subcommands().map(clap::Command::get_name), 0.8) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "try stdio, http://localhost:8080 or --help".into(),
+            };
             format!("`{text}` is neither a command nor a transport; {advice}")
         };
         let (scheme, rest) = text.split_once("://").unwrap_or((text, ""));

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use super::options::{CheckFormat, Verify};
 use super::output::{Exit, print, print_coloured, tell};
-
 use crate::lint::formats;
 use crate::lint::report::{Diagnostic, Report};
 use crate::lint::verify::{Extent, Verification, verify};

@@ -69,8 +69,11 @@ fn cluster(option: &str) -> Option<&str> {
 }
 
 fn letters_with_value(program: &str, arguments: &[ShellWord]) -> &'static str {
+    if program != "git" {
+        return "";
+    }
     let of_command = |word: &ShellWord| GIT_LETTERS_WITH_VALUE.iter().find(|(command, _)| *command == word.text);
-    arguments.iter().find_map(of_command).filter(|_| program == "git").map_or("", |(_, letters)| letters)
+    arguments.iter().find_map(of_command).map_or("", |(_, letters)| letters)
 }
 
 fn has_option(wanted: &str, options: &[&ShellWord], letters_with_value: &str) -> bool {
@@ -166,9 +169,8 @@ impl CommandPattern {
         // An option takes its value with it, wherever it stands.
         let without_values = self.plain.iter().filter(|it| !it.is_value_in(&arguments[..end])).collect();
         let readings: [Vec<_>; 2] = [self.plain.iter().collect(), without_values];
-        self.options
-            .iter()
-            .all(|word| word.iter().any(|it| has_option(it, &options, letters_with_value(program, arguments))))
+        let with_value = letters_with_value(program, arguments);
+        self.options.iter().all(|word| word.iter().any(|it| has_option(it, &options, with_value)))
             && readings.iter().any(|plain| has_plain_words(plain, program, arguments, end))
     }
 }

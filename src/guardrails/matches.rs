@@ -13,7 +13,7 @@ use super::text::TextPattern;
 use crate::machine::offer::Digest;
 use crate::root::sha256_u64;
 
-const WAIVER: &str = "guide-allow ";
+pub(super) const WAIVER: &str = "guide-allow ";
 const MAX_COMPARED_LINES: usize = 10_000;
 
 /// A match, or a comment that waives one.

@@ -2,6 +2,7 @@
 
 use super::guardrail::{GuardrailKind, Verb};
 use super::judge::{Breach, Offence};
+use super::matches::WAIVER;
 use crate::machine::enforcement::Level;
 use crate::text::wording::some_of;
 
@@ -13,10 +14,7 @@ impl Breach {
         match (&self.offence, &self.guardrail.kind) {
             (Offence::Match, _) => "breaks this guardrail".into(),
             (Offence::MatchBesideWaiver, _) => {
-                format!(
-                    "breaks this guardrail, which only a comment `guide-allow {}: REASON` waives",
-                    self.guardrail.id
-                )
+                format!("breaks this guardrail, which only a comment `{WAIVER}{}: REASON` waives", self.guardrail.id)
             }
             (Offence::Waiver, _) => "has a new waiver, which only a person may give".into(),
             (Offence::Lack, GuardrailKind::Needs(pattern)) => format!("lacks a match of /{:.100}/", pattern.source),
