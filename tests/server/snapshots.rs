@@ -4,8 +4,7 @@
 use crate::support::*;
 
 fn shop() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
+    let sandbox = Sandbox::shop(&[]);
     sandbox.write("shop/api/old.rs", "");
     sandbox.write("shop/AGENTS.md", "Keep changes small. See [the plan](docs/plan.md).\n");
     sandbox.write("shop/.cursor/rules/api.mdc", "---\nglobs: api/**\n---\nVersion each route.\n");

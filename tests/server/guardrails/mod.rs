@@ -23,8 +23,7 @@ fn guardrail(sandbox: &Sandbox, id: &str, keys: &str) {
 
 /// A repository that needs no git, with the guardrail `no-env`.
 fn shop() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
+    let sandbox = Sandbox::shop(&[]);
     guardrail(&sandbox, "no-env", NO_ENV);
     sandbox
 }

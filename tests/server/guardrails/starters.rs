@@ -5,8 +5,7 @@ use super::*;
 /// Each file's path and text, and whether the guardrail stops it.
 #[track_caller]
 fn assert_judges(id: &str, files: &[(&str, &str, bool)]) {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
+    let sandbox = Sandbox::shop(&[]);
     sandbox.write("shop/.mcp-guide/config.yaml", format!("guardrails: [{}]", id.split('/').next().unwrap()));
     for (path, text, _) in files {
         sandbox.write(&format!("shop/{path}"), format!("{text}\n"));

@@ -26,8 +26,7 @@ fn rule(sandbox: &Sandbox, folder: &str, text: &str) {
 
 /// A repository with a rule for `api/`.
 fn shop() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
+    let sandbox = Sandbox::shop(&[]);
     sandbox.write("shop/api/old.rs", "old");
     rule(&sandbox, "api", "Version each route.");
     sandbox

@@ -28,6 +28,12 @@ fn with_house(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
+/// The exit status of a `pack` command, and all that it printed.
+fn pack_in(sandbox: &Sandbox, folder: &str, words: &str) -> (i32, String) {
+    let output = sandbox.run_in(folder, &Vec::from_iter(["pack"].into_iter().chain(words.split(' '))));
+    (output.status.unwrap(), output.out + &output.err)
+}
+
 /// Adds `house` as a pack, and gives what that printed.
 #[track_caller]
 fn add(sandbox: &Sandbox, options: &[&str]) -> String {

@@ -132,8 +132,7 @@ fn a_link_to_a_folder_of_the_source_is_not_said_to_be_missing() {
         ("samples.d/a.txt", "A"),
         ("z.txt", "Z"),
     ]);
-    let output = sandbox.run_in("shop", &["pack", "add", "house", "../house"]);
-    let said = output.out + &output.err;
+    let (_, said) = pack_in(&sandbox, "shop", "add house ../house");
     assert!(said.contains("gone") && !said.contains("samples"), "{said}");
 }
 

@@ -2,10 +2,8 @@
 
 use super::*;
 
-/// The exit status, and all that was printed.
 fn pack(sandbox: &Sandbox, words: &str) -> (i32, String) {
-    let output = sandbox.run_in("shop", &Vec::from_iter(["pack"].into_iter().chain(words.split(' '))));
-    (output.status.unwrap(), output.out + &output.err)
+    pack_in(sandbox, "shop", words)
 }
 
 /// The person's git finds `house` under the names of a forge, so that nothing is sent.

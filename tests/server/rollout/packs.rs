@@ -156,8 +156,8 @@ fn a_name_that_some_system_cannot_hold_is_refused() {
 fn each_command_of_packs_says_what_it_found() {
     let sandbox = Sandbox::shop(&[("src/a.rs", "")]);
     let run = |words: &str| {
-        let output = sandbox.run_in("shop/src", &Vec::from_iter(["pack"].into_iter().chain(words.split(' '))));
-        format!("{} {}{}", output.status.unwrap(), output.out, output.err)
+        let (status, told) = pack_in(&sandbox, "shop/src", words);
+        format!("{status} {told}")
     };
     sandbox.write(FILE, "version: 1\n");
     sandbox.write("house/AGENTS.md", "Be brief.");

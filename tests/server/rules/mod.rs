@@ -55,6 +55,11 @@ fn repository() -> (Sandbox, Client) {
     (sandbox, client)
 }
 
+/// What `get_rules` answers in this root of the sandbox.
+fn answer(sandbox: &Sandbox, root: &str, paths: &[&str]) -> Value {
+    sandbox.stdio(MODERN, &[]).bound(&sandbox.path(root)).call("get_rules", json!({"paths": paths}))
+}
+
 #[track_caller]
 fn rules(client: &mut Client, path: &str) -> String {
     client.text("get_rules", json!({"paths": [path]}))

@@ -6,11 +6,6 @@ fn scoped(globs: &str, text: &str) -> String {
     format!("---\nglobs: {globs}\n---\n{text}")
 }
 
-/// What `get_rules` answers in this root of the sandbox.
-fn answer(sandbox: &Sandbox, root: &str, paths: &[&str]) -> Value {
-    sandbox.stdio(MODERN, &[]).bound(&sandbox.path(root)).call("get_rules", json!({"paths": paths}))
-}
-
 #[track_caller]
 fn assert_order(answer: &Value, words: &[&str]) {
     let text = answer["value"].as_str().unwrap();

@@ -3,8 +3,7 @@
 use super::*;
 
 fn sent(sandbox: &Sandbox, path: &str) -> String {
-    let mut client = sandbox.stdio(MODERN, &[]).bound(&sandbox.path("shop"));
-    client.call("get_rules", json!({"paths": [path]})).to_string()
+    answer(sandbox, "shop", &[path]).to_string()
 }
 
 #[test]

@@ -12,8 +12,7 @@ use crate::support::*;
 const FILE: &str = "shop/.mcp-guide/config.yaml";
 
 fn shop(project_file: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.checkout("shop");
+    let sandbox = Sandbox::shop(&[]);
     sandbox.write(FILE, project_file);
     sandbox
 }
